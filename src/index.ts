@@ -4,20 +4,19 @@ import { describeProblem, isFailure, type Problem } from './common/problem.ts';
 import { printable } from './common/text.ts';
 import { openBackend } from './export/backend.ts';
 import { resolveDestination } from './export/destination.ts';
-import { toJsonLines } from './export/json-lines.ts';
 import type { DestinationOptions } from './export/options.ts';
 import { DEFAULT_RETRY_FOR_MS, describeFailure, Sender } from './export/sender.ts';
-import type { ByteSource } from './input/bytes.ts';
-import { readSources } from './input/read.ts';
-import { type Selection, Selector } from './input/selector.ts';
-import { findSources, streamSource } from './input/sources.ts';
-import type { Trace } from './input/trace.ts';
+import type { Trace } from './model/trace.ts';
+import { readSources } from './read/read.ts';
+import { type Selection, Selector } from './read/selector.ts';
+import type { ByteSource } from './sources/bytes.ts';
+import { findSources, streamSource } from './sources/sources.ts';
+import { toJsonLines } from './spans/json-lines.ts';
 import { createToSpans, type ToSpans } from './spans/to-spans.ts';
 import { parseZone } from './timing/zone.ts';
 
 export type { Problem } from './common/problem.ts';
-export type { Trace } from './input/trace.ts';
-export type { TraceNode } from './timing/timed-block.ts';
+export type { Trace, TraceNode } from './model/trace.ts';
 
 export interface ReadOptions extends Selection {
   /** An IANA name or an offset. Default: what the log's wrapper shows, else UTC. */

@@ -1,7 +1,7 @@
 import { describeError } from '../common/errors.ts';
 import { counted } from '../common/text.ts';
-import { toJsonLines } from '../export/json-lines.ts';
 import { OutputFile } from '../export/output-file.ts';
+import { toJsonLines } from '../spans/json-lines.ts';
 import { createToSpans } from '../spans/to-spans.ts';
 import type { ExitCode, Flags } from './command.ts';
 import { print, say } from './messages.ts';

@@ -4,7 +4,7 @@ import { DAY_MS, formatMs, MINUTE_MS, SECOND_MS } from '../common/time.ts';
 import { openBackend } from '../export/backend.ts';
 import { resolveDestination } from '../export/destination.ts';
 import { DEFAULT_RETRY_FOR_MS, describeFailure, Sender } from '../export/sender.ts';
-import { endMsOf } from '../input/trace.ts';
+import { endMsOf } from '../model/trace.ts';
 import { createToSpans } from '../spans/to-spans.ts';
 import type { ExitCode, Flags } from './command.ts';
 import { say } from './messages.ts';

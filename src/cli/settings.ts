@@ -1,9 +1,10 @@
 // Turns flags and variables into plain settings, or says what is wrong with them.
+
 import { UsageError } from '../common/errors.ts';
 import { parsePair, parsePairs } from '../common/pairs.ts';
 import { NANOS_PER_MILLI, parseDuration, parseTimestamp } from '../common/time.ts';
 import type { DestinationOptions } from '../export/options.ts';
-import type { Selection } from '../input/selector.ts';
+import type { Selection } from '../read/selector.ts';
 import type { SpanSettings } from '../spans/to-spans.ts';
 import { parseZone, type Zone } from '../timing/zone.ts';
 import type { Flags } from './command.ts';

@@ -1,8 +1,8 @@
 import { describeProblem, isFailure, type Problem } from '../common/problem.ts';
 import { counted, formatCount, WHY_NO_BLOCKS } from '../common/text.ts';
 import { formatZone } from '../common/time.ts';
-import type { Selector } from '../input/selector.ts';
-import type { Trace } from '../input/trace.ts';
+import type { Trace } from '../model/trace.ts';
+import type { Selector } from '../read/selector.ts';
 import { say } from './messages.ts';
 
 const MOST_SHOWN: Record<Problem['kind'], number> = {

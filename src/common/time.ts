@@ -115,3 +115,11 @@ export function formatZone(offsetMs: number): string {
   const parts = [Math.floor(size / HOUR_MS), (size % HOUR_MS) / MINUTE_MS].map((part) => String(part).padStart(2, '0'));
   return `UTC${offsetMs < 0 ? '-' : '+'}${parts.join(':')}`;
 }
+
+export function roundMs(ms: number): number {
+  return Math.round(ms * 1000) / 1000;
+}
+
+export function isoTime(ms: number): string {
+  return new Date(ms).toISOString();
+}

@@ -37,11 +37,6 @@ export function splitIntoBatches(spans: ReadableSpan[]): ReadableSpan[][] {
   return [...spans.map((span) => batch.add(span)), batch.take()].filter((full) => full !== undefined);
 }
 
-export function halves<T>(list: T[]): T[][] {
-  const middle = Math.ceil(list.length / 2);
-  return [list.slice(0, middle), list.slice(middle)];
-}
-
 function sizeOf({ name, status, attributes }: ReadableSpan): number {
   let size = SPAN_OVERHEAD + name.length + (status.message?.length ?? 0);
   for (const key in attributes) {

@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ReadableSpan } from '@opentelemetry/sdk-trace-base';
+import { halves } from '../common/collections.ts';
 import { counted } from '../common/text.ts';
 import { formatMs } from '../common/time.ts';
 import type { Backend } from './backend.ts';
 import { backoffMs } from './backoff.ts';
-import { Batch, halves } from './batch.ts';
+import { Batch } from './batch.ts';
 import { lostOf, type Outcome } from './outcome.ts';
 
 export interface SenderSettings {

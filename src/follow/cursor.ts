@@ -1,7 +1,7 @@
 import { open } from 'node:fs/promises';
 import { basename } from 'node:path';
-import { GzipError, gunzip } from '../input/gunzip.ts';
-import { tryReadAt } from '../input/read-at.ts';
+import { GzipError, gunzip } from '../sources/gunzip.ts';
+import { tryReadAt } from '../sources/read-at.ts';
 import type { DiskFile } from './disk-file.ts';
 import { createChecker, type Fingerprint, fingerprint, HEAD_BYTES, matches, PROBE_BYTES } from './fingerprint.ts';
 import type { SavedFile } from './state.ts';

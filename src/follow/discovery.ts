@@ -1,7 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve, sep } from 'node:path';
-import { findFiles } from '../input/find-files.ts';
-import { liveFileOf } from '../input/rotation.ts';
+import { findFiles } from '../sources/find-files.ts';
+import { liveFileOf } from '../sources/rotation.ts';
 
 export interface Discovered {
   /** The real path of the log's live file. */

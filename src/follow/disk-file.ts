@@ -1,6 +1,6 @@
 import { constants, gunzipSync } from 'node:zlib';
-import { describeBinary, holeLength, isGzip } from '../input/binary.ts';
-import { readAt, tryReadAt } from '../input/read-at.ts';
+import { describeBinary, holeLength, isGzip } from '../sources/binary.ts';
+import { readAt, tryReadAt } from '../sources/read-at.ts';
 import { HEAD_BYTES, PROBE_BYTES } from './fingerprint.ts';
 
 /** A file with text in it, as it was a moment ago. */

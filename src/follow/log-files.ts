@@ -1,7 +1,7 @@
 import { readdirSync, type Stats, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { describeError, errorCode } from '../common/errors.ts';
-import { compareAge, liveNameOf } from '../input/rotation.ts';
+import { compareAge, liveNameOf } from '../sources/rotation.ts';
 import { type DiskFile, identify, isCopyOf } from './disk-file.ts';
 
 export interface Snapshot {

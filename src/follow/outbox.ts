@@ -1,10 +1,11 @@
 import type { ReadableSpan } from '@opentelemetry/sdk-trace-base';
+import { halves } from '../common/collections.ts';
 import { describeError } from '../common/errors.ts';
 import { counted } from '../common/text.ts';
 import { formatMs, MINUTE_MS, SECOND_MS } from '../common/time.ts';
 import type { Backend } from '../export/backend.ts';
 import { backoffMs } from '../export/backoff.ts';
-import { halves, splitIntoBatches } from '../export/batch.ts';
+import { splitIntoBatches } from '../export/batch.ts';
 import { lostOf, type Outcome } from '../export/outcome.ts';
 import { keepRejected } from './rejects.ts';
 import type { Status } from './status.ts';

@@ -1,6 +1,6 @@
 import { closeSync, fstatSync, fsyncSync, ftruncateSync, openSync, writeFileSync } from 'node:fs';
 import type { ReadableSpan } from '@opentelemetry/sdk-trace-base';
-import { toJsonLines } from '../export/json-lines.ts';
+import { toJsonLines } from '../spans/json-lines.ts';
 
 export const REJECTS_FILE = 'rejected.jsonl';
 const MOST_BYTES = 32 * 1024 * 1024;

@@ -1,9 +1,8 @@
 import { readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { describeError, errorCode } from '../common/errors.ts';
+import { isObject, parseJson } from '../common/json.ts';
 import { replaceFile } from '../export/output-file.ts';
-import { parseJson } from '../unwrap/json.ts';
-import { isObject } from '../unwrap/record.ts';
 import type { Fingerprint } from './fingerprint.ts';
 
 /** Every later release must open what this one wrote. A change of shape needs a new version and a migration. */

@@ -1,8 +1,8 @@
 import type { ClockTime } from '../common/time.ts';
-import type { Line } from '../unwrap/line.ts';
+import type { Fields } from '../kubernetes/requests.ts';
+import type { Line } from '../model/line.ts';
+import type { Trace } from '../model/trace.ts';
 import type { KlogHeader } from './klog.ts';
-
-export type Fields = ReadonlyMap<string, string>;
 
 export interface Named {
   name?: string;
@@ -24,7 +24,7 @@ export interface PrintedItem {
 
 /** A block as printed. Whatever damage can take is optional. */
 export interface PrintedBlock {
-  dialect: 'unnumbered' | 'started' | 'modern' | 'etcd';
+  dialect: Trace['dialect'];
   /** Empty in the oldest dialect. */
   number: string;
   name?: string;

@@ -1,5 +1,6 @@
 import { closingQuote, unescapeQuoted } from '../common/text.ts';
-import type { Fields, Named } from './block.ts';
+import type { Fields } from '../kubernetes/requests.ts';
+import type { Named } from './block.ts';
 
 export const NO_FIELDS: Fields = new Map();
 export const KEY = String.raw`[A-Za-z][\w.-]{0,63}`;

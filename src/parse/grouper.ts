@@ -1,6 +1,6 @@
 import { LIMITS } from '../common/limits.ts';
 import { limitPassed, type OnProblem, type Position, unusedLine } from '../common/problem.ts';
-import { type Line, NUMBERED_TRACE } from '../unwrap/line.ts';
+import { type Line, NUMBERED_TRACE } from '../model/line.ts';
 import type { Entry, PrintedBlock } from './block.ts';
 import { ETCD_MARKER, readEtcdRecord } from './dialects/etcd.ts';
 import { Draft } from './draft.ts';

@@ -1,5 +1,6 @@
-import type { Selection } from '../input/selector.ts';
-import { getOrAdd, isoTime, largestFirst, roundMs, sum } from './collections.ts';
+import { getOrAdd, largestFirst, sum } from '../common/collections.ts';
+import { isoTime, roundMs } from '../common/time.ts';
+import type { Selection } from '../read/selector.ts';
 import { referTo } from './describe.ts';
 import { addEtcdEvidence, countEtcdWarnings } from './etcd-evidence.ts';
 import type { ClientFinding, Findings, ServerFinding } from './findings.ts';

@@ -1,9 +1,8 @@
+import { largestFirst, sum } from '../common/collections.ts';
 import { shorten } from '../common/text.ts';
-import { NANOS_PER_MILLI } from '../common/time.ts';
-import { isStorageCall, isWebhookCall } from '../input/kubernetes.ts';
-import { startMsOf, type Trace } from '../input/trace.ts';
-import type { TraceNode } from '../timing/timed-block.ts';
-import { largestFirst, roundMs, sum } from './collections.ts';
+import { NANOS_PER_MILLI, roundMs } from '../common/time.ts';
+import { isStorageCall, isWebhookCall } from '../kubernetes/requests.ts';
+import { startMsOf, type Trace, type TraceNode } from '../model/trace.ts';
 import type { TimeShare } from './findings.ts';
 
 /** Where spans overlap, the time goes to the cause listed first. Other steps follow under their own names. */

@@ -1,12 +1,11 @@
 // What a block is, in an operator's words.
+
 import { shorten } from '../common/text.ts';
-import { NANOS_PER_MILLI } from '../common/time.ts';
-import { isWebhookCall, parseApiPath } from '../input/kubernetes.ts';
-import type { Trace } from '../input/trace.ts';
+import { isoTime, NANOS_PER_MILLI, roundMs } from '../common/time.ts';
+import { isWebhookCall, parseApiPath } from '../kubernetes/requests.ts';
+import type { Trace, TraceNode } from '../model/trace.ts';
 import { idsOf } from '../spans/ids.ts';
 import { spanNameOf } from '../spans/names.ts';
-import type { TraceNode } from '../timing/timed-block.ts';
-import { isoTime, roundMs } from './collections.ts';
 import type { LeaseFinding, Reference } from './findings.ts';
 
 const LONGEST_NAME = 200;

@@ -1,6 +1,5 @@
+import { type Count, Counts, getOrAdd } from '../common/collections.ts';
 import { MINUTE_MS } from '../common/time.ts';
-import { Counts, getOrAdd } from './collections.ts';
-import type { Count } from './findings.ts';
 import { overlaps, type Period } from './line-times.ts';
 import { type Episode, forEachDuring } from './stalls.ts';
 import type { Server, Survey } from './survey.ts';

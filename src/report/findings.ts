@@ -1,5 +1,6 @@
 // What `report --json` prints. These keys are promised; docs/report.md describes them.
 // Times are ISO 8601 in UTC, and durations are milliseconds.
+import type { Count } from '../common/collections.ts';
 
 export interface Findings {
   verdict: string;
@@ -63,12 +64,6 @@ export interface Stall {
   etcd?: Count[];
   /** False when etcd's log is of another time, so that its silence says nothing. */
   etcdLogCovers?: boolean;
-}
-
-export interface Count {
-  name: string;
-  count: number;
-  worstMs?: number;
 }
 
 export interface ClientFinding {

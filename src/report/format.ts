@@ -1,6 +1,6 @@
 // Shared by the terminal and the page, so it imports nothing of Node's.
+import type { Count } from '../common/collections.ts';
 import { formatMs } from '../common/time.ts';
-import type { Count } from './findings.ts';
 
 /** `03:29:25.421` on a clock that is `offsetMs` ahead of UTC. */
 export function formatClock(time: string | number, offsetMs: number): string {

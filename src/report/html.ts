@@ -1,8 +1,8 @@
 import { hash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
+import { getOrAdd } from '../common/collections.ts';
 import { counted } from '../common/text.ts';
-import type { Trace } from '../input/trace.ts';
-import { getOrAdd } from './collections.ts';
+import type { Trace } from '../model/trace.ts';
 import type { Findings } from './findings.ts';
 import type { PageData } from './page/data.ts';
 import type { Kept } from './survey.ts';

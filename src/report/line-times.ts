@@ -1,8 +1,8 @@
+import { getOrAdd } from '../common/collections.ts';
 import { DAY_MS, dateMs, parseTimestamp } from '../common/time.ts';
+import type { Line } from '../model/line.ts';
 import { klogDate, parseKlogHeader } from '../parse/klog.ts';
-import type { Line } from '../unwrap/line.ts';
-import { instantsOf } from '../unwrap/stamps.ts';
-import { getOrAdd } from './collections.ts';
+import { instantsOf } from '../parse/stamps.ts';
 
 /** An ordinary line's time. What it lacks, a year or a zone, is known only once the blocks have been read. */
 export interface LineTime {

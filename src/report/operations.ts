@@ -1,7 +1,7 @@
-import { isStorageCall, isWebhookCall } from '../input/kubernetes.ts';
-import { endMsOf, startMsOf, type Trace } from '../input/trace.ts';
+import { getOrAdd, intern } from '../common/collections.ts';
+import { isStorageCall, isWebhookCall } from '../kubernetes/requests.ts';
+import { endMsOf, startMsOf, type Trace } from '../model/trace.ts';
 import type { Slices } from './causes.ts';
-import { getOrAdd } from './collections.ts';
 import { actionOf, clientOf } from './describe.ts';
 
 /** What the report keeps of every block. Once a request has taken in its other blocks, it is one operation. */
@@ -27,7 +27,7 @@ const SLACK_MS = 2;
 /** A part's request ends soon after it, so the search for it need not go far. */
 const MOST_CANDIDATES = 500;
 
-export function operationOf(trace: Trace, slices: Slices = [], intern = (text: string): string => text): Operation {
+export function operationOf(trace: Trace, slices: Slices = []): Operation {
   const { role, subject } = roleOf(trace);
   const client = clientOf(trace);
   return {

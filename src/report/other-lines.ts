@@ -1,10 +1,10 @@
+import { getOrAdd, MOST_NAMES } from '../common/collections.ts';
 import { shorten } from '../common/text.ts';
 import { NANOS_PER_MILLI, parseDuration } from '../common/time.ts';
-import type { LineWatcher } from '../input/log-parser.ts';
-import { type Log, writerOf } from '../input/trace.ts';
+import type { Line, Log } from '../model/line.ts';
 import type { Segment } from '../parse/segments.ts';
-import type { Line } from '../unwrap/line.ts';
-import { getOrAdd, MOST_NAMES } from './collections.ts';
+import type { LineWatcher } from '../read/log-parser.ts';
+import { writerOf } from '../read/make-trace.ts';
 import { type LineTime, type LogClock, Occurrences, type Period, resolveTime, timeOfLine } from './line-times.ts';
 
 // A failure is logged again as an E line when it fails open. Only the W line has these words.

@@ -1,4 +1,5 @@
-import { Counts, isoTime, roundMs, sum } from './collections.ts';
+import { Counts, sum } from '../common/collections.ts';
+import { isoTime, roundMs } from '../common/time.ts';
 import type { Stall } from './findings.ts';
 import type { Burst } from './line-times.ts';
 import type { Operation } from './operations.ts';

@@ -1,9 +1,8 @@
+import { getOrAdd, Heaviest, intern, MOST_NAMES } from '../common/collections.ts';
 import { shorten } from '../common/text.ts';
-import { NANOS_PER_MILLI } from '../common/time.ts';
-import { endMsOf, startMsOf, type Trace } from '../input/trace.ts';
-import type { TraceNode } from '../timing/timed-block.ts';
+import { NANOS_PER_MILLI, roundMs } from '../common/time.ts';
+import { endMsOf, startMsOf, type Trace, type TraceNode } from '../model/trace.ts';
 import { TimeLedger } from './causes.ts';
-import { createInterner, getOrAdd, Heaviest, MOST_NAMES, roundMs } from './collections.ts';
 import { leaseOf, referTo, webhookOf } from './describe.ts';
 import type { Failure, LeaseFinding, WebhookFinding } from './findings.ts';
 import type { LogClock } from './line-times.ts';
@@ -47,7 +46,6 @@ export class Survey {
   readonly failures = new Map<string, Failure>();
   readonly slowest: Heaviest<Kept>;
   incomplete = 0;
-  readonly #intern = createInterner();
 
   constructor(keep = FEWEST_KEPT, droppedFields: ReadonlySet<string> = new Set()) {
     this.otherLines = new OtherLines(droppedFields);
@@ -66,7 +64,7 @@ export class Survey {
     }
     server.start = Math.min(server.start, start);
 
-    const operation = operationOf(trace, this.ledger.slice(trace), this.#intern);
+    const operation = operationOf(trace, this.ledger.slice(trace));
     server.blocks.push(operation);
     this.slowest.add({ trace, server, operation }, end - start);
     this.#addWebhookCalls(trace.root);
@@ -106,7 +104,7 @@ export class Survey {
   #addWebhookCalls(node: TraceNode): void {
     const name = webhookOf(node);
     if (name) {
-      const webhook = this.#intern(name);
+      const webhook = intern(name);
       const calls = getOrAdd(this.webhooks, webhook, () => ({
         webhook,
         calls: 0,
@@ -129,7 +127,7 @@ export class Survey {
     const found = leaseOf(trace);
     if (!found) return;
     const leases = getOrAdd(this.leasesByClient, client, () => new Map<string, LeaseFinding>());
-    const name = leases.size < MOST_NAMES || leases.has(found.name) ? this.#intern(found.name) : 'others';
+    const name = leases.size < MOST_NAMES || leases.has(found.name) ? intern(found.name) : 'others';
     const lease = getOrAdd(leases, name, () => ({ name, kind: found.kind, count: 0, worstMs: 0 }));
     lease.count++;
     lease.worstMs = Math.max(lease.worstMs, roundMs(ms));

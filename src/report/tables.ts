@@ -1,6 +1,6 @@
+import { largestFirst, sum } from '../common/collections.ts';
 import { counted } from '../common/text.ts';
 import { formatMs, formatZone } from '../common/time.ts';
-import { largestFirst, sum } from './collections.ts';
 import type { ClientFinding, Findings, Reference, ServerFinding, Stall, WebhookFailure } from './findings.ts';
 import { formatClock, formatDate, formatRange, formatShare, listCounts } from './format.ts';
 import type { Row, Table } from './page/data.ts';

@@ -1,5 +1,5 @@
 import { UsageError } from '../common/errors.ts';
-import type { Trace } from '../input/trace.ts';
+import type { Trace } from '../model/trace.ts';
 import { idsOf } from '../spans/ids.ts';
 import { mergeParts, operationOf } from './operations.ts';
 

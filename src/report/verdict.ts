@@ -1,7 +1,7 @@
+import { largestFirst, sum } from '../common/collections.ts';
 import { counted, formatCount, WHY_NO_BLOCKS } from '../common/text.ts';
 import { formatMs, SECOND_MS } from '../common/time.ts';
 import { CAUSES, UNEXPLAINED } from './causes.ts';
-import { largestFirst, sum } from './collections.ts';
 import type { Findings, TimeShare } from './findings.ts';
 import { formatRange, formatShare, listCounts, listInWords } from './format.ts';
 

@@ -1,10 +1,8 @@
 import { shorten } from '../common/text.ts';
-import { NANOS_PER_MILLI } from '../common/time.ts';
-import { endMsOf, startMsOf, type Trace } from '../input/trace.ts';
+import { NANOS_PER_MILLI, roundMs } from '../common/time.ts';
+import { endMsOf, startMsOf, type Trace, type TraceNode } from '../model/trace.ts';
 import { idsOf } from '../spans/ids.ts';
 import { spanNameOf } from '../spans/names.ts';
-import type { TraceNode } from '../timing/timed-block.ts';
-import { roundMs } from './collections.ts';
 import { clientOf, labelOf } from './describe.ts';
 import type { Bar, Waterfall } from './page/data.ts';
 import { placeOf } from './tables.ts';

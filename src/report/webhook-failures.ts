@@ -1,4 +1,5 @@
-import { Counts, isoTime, largestFirst, sum } from './collections.ts';
+import { Counts, largestFirst, sum } from '../common/collections.ts';
+import { isoTime } from '../common/time.ts';
 import type { WebhookFailure } from './findings.ts';
 import { type Burst, overlaps, type Period } from './line-times.ts';
 import { type Episode, forEachDuring } from './stalls.ts';

@@ -1,6 +1,5 @@
 import type { Attributes } from '@opentelemetry/api';
-import type { Trace } from '../input/trace.ts';
-import type { TraceNode } from '../timing/timed-block.ts';
+import type { Trace, TraceNode } from '../model/trace.ts';
 
 const INTEGER_FIELDS = new Set(['len', 'count', 'size', 'limit']);
 // Longer numbers would lose digits in JSON.

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import type { Trace } from '../input/trace.ts';
+import type { Trace } from '../model/trace.ts';
 
 export interface BlockIds {
   traceId: string;

@@ -1,6 +1,5 @@
-import { isWebhookCall } from '../input/kubernetes.ts';
-import type { Trace } from '../input/trace.ts';
-import type { TraceNode } from '../timing/timed-block.ts';
+import { isWebhookCall } from '../kubernetes/requests.ts';
+import type { Trace, TraceNode } from '../model/trace.ts';
 
 /** The printed name, and what it acted on where the name alone does not say. */
 export function spanNameOf({ kind, name, fields }: TraceNode, { request }: Trace): string {

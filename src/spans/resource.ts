@@ -1,5 +1,5 @@
 import { type Resource, resourceFromAttributes } from '@opentelemetry/resources';
-import type { Origin } from '../unwrap/line.ts';
+import type { Origin } from '../kubernetes/pod-paths.ts';
 
 const ATTRIBUTE_NAMES: Record<keyof Origin, string> = {
   service: 'service.name',

@@ -8,9 +8,8 @@ import {
 } from '@opentelemetry/api';
 import type { ReadableSpan } from '@opentelemetry/sdk-trace-base';
 import { NANOS_PER_MILLI, SECOND_MS } from '../common/time.ts';
-import { isStorageCall, isWebhookCall } from '../input/kubernetes.ts';
-import type { Trace } from '../input/trace.ts';
-import type { TraceNode } from '../timing/timed-block.ts';
+import { isStorageCall, isWebhookCall } from '../kubernetes/requests.ts';
+import type { Trace, TraceNode } from '../model/trace.ts';
 import { attributesOf } from './attributes.ts';
 import { idsOf } from './ids.ts';
 import { spanNameOf } from './names.ts';

@@ -1,7 +1,7 @@
 import { type ClockTime, clamp, DAY_MS, MINUTE_MS, modulo, NANOS_PER_MILLI, SECOND_MS } from '../common/time.ts';
 import type { PrintedBlock, PrintedItem } from '../parse/block.ts';
 import { klogDate } from '../parse/klog.ts';
-import { instantsOf } from '../unwrap/stamps.ts';
+import { instantsOf } from '../parse/stamps.ts';
 import { allSecondsAreZero, mayPrintZeroSeconds } from './clocks.ts';
 import { offsetShownBy } from './zone.ts';
 

@@ -1,13 +1,14 @@
 import { DAY_MS, modulo, NANOS_PER_MILLI, SECOND_MS } from '../common/time.ts';
+import { type Trace, type TraceNode, UNKNOWN_NAME, type ZoneSource } from '../model/trace.ts';
 import type { PrintedBlock } from '../parse/block.ts';
-import { instantsOf } from '../unwrap/stamps.ts';
+import { instantsOf } from '../parse/stamps.ts';
 import { type Anchor, anchorBlock } from './anchor.ts';
 import { placeItems } from './clocks.ts';
-import type { TimedBlock, TraceNode, ZoneSource } from './timed-block.ts';
 import { buildNodes, errorOf } from './tree.ts';
 import { offsetShownBy, type Zone } from './zone.ts';
 
-export const UNKNOWN_NAME = '(unknown)';
+export type TimedBlock = Pick<Trace, 'start' | 'offsetMs' | 'zone' | 'root'>;
+
 /** A runtime stamps a line at once, and an export may round that to seconds. */
 const PROMPT_STAMP_MS = 5 * SECOND_MS;
 

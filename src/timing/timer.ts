@@ -2,8 +2,7 @@ import { LIMITS } from '../common/limits.ts';
 import { type OnProblem, unusedLine } from '../common/problem.ts';
 import { SECOND_MS } from '../common/time.ts';
 import type { PrintedBlock } from '../parse/block.ts';
-import { timeBlock } from './time-block.ts';
-import type { TimedBlock } from './timed-block.ts';
+import { type TimedBlock, timeBlock } from './time-block.ts';
 import type { Zone } from './zone.ts';
 
 /** How long a live log gets to bring a dated block. */

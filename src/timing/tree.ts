@@ -1,7 +1,7 @@
 import { clamp, NANOS_PER_MILLI } from '../common/time.ts';
-import type { Fields } from '../parse/block.ts';
+import type { Fields } from '../kubernetes/requests.ts';
+import type { TraceNode } from '../model/trace.ts';
 import { type Placed, SLACK_MS } from './clocks.ts';
-import type { TraceNode } from './timed-block.ts';
 
 /** The last thing that each kind of nested trace does before it ends. */
 const CLOSING_STEP =

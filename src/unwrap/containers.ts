@@ -1,9 +1,9 @@
+import { parseJson } from '../common/json.ts';
 import { LIMITS } from '../common/limits.ts';
 import { limitPassed, lineTooLong, type OnProblem, type Position } from '../common/problem.ts';
+import { type Content, NUMBERED_TRACE } from '../model/line.ts';
 import { CsvTable } from './csv.ts';
-import { parseJson } from './json.ts';
 import { JsonDocument } from './json-document.ts';
-import { type Content, NUMBERED_TRACE } from './line.ts';
 import { LokiMerger } from './loki.ts';
 import type { Unwrapper } from './unwrapper.ts';
 import { beginsYamlEntry, contentOfYamlEntry, continuesYamlEntry, LONGEST_YAML_ENTRY } from './yaml.ts';

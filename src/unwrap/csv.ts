@@ -1,4 +1,4 @@
-import type { Content } from './line.ts';
+import type { Content } from '../model/line.ts';
 import { contentOfRecord } from './record.ts';
 
 const DELIMITERS = [',', ';', '\t'];

@@ -1,5 +1,6 @@
-import { contentsOfJson, parseJson } from './json.ts';
-import type { Wrapper } from './line.ts';
+import { parseJson } from '../common/json.ts';
+import { contentsOfJson } from './json.ts';
+import type { Wrapper } from './wrapper.ts';
 
 const LONGEST_LEAD = 512;
 

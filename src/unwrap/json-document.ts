@@ -1,9 +1,9 @@
 import { createRequire } from 'node:module';
 import type { JSONParser, ParsedElementInfo } from '@streamparser/json';
+import { isObject } from '../common/json.ts';
 import { LIMITS } from '../common/limits.ts';
+import type { Content } from '../model/line.ts';
 import { contentsOfJson, isCell } from './json.ts';
-import type { Content } from './line.ts';
-import { isObject } from './record.ts';
 
 const DEEPEST_LEVEL = 64;
 

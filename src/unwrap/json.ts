@@ -1,6 +1,8 @@
-import type { Content, JsonObject, Wrapper } from './line.ts';
+import { isObject, type JsonObject, parseJson } from '../common/json.ts';
+import type { Content } from '../model/line.ts';
 import { mergeLokiLists } from './loki.ts';
-import { contentOfRecord, isObject } from './record.ts';
+import { contentOfRecord } from './record.ts';
+import type { Wrapper } from './wrapper.ts';
 
 const DEEPEST_LEVEL = 8;
 const JSON_START = /^(?:\{|\[\s{0,8}[[{])/;
@@ -14,19 +16,6 @@ export const jsonWrapper: Wrapper = {
     return contents.length > 1 ? mergeLokiLists(contents, (content) => content) : contents[0];
   },
 };
-
-/** Undefined for what is not JSON. A comma after it, as a line of an array has, is allowed. */
-export function parseJson(text: string): unknown {
-  const trimmed = text.trimEnd();
-  const bare = trimmed.endsWith(',') ? trimmed.slice(0, -1) : trimmed;
-  // A failed parse is slow, and most text that is not JSON shows it at its end.
-  if (!bare.endsWith('}') && !bare.endsWith(']')) return undefined;
-  try {
-    return JSON.parse(bare);
-  } catch {
-    return undefined;
-  }
-}
 
 /** Finds the log records in a JSON value. `around` is the object whose array the value stands in. */
 export function contentsOfJson(value: unknown, around: JsonObject | undefined, level = 0): Content[] {

@@ -1,6 +1,7 @@
+import type { JsonObject } from '../common/json.ts';
 import { closingQuote, unescapeQuoted } from '../common/text.ts';
-import type { JsonObject, Wrapper } from './line.ts';
 import { contentOfRecord } from './record.ts';
+import type { Wrapper } from './wrapper.ts';
 
 // level=info msg="Trace[1]: \"Get\" ..." subsys=klog
 const KEY = /(?<key>[A-Za-z_@][\w.@/-]{0,127})=/y;

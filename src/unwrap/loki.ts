@@ -1,9 +1,10 @@
 // Loki answers a query with a list of lines for each set of labels, and the level that it detects in a line is a label.
 // So a step that says "error" is in another list than its header, and only their times bring them together again.
+
 import { LIMITS } from '../common/limits.ts';
 import type { Position } from '../common/problem.ts';
 import { compareText } from '../common/text.ts';
-import type { Content } from './line.ts';
+import type { Content } from '../model/line.ts';
 
 /** Twice what Loki gives for one query, unless it is told otherwise. */
 const MOST_HELD_LINES = 10_000;

@@ -1,4 +1,5 @@
-import type { Content, Wrapper } from './line.ts';
+import type { Content } from '../model/line.ts';
+import type { Wrapper } from './wrapper.ts';
 
 const STAMP = String.raw`(?<stamp>\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z| ?[+-]\d\d:?\d\d| UTC)?)`;
 const SYSLOG_DATE = String.raw`(?:\d{1,2}\p{L}|\p{L}{1,9}\.?) {1,2}\d\d? \d\d:\d\d:\d\d(?:\.\d{1,9})?`;

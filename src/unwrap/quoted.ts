@@ -1,5 +1,5 @@
 import { closingQuote, unescapeQuoted } from '../common/text.ts';
-import type { Wrapper } from './line.ts';
+import type { Wrapper } from './wrapper.ts';
 
 // I0102 15:04:05.000000 1 trace.go:236] controller "msg"="Trace[1]: \"Get\" ..."
 const FIRST_TRACE = /Trace\[\d{1,20}\]: /;

@@ -1,5 +1,7 @@
-import type { Content, JsonObject, Origin } from './line.ts';
-import { originOfPath } from './pod-path.ts';
+import { memoise } from '../common/collections.ts';
+import { isObject, type JsonObject } from '../common/json.ts';
+import { type Origin, originOfPath } from '../kubernetes/pod-paths.ts';
+import type { Content } from '../model/line.ts';
 
 type Role = keyof Origin | 'message' | 'stamp' | 'writer' | 'partial' | 'logStream' | 'path';
 
@@ -35,19 +37,15 @@ const KEYS: Record<Role, string[]> = {
 const MEANINGS = new Map(
   Object.entries(KEYS).flatMap(([role, keys]) => keys.map((key, rank) => [key, { role: role as Role, rank }] as const)),
 );
-/** Every record of a log has the same keys. */
-const meaningsByPath = new Map<string, Meaning | undefined>();
-const MOST_REMEMBERED = 1000;
-/** No shipper's key is longer, and a longer one must not be remembered. */
+/** No shipper's key is longer. */
 const LONGEST_PATH = 200;
-
 const TRACE_TEXT = /[Tt]race\[\d|Trace "/;
 const DEEPEST_LEVEL = 4;
 const DOCKER_PIECE_BYTES = 16_384;
 // kube-apiserver-0a1b2c3d
 const STREAM_SUFFIX = /-[\da-f]{8,32}$/;
 
-interface Meaning {
+interface KeyMeaning {
   role: Role;
   rank: number;
 }
@@ -57,10 +55,6 @@ interface Found {
   rank: number;
   /** The object that has the key. */
   holder: JsonObject;
-}
-
-export function isObject(value: unknown): value is JsonObject {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
 /** Reads a record of any shipper by what its keys are called, at any depth. Undefined when it has no message. */
@@ -108,8 +102,9 @@ function collect(holder: JsonObject, holderKey: string, level: number, found: Ma
       continue;
     }
     const value = textOf(raw);
-    const meaning = meaningOf(key, holderKey);
     if (value === undefined) continue;
+    const path = holderKey === '' ? key : `${holderKey}.${key}`;
+    const meaning = path.length > LONGEST_PATH ? null : (meaningOfKey(key) ?? meaningOfPath(path));
     // Trace text is the message under whatever key it stands.
     const isTrace = typeof raw === 'string' && TRACE_TEXT.test(value);
     const role = isTrace ? 'message' : meaning?.role;
@@ -119,23 +114,14 @@ function collect(holder: JsonObject, holderKey: string, level: number, found: Ma
   }
 }
 
-function meaningOf(key: string, holderKey: string): Meaning | undefined {
-  const path = holderKey === '' ? key : `${holderKey}.${key}`;
-  if (path.length > LONGEST_PATH) return undefined;
-  if (!meaningsByPath.has(path)) {
-    if (meaningsByPath.size >= MOST_REMEMBERED) meaningsByPath.clear();
-    meaningsByPath.set(path, lookUp(key) ?? lookUpEnd(path));
-  }
-  return meaningsByPath.get(path);
-}
-
 /** The last parts of a nested or dotted name decide: `kubernetes.pod.name` and `labels.pod_name` are both `podname`. */
-function lookUpEnd(path: string): Meaning | undefined {
+const meaningOfPath = memoise((path): KeyMeaning | null => {
   const parts = path.split('.').slice(-2);
-  return lookUp(parts.join('')) ?? lookUp(parts.at(-1)?.replace(/ ?[[(].*/s, '') ?? '');
-}
+  return lookUp(parts.join('')) ?? lookUp(parts.at(-1)?.replace(/ ?[[(].*/s, '') ?? '') ?? null;
+});
+const meaningOfKey = memoise((key) => lookUp(key) ?? null);
 
-function lookUp(name: string): Meaning | undefined {
+function lookUp(name: string): KeyMeaning | undefined {
   return MEANINGS.get(name.toLowerCase().replace(/[^a-z]/g, ''));
 }
 

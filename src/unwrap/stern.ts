@@ -1,4 +1,5 @@
-import type { Content, Wrapper } from './line.ts';
+import type { Content } from '../model/line.ts';
+import type { Wrapper } from './wrapper.ts';
 
 // kube-system kube-apiserver-a kube-apiserver I0123 ...   (the namespace only with --all-namespaces)
 const WORDS =

@@ -1,12 +1,13 @@
 import { LIMITS } from '../common/limits.ts';
 import { lineTooLong, type OnProblem, type Position } from '../common/problem.ts';
+import type { Content, Line } from '../model/line.ts';
 import { embeddedJsonWrapper } from './embedded-json.ts';
 import { jsonWrapper } from './json.ts';
-import type { Content, Line, Wrapper } from './line.ts';
 import { labelsWrapper, logfmtWrapper } from './logfmt.ts';
 import { PREFIXES } from './prefixes.ts';
 import { quotedWrapper } from './quoted.ts';
 import { createSternWrapper } from './stern.ts';
+import type { Wrapper } from './wrapper.ts';
 
 /** Strings that a line must be read for even when it shows no Trace: a split line's pieces, and UTF-16. */
 export const WRAPPER_MARKERS = [' P ', '"P"', 'c\0e\0['];

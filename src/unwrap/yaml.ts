@@ -1,7 +1,8 @@
 // The YAML that `gcloud logging read` prints by default: entries with sorted keys, and `---` between them.
 import { createRequire } from 'node:module';
-import type { Content } from './line.ts';
-import { contentOfRecord, isObject } from './record.ts';
+import { isObject } from '../common/json.ts';
+import type { Content } from '../model/line.ts';
+import { contentOfRecord } from './record.ts';
 
 /** The parser can take a kilobyte for each character. */
 export const LONGEST_YAML_ENTRY = 64 * 1024;

@@ -1,4 +1,4 @@
-import { endMsOf, startMsOf, type Trace } from '../input/trace.ts';
+import { endMsOf, startMsOf, type Trace } from '../model/trace.ts';
 
 /** What the links into Jaeger need to know of a log. */
 export class Overview {

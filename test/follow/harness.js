@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { Follower } from '../../src/follow/follower.ts';
 import { Status } from '../../src/follow/status.ts';
 import { toOtlpJson } from '../../src/index.ts';
-import { Selector } from '../../src/input/selector.ts';
+import { Selector } from '../../src/read/selector.ts';
 import { createToSpans } from '../../src/spans/to-spans.ts';
 import { idOf } from '../support/read.js';
 

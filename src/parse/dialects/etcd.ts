@@ -1,13 +1,14 @@
 // etcd 3.4 and later log a whole trace as one zap record. Its steps have durations but no clock.
 //   {"msg":"trace[1] range","detail":"{k:v; k:v; }","duration":"213ms","start":"2024-06-04T07:31:53.410227Z",
 //    "steps":["trace[1] 'name' {k:v; } (duration: 164ms)"]}
+
+import { isObject, type JsonObject, parseJson } from '../../common/json.ts';
 import { LIMITS } from '../../common/limits.ts';
 import { limitPassed, type OnProblem, unusedLine } from '../../common/problem.ts';
 import { parseDuration, parseTimestamp } from '../../common/time.ts';
-import { parseJson } from '../../unwrap/json.ts';
-import type { JsonObject, Line } from '../../unwrap/line.ts';
-import { isObject } from '../../unwrap/record.ts';
-import type { Fields, PrintedBlock, PrintedItem } from '../block.ts';
+import type { Fields } from '../../kubernetes/requests.ts';
+import type { Line } from '../../model/line.ts';
+import type { PrintedBlock, PrintedItem } from '../block.ts';
 import { NO_FIELDS } from '../fields.ts';
 
 export const ETCD_MARKER = 'trace[';

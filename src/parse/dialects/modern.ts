@@ -3,6 +3,7 @@
 //   Trace[1]: ["nested" k:v 811ms (15:04:05.001)
 //   Trace[1]:  ---"step" k:v 790ms (15:04:05.811)]
 //   Trace[1]: [812.4ms] [812.4ms] END
+
 import { LIMITS } from '../../common/limits.ts';
 import { type ClockTime, clockMs, dateMs, NANOS_PER_MILLI } from '../../common/time.ts';
 import { type Dialect, type Entry, type PrintedItem, type Reading, startReading, withoutHeader } from '../block.ts';

@@ -2,8 +2,9 @@
 //   Trace[1]: "name" k:v (started: 2019-03-14 08:02:11.2188 +0300 MSK m=+91.07) (total time: 1.2s):
 //   Trace[1]: [cumulative] [step] message k:v
 //   Trace[1]: [total] [tail] END
+
 import { parseDuration, parseTimestamp } from '../../common/time.ts';
-import type { Line } from '../../unwrap/line.ts';
+import type { Line } from '../../model/line.ts';
 import { type Dialect, type Entry, type Reading, startReading, withoutHeader } from '../block.ts';
 import { joinPieces } from '../continuation.ts';
 import { isShortened, KEY, NO_FIELDS, parseFields, parseNamed } from '../fields.ts';

@@ -1,8 +1,6 @@
 import { UsageError } from '../common/errors.ts';
 import { NANOS_PER_MILLI } from '../common/time.ts';
-import { UNKNOWN_NAME } from '../timing/time-block.ts';
-import type { TraceNode } from '../timing/timed-block.ts';
-import type { Trace } from './trace.ts';
+import { type Trace, type TraceNode, UNKNOWN_NAME } from '../model/trace.ts';
 
 /** Which blocks to keep. */
 export interface Selection {

@@ -1,6 +1,13 @@
 // What Kubernetes means by the names and fields that it prints.
-import type { Fields } from '../parse/block.ts';
-import type { TraceNode } from '../timing/timed-block.ts';
+
+export type Fields = ReadonlyMap<string, string>;
+
+/** A block, nested trace or step, as far as Kubernetes gives it a meaning. */
+export interface Printed {
+  kind: 'block' | 'nested' | 'step';
+  name: string;
+  fields: Fields;
+}
 
 /** What a request to the API server asked for. A part is missing where its field is, or was dropped. */
 export interface ApiRequest {
@@ -40,7 +47,7 @@ const API_SERVER_WORK = /^(?:cacher[. ]|SerializeObject$|allocate (?:dynamic|sta
 const UUID = /^(?!0{8}-?(?:0{4}-?){3}0{12}$)[\da-f]{8}-?(?:[\da-f]{4}-?){3}[\da-f]{12}$/i;
 
 /** Undefined when the block is no request. */
-export function printedRequestOf({ name, fields }: TraceNode): PrintedRequest | undefined {
+export function printedRequestOf({ name, fields }: Printed): PrintedRequest | undefined {
   const { action, url = fields.get('url') } = REQUEST_NAME.exec(name)?.groups ?? {};
   if (!action || !url) return undefined;
   const query = url.indexOf('?');
@@ -48,7 +55,7 @@ export function printedRequestOf({ name, fields }: TraceNode): PrintedRequest | 
 }
 
 /** Nothing is taken from a field in `dropped`. */
-export function requestOf({ fields }: TraceNode, printed: PrintedRequest, dropped: ReadonlySet<string>): ApiRequest {
+export function requestOf({ fields }: Printed, printed: PrintedRequest, dropped: ReadonlySet<string>): ApiRequest {
   const { verb } = printed;
   const path = dropped.has('url') ? undefined : printed.path;
   return {
@@ -71,7 +78,7 @@ export function parseApiPath(path = ''): ApiPath {
 }
 
 /** Watches, followed pod logs and the like last as long as their clients wish. */
-export function isLongByDesign({ name, fields }: TraceNode, request: PrintedRequest | undefined): boolean {
+export function isLongByDesign({ name, fields }: Printed, request: PrintedRequest | undefined): boolean {
   const verb = fields.get('verb');
   if (verb === 'WATCH' || verb === 'CONNECT' || /^(?:cacher\.)?Watch(?: |$)/.test(name)) return true;
   if (!request) return false;
@@ -97,7 +104,7 @@ export function auditIdOf(fields: Fields): string | undefined {
 }
 
 /** The program that a block shows itself to be from. */
-export function programOf({ name }: TraceNode, isRequest: boolean): string | undefined {
+export function programOf({ name }: Printed, isRequest: boolean): string | undefined {
   if (isRequest || isStorageCall(name) || isWebhookCall(name) || API_SERVER_WORK.test(name)) return 'kube-apiserver';
   return name === 'Scheduling' || name.startsWith('Scheduling ') ? 'kube-scheduler' : undefined;
 }

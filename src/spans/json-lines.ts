@@ -2,16 +2,15 @@
 // which takes over twice as long, and is slow to load. Tests hold this to it.
 import type { Attributes, AttributeValue, HrTime } from '@opentelemetry/api';
 import type { ReadableSpan } from '@opentelemetry/sdk-trace-base';
-import { halves } from './batch.ts';
+import { halves, memoise } from '../common/collections.ts';
 
 /** The Collector reads a line of 1 MiB, and a character can be three bytes. */
 const LONGEST_LINE = 340_000;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: JSON must escape them
 const NEEDS_ESCAPES = /["\\\0-\x1f\x7f-\x9f\ud800-\udfff]/;
 
-const MOST_KEYS = 1000;
-
-const keyOpenings = new Map<string, string>();
+// Joined, since a string made with + would be taken apart again at each use.
+const keyOpening = memoise((key) => [',{"key":', quote(key), ',"value":{"'].join(''));
 const openings = new WeakMap<object, string>();
 
 /**
@@ -59,12 +58,7 @@ function spanJson(span: ReadableSpan): string {
 function attributesJson(attributes: Attributes): string {
   let text = '';
   for (const key in attributes) {
-    let opening = keyOpenings.get(key);
-    if (opening === undefined) {
-      // Joined, since a string made with + would be taken apart again at each use.
-      opening = [',{"key":', quote(key), ',"value":{"'].join('');
-      if (keyOpenings.size < MOST_KEYS) keyOpenings.set(key, opening);
-    }
+    const opening = keyOpening(key);
     text += (text === '' ? opening.slice(1) : opening) + valueJson(attributes[key]);
   }
   return text;

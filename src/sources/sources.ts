@@ -1,9 +1,9 @@
 import { basename, resolve } from 'node:path';
 import type { OnProblem } from '../common/problem.ts';
+import type { Log } from '../model/line.ts';
 import { type ByteSource, readFileChunks, readPipe } from './bytes.ts';
 import { type FoundFile, fileId, findFiles } from './find-files.ts';
 import { compareAge, describeLog, gatheredLiveFileOf } from './rotation.ts';
-import type { Log } from './trace.ts';
 
 export interface SourceFile {
   name: string;

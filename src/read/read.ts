@@ -1,9 +1,9 @@
 import { describeError } from '../common/errors.ts';
-import { BinaryFileError, textBytes } from './bytes.ts';
+import type { Trace } from '../model/trace.ts';
+import { BinaryFileError, textBytes } from '../sources/bytes.ts';
+import type { Source, SourceFile } from '../sources/sources.ts';
 import { LogParser, type ParseSettings } from './log-parser.ts';
 import type { Selector } from './selector.ts';
-import type { Source, SourceFile } from './sources.ts';
-import type { Trace } from './trace.ts';
 
 export interface ReadSettings extends ParseSettings {
   selector: Selector;

@@ -1,46 +1,9 @@
-import type { Position } from '../common/problem.ts';
-import { type Moment, NANOS_PER_MILLI } from '../common/time.ts';
+import type { Origin } from '../kubernetes/pod-paths.ts';
+import { auditIdOf, isLongByDesign, printedRequestOf, programOf, requestOf } from '../kubernetes/requests.ts';
+import { type Line, type Log, mergeOrigins, originOf } from '../model/line.ts';
+import type { Trace, TraceNode } from '../model/trace.ts';
 import type { PrintedBlock, PrintedItem } from '../parse/block.ts';
-import type { TimedBlock, TraceNode, ZoneSource } from '../timing/timed-block.ts';
-import { type Line, mergeOrigins, type Origin, originOf } from '../unwrap/line.ts';
-import { type ApiRequest, auditIdOf, isLongByDesign, printedRequestOf, programOf, requestOf } from './kubernetes.ts';
-
-/** One logged block, with real times. */
-export interface Trace {
-  /** The number in `Trace[...]`. Empty before Kubernetes 1.8. */
-  number: string;
-  /** `etcd` is etcd's own record. The others are Kubernetes before 1.8, until 1.18, and since. */
-  dialect: PrintedBlock['dialect'];
-  /** The same for the same block, whatever file, wrapper or zone it is read in. */
-  identity: string;
-  /** In lower case without dashes. */
-  auditId: string | undefined;
-  /** Since the epoch. The times in `root` count from here. */
-  start: Moment;
-  root: TraceNode;
-  /** The block lost lines. */
-  incomplete: boolean;
-  zone: ZoneSource;
-  /** The log's clock minus UTC. */
-  offsetMs: number;
-  /** Set when the block is a request to the API server. */
-  request: ApiRequest | undefined;
-  /** A watch, a followed pod log or the like, whose length says nothing of the server. */
-  longRunning: boolean;
-  origin: Origin;
-  /** Tells the logs of different servers apart. */
-  writer: string;
-  position: Position;
-}
-
-/** A log: one file, a file and its rotations, or a stream. */
-export interface Log {
-  name: string;
-  /** What its path says. */
-  origin?: Origin;
-  /** The service, when nothing else names one. */
-  fallbackService?: string;
-}
+import type { TimedBlock } from '../timing/time-block.ts';
 
 export interface DropSettings {
   droppedFields: ReadonlySet<string>;
@@ -81,15 +44,6 @@ export function makeTrace(block: PrintedBlock, timed: TimedBlock, log: Log, sett
     writer,
     position,
   };
-}
-
-/** Epoch milliseconds, with a fraction. */
-export function startMsOf({ start }: Trace): number {
-  return start.ms + start.nanos / NANOS_PER_MILLI;
-}
-
-export function endMsOf(trace: Trace): number {
-  return startMsOf(trace) + trace.root.end / NANOS_PER_MILLI;
 }
 
 export function writerOf(line: Line, log: Log): { origin: Origin; writer: string } {

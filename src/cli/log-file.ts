@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
+import { NUMBERED_TRACE } from '../model/line.ts';
 import { KLOG_HEADER } from '../parse/klog.ts';
-import { NUMBERED_TRACE } from '../unwrap/line.ts';
-import { tryReadAt } from './read-at.ts';
+import { tryReadAt } from '../sources/read-at.ts';
 
 const HEAD_BYTES = 64 * 1024;
 const LOG_NAME = /\.(?:log|gz)(?:[._-][^/\\]*)?$/;

@@ -1,5 +1,5 @@
 import { parseTimestamp } from '../common/time.ts';
-import type { Line } from './line.ts';
+import type { Line } from '../model/line.ts';
 
 const EPOCH = /^\d{1,19}(?:\.\d+)?(?:e\+?\d\d?)?$/i;
 // Seconds, milli-, micro- and nanoseconds. The range is narrow enough that only one unit can fit.

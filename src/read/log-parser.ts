@@ -1,15 +1,16 @@
 import type { OnProblem } from '../common/problem.ts';
+import type { Line, Log } from '../model/line.ts';
+import type { Trace } from '../model/trace.ts';
 import { PATIENCE_MS } from '../parse/draft.ts';
 import { BLOCK_MARKERS, Grouper } from '../parse/grouper.ts';
 import type { Segment } from '../parse/segments.ts';
+import { Transcoder } from '../sources/encoding.ts';
 import { Timer } from '../timing/timer.ts';
 import type { Zone } from '../timing/zone.ts';
 import { Containers } from '../unwrap/containers.ts';
-import type { Line } from '../unwrap/line.ts';
 import { Unwrapper, WRAPPER_MARKERS } from '../unwrap/unwrapper.ts';
-import { Transcoder } from './encoding.ts';
 import { LineScanner, type LineStart } from './line-scanner.ts';
-import { type DropSettings, type Log, makeTrace, type Trace } from './trace.ts';
+import { type DropSettings, makeTrace } from './make-trace.ts';
 
 /** Asks for the ordinary lines that have one of `markers`. It gets others too, a log's first and last among them. */
 export interface LineWatcher {

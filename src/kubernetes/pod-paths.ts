@@ -1,4 +1,13 @@
-import type { Origin } from './line.ts';
+/** Who wrote a line, as far as its path and wrappers say. */
+export interface Origin {
+  service?: string;
+  cluster?: string;
+  host?: string;
+  namespace?: string;
+  pod?: string;
+  podUid?: string;
+  container?: string;
+}
 
 const POD_LOG_PATHS = [
   // /var/log/pods/kube-system_etcd-a_0a1b2c/etcd/0.log

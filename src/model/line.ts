@@ -1,20 +1,9 @@
+import type { JsonObject } from '../common/json.ts';
 import type { Position } from '../common/problem.ts';
-
-/** Who wrote a line, as far as its path and wrappers say. */
-export interface Origin {
-  service?: string;
-  cluster?: string;
-  host?: string;
-  namespace?: string;
-  pod?: string;
-  podUid?: string;
-  container?: string;
-}
+import type { Origin } from '../kubernetes/pod-paths.ts';
 
 /** Text that shows a numbered Trace line, of Kubernetes or of etcd, even one that Markdown has escaped. */
 export const NUMBERED_TRACE = /[Tt]race\\?\[\d/;
-
-export type JsonObject = Record<string, unknown>;
 
 /** What one wrapper holds, and what it says about it. */
 export interface Content {
@@ -33,14 +22,6 @@ export interface Content {
   record?: JsonObject;
   /** Where a line of Loki's belongs: its time in 19 digits, and the list that it stood in. */
   listing?: { nanos: string; list: unknown };
-}
-
-export interface Wrapper {
-  name: string;
-  /** Set where it can only follow certain others. It is tried on `Line.wrappers`. */
-  after?: RegExp;
-  /** Undefined when `text` is not in this wrapper. One record can hold many others. */
-  open(text: string): Content | Content[] | undefined;
 }
 
 /** A line with some wrappers taken off. */
@@ -72,4 +53,13 @@ export function mergeOrigins(fallback: Origin, preferred: Origin): Origin {
     if (preferred[key]) merged[key] = preferred[key];
   }
   return merged;
+}
+
+/** A log: one file, a file and its rotations, or a stream. */
+export interface Log {
+  name: string;
+  /** What its path says. */
+  origin?: Origin;
+  /** The service, when nothing else names one. */
+  fallbackService?: string;
 }

@@ -1,7 +1,7 @@
 import { basename, dirname, join } from 'node:path';
 import { compareText } from '../common/text.ts';
-import { originOfPath } from '../unwrap/pod-path.ts';
-import type { Log } from './trace.ts';
+import { originOfPath } from '../kubernetes/pod-paths.ts';
+import type { Log } from '../model/line.ts';
 
 const ROTATION_SUFFIXES = [
   // logrotate and Docker: apiserver.log.1, syslog.2, but not api-10.0.0.1

@@ -1,5 +1,8 @@
-import { compareText } from '../common/text.ts';
-import type { Count } from './findings.ts';
+import { compareText } from './text.ts';
+import { roundMs } from './time.ts';
+
+export const MOST_NAMES = 1000;
+const LONGEST_REMEMBERED = 500;
 
 export function getOrAdd<K, V>(map: Map<K, V>, key: K, create: () => V): V {
   let value = map.get(key);
@@ -20,6 +23,12 @@ export function largestFirst<T>(list: Iterable<T>, amountOf: (element: T) => num
   return [...list].sort((a, b) => amountOf(b) - amountOf(a));
 }
 
+export interface Count {
+  name: string;
+  count: number;
+  worstMs?: number;
+}
+
 /** Counts by name. Names come from the log, so past a bound the new ones are lumped together. */
 export class Counts {
   readonly #counts = new Map<string, Count>();
@@ -35,8 +44,6 @@ export class Counts {
     return [...this.#counts.values()].sort((a, b) => b.count - a.count || compareText(a.name, b.name));
   }
 }
-
-export const MOST_NAMES = 1000;
 
 /** Keeps the `size` heaviest of all that it is given. */
 export class Heaviest<T> {
@@ -66,23 +73,24 @@ export class Heaviest<T> {
   }
 }
 
-/** One copy of each name. A slice of a line would keep the whole line alive. */
-export function createInterner(): (text: string) => string {
-  const known = new Map<string, string>();
-  return (text) => {
-    let copy = known.get(text);
-    if (copy === undefined) {
-      copy = Buffer.from(text).toString();
-      known.set(copy, copy);
-    }
-    return copy;
+/** Remembers the answers to a question that a log asks again and again. Its keys come from the log, so they are bounded. */
+export function memoise<V>(compute: (key: string) => V, most = MOST_NAMES): (key: string) => V {
+  const known = new Map<string, V>();
+  return (key) => {
+    const remembered = known.get(key);
+    if (remembered !== undefined) return remembered;
+    if (key.length > LONGEST_REMEMBERED) return compute(key);
+    if (known.size >= most) known.clear();
+    // A key that is a slice of a line would keep the whole line in memory.
+    const copy = key.split('').join('');
+    return getOrAdd(known, copy, () => compute(copy));
   };
 }
 
-export function roundMs(ms: number): number {
-  return Math.round(ms * 1000) / 1000;
-}
+/** Gives one shared copy of each name, for keeping. */
+export const intern = memoise((name) => name, 10 * MOST_NAMES);
 
-export function isoTime(ms: number): string {
-  return new Date(ms).toISOString();
+export function halves<T>(list: T[]): T[][] {
+  const middle = Math.ceil(list.length / 2);
+  return [list.slice(0, middle), list.slice(middle)];
 }

@@ -1,0 +1,62 @@
+import type { Position } from '../common/problem.ts';
+import { type Moment, NANOS_PER_MILLI } from '../common/time.ts';
+import type { Origin } from '../kubernetes/pod-paths.ts';
+import type { ApiRequest, Fields } from '../kubernetes/requests.ts';
+
+/** A block, nested trace or step with its real times. */
+export interface TraceNode {
+  kind: 'block' | 'nested' | 'step';
+  /** As printed. A block that lost its header is `(unknown)`. */
+  name: string;
+  fields: Fields;
+  /** Nanoseconds after the block's start. A child lies inside its parent. */
+  start: number;
+  end: number;
+  /** The log does not fix the start or the end. */
+  estimated: boolean;
+  /** Set when `err` or `error` is not `<nil>`, on this node or on a block's own step. Empty if that field is dropped. */
+  error: string | undefined;
+  children: TraceNode[];
+}
+
+/** Where a block's zone came from. `assumed` is UTC, for want of any other. */
+export type ZoneSource = 'printed' | 'option' | 'wrapper' | 'assumed';
+
+export const UNKNOWN_NAME = '(unknown)';
+
+/** One logged block, with real times. */
+export interface Trace {
+  /** The number in `Trace[...]`. Empty before Kubernetes 1.8. */
+  number: string;
+  /** `etcd` is etcd's own record. The others are Kubernetes before 1.8, until 1.18, and since. */
+  dialect: 'unnumbered' | 'started' | 'modern' | 'etcd';
+  /** The same for the same block, whatever file, wrapper or zone it is read in. */
+  identity: string;
+  /** In lower case without dashes. */
+  auditId: string | undefined;
+  /** Since the epoch. The times in `root` count from here. */
+  start: Moment;
+  root: TraceNode;
+  /** The block lost lines. */
+  incomplete: boolean;
+  zone: ZoneSource;
+  /** The log's clock minus UTC. */
+  offsetMs: number;
+  /** Set when the block is a request to the API server. */
+  request: ApiRequest | undefined;
+  /** A watch, a followed pod log or the like, whose length says nothing of the server. */
+  longRunning: boolean;
+  origin: Origin;
+  /** Tells the logs of different servers apart. */
+  writer: string;
+  position: Position;
+}
+
+/** Epoch milliseconds, with a fraction. */
+export function startMsOf({ start }: Trace): number {
+  return start.ms + start.nanos / NANOS_PER_MILLI;
+}
+
+export function endMsOf(trace: Trace): number {
+  return startMsOf(trace) + trace.root.end / NANOS_PER_MILLI;
+}
