@@ -1,7 +1,8 @@
 import type { Position } from '../common/problem.ts';
 import { type Moment, NANOS_PER_MILLI } from '../common/time.ts';
+import type { Fields } from '../kubernetes/operations.ts';
 import type { Origin } from '../kubernetes/pod-paths.ts';
-import type { ApiRequest, Fields } from '../kubernetes/requests.ts';
+import type { ApiRequest } from '../kubernetes/requests.ts';
 
 /** A block, nested trace or step with its real times. */
 export interface TraceNode {

@@ -1,5 +1,5 @@
 import type { ClockTime } from '../common/time.ts';
-import type { Fields } from '../kubernetes/requests.ts';
+import type { Fields } from '../kubernetes/operations.ts';
 import type { Line } from '../model/line.ts';
 import type { Trace } from '../model/trace.ts';
 import type { KlogHeader } from './klog.ts';

@@ -1,5 +1,5 @@
 import { closingQuote, unescapeQuoted } from '../common/text.ts';
-import type { Fields } from '../kubernetes/requests.ts';
+import type { Fields } from '../kubernetes/operations.ts';
 import type { Named } from './block.ts';
 
 export const NO_FIELDS: Fields = new Map();

@@ -1,5 +1,6 @@
+import { API_SERVER, meaningOf } from '../kubernetes/operations.ts';
 import type { Origin } from '../kubernetes/pod-paths.ts';
-import { auditIdOf, isLongByDesign, printedRequestOf, programOf, requestOf } from '../kubernetes/requests.ts';
+import { actionOfHandler, auditIdOf, isLongByDesign, printedRequestOf, requestOf } from '../kubernetes/requests.ts';
 import { type Line, type Log, mergeOrigins, originOf } from '../model/line.ts';
 import type { Trace, TraceNode } from '../model/trace.ts';
 import type { PrintedBlock, PrintedItem } from '../parse/block.ts';
@@ -20,10 +21,11 @@ export function makeTrace(block: PrintedBlock, timed: TimedBlock, log: Log, sett
   const longRunning = isLongByDesign(root, printed);
   const auditId = auditIdOf(root.fields);
   const { origin, writer } = writerOf(line, log);
-  origin.service ??= (dialect === 'etcd' ? 'etcd' : programOf(root, request !== undefined)) ?? log.fallbackService;
+  const program = request ? API_SERVER : meaningOf(root).program;
+  origin.service ??= (dialect === 'etcd' ? 'etcd' : program) ?? log.fallbackService;
   if (dropped.size > 0) dropFields(root, settings);
   if (request && dropped.has('url')) {
-    root.name = root.name.replace(/ \/.*/s, '');
+    root.name = actionOfHandler(root.name);
     settings.onDropped?.('url');
   }
   const position = { file: line.position.file, line: line.position.line };

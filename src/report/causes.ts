@@ -1,39 +1,24 @@
 import { largestFirst, sum } from '../common/collections.ts';
 import { shorten } from '../common/text.ts';
 import { NANOS_PER_MILLI, roundMs } from '../common/time.ts';
-import { isStorageCall, isWebhookCall } from '../kubernetes/requests.ts';
+import { meaningOf } from '../kubernetes/operations.ts';
 import { startMsOf, type Trace, type TraceNode } from '../model/trace.ts';
 import type { TimeShare } from './findings.ts';
 
 /** Where spans overlap, the time goes to the cause listed first. Other steps follow under their own names. */
 export const CAUSES = {
-  webhooks: 'webhooks',
-  transactions: 'etcd transactions',
+  webhook: 'webhooks',
+  transaction: 'etcd transactions',
   response: 'serialising and writing responses',
   cache: 'the watch cache',
-  reads: 'storage reads',
-  request: 'reading requests',
-  writes: 'storage writes and admission',
+  read: 'storage reads',
+  'request-body': 'reading requests',
+  write: 'storage writes and admission',
 } as const;
 export const UNEXPLAINED = 'unexplained';
 
 const OTHER_STEPS = 'other steps';
 const MOST_CAUSES = 200;
-
-/** A step is named for the event that ended it, so what it spent its time on is often an inference. */
-const STEPS: [name: RegExp, cause: string, isInferred: boolean][] = [
-  [/^(?:Txn call \w+|Transaction committed)$/, CAUSES.transactions, false],
-  [/^(?:Writing http response done|Transformed response object)/, CAUSES.response, false],
-  // Not the wait for the cache to be ready or fresh, which is a wait for etcd.
-  [
-    /^(?:(?:Listed|Filtered) (?:\d+ )?items(?: from cache)?|Resized result|watchCache locked acquired)$/,
-    CAUSES.cache,
-    false,
-  ],
-  [/^limitedReadBody /, CAUSES.request, false],
-  [/^(?:Listing from storage done|(?:initial|Retry) value restored)$/, CAUSES.reads, true],
-  [/^(?:Object (?:stored in|deleted from) database|Write to database call \w+)$/, CAUSES.writes, true],
-];
 
 /** Triples of a claim, a start and an end, flat because a million blocks each have some. */
 export type Slices = number[];
@@ -101,23 +86,14 @@ export class TimeLedger {
 }
 
 function causeOf(node: TraceNode, trace: Trace): [cause: string, isInferred: boolean] | undefined {
-  const { kind, name, children } = node;
-  if (kind === 'step') return causeOfStep(node, trace);
-  if (isWebhookCall(name)) return [CAUSES.webhooks, false];
-  if (name === 'SerializeObject') return [CAUSES.response, false];
-  if (/^cacher[. ]/.test(name) || (isStorageCall(name) && /^(?:Get|List)/.test(name))) return [CAUSES.reads, false];
-  if (isStorageCall(name) && children.length === 0) return [CAUSES.writes, true];
-  // A read that finds nothing, or fails, returns before its first step.
-  const isBareRead = trace.request && kind === 'block' && /^(?:Get|List)/.test(name) && children.length === 0;
-  return isBareRead && !trace.incomplete ? [CAUSES.reads, true] : undefined;
-}
-
-function causeOfStep({ name, error }: TraceNode, { root }: Trace): [cause: string, isInferred: boolean] {
-  if (name === 'About to write a response' && root.name.startsWith('Get')) return [CAUSES.reads, true];
-  // A create that finds its name taken goes on to read the object that has it.
-  if (name === 'Write to database call failed' && error?.endsWith('already exists')) return [CAUSES.reads, true];
-  const known = STEPS.find(([pattern]) => pattern.test(name));
-  return known ? [known[1], known[2]] : [`step "${shorten(name, 60).replace(/\d+/g, '#')}"`, false];
+  const { role, cause, isInferred = false, onlyIf, readsOnError } = meaningOf(node);
+  const isWholeRequest = node === trace.root && trace.request !== undefined && !trace.incomplete;
+  const isElsewhere =
+    (role === 'handler' && !isWholeRequest) ||
+    (onlyIf?.hasNoSteps && node.children.length > 0) ||
+    onlyIf?.blockName?.test(trace.root.name) === false;
+  if (cause && !isElsewhere) return [CAUSES[readsOnError?.test(node.error ?? '') ? 'read' : cause], isInferred];
+  return node.kind === 'step' ? [`step "${shorten(node.name, 60).replace(/\d+/g, '#')}"`, false] : undefined;
 }
 
 function lengthOfUnion(byStart: { from: number; to: number }[]): number {

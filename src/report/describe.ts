@@ -2,51 +2,28 @@
 
 import { shorten } from '../common/text.ts';
 import { isoTime, NANOS_PER_MILLI, roundMs } from '../common/time.ts';
-import { isWebhookCall, parseApiPath } from '../kubernetes/requests.ts';
-import type { Trace, TraceNode } from '../model/trace.ts';
+import { isMasterLease } from '../kubernetes/leases.ts';
+import { API_SERVER } from '../kubernetes/operations.ts';
+import { actionOfHandler, parseApiPath } from '../kubernetes/requests.ts';
+import type { Trace } from '../model/trace.ts';
 import { idsOf } from '../spans/ids.ts';
 import { spanNameOf } from '../spans/names.ts';
-import type { LeaseFinding, Reference } from './findings.ts';
+import type { Reference } from './findings.ts';
 
-const LONGEST_NAME = 200;
+export const LONGEST_NAME = 200;
 
 /** The program in the user agent. The API server's own upkeep has none. */
 export function clientOf({ root: { fields }, request }: Trace): string | undefined {
-  if (isMasterLease(fields)) return 'kube-apiserver';
+  if (isMasterLease(fields)) return API_SERVER;
   if (!request) return undefined;
   const program = /^[^/\s]{1,100}/.exec(fields.get('user-agent') ?? '')?.[0];
   return program ?? fields.get('client')?.slice(0, 100) ?? '(not logged)';
 }
 
-export function leaseOf({ root: { fields }, request }: Trace): Pick<LeaseFinding, 'name' | 'kind'> | undefined {
-  if (isMasterLease(fields)) return { name: 'masterleases', kind: 'masterlease' };
-  const { namespace, name } = parseApiPath(request?.path);
-  if (!name) return undefined;
-  // Before leases, an election's lock was an Endpoints or a ConfigMap.
-  const isElection = fields.get('user-agent')?.endsWith('/leader-election') === true;
-  const isOldLock = isElection && request?.resource === 'endpoints';
-  if (request?.resource !== 'leases' && !isOldLock) return undefined;
-  if (namespace === 'kube-node-lease') return { name, kind: 'node heartbeat' };
-  if (/^(?:kube-)?apiserver-/.test(name)) return { name, kind: 'identity' };
-  return {
-    name,
-    kind: isElection || /^kube-(?:scheduler|controller-manager)$/.test(name) ? 'leader election' : 'lease',
-  };
-}
-
-function isMasterLease(fields: TraceNode['fields']): boolean {
-  return fields.get('key')?.startsWith('/masterleases/') === true;
-}
-
-export function webhookOf({ kind, name, fields }: TraceNode): string | undefined {
-  if (kind === 'step' || !isWebhookCall(name)) return undefined;
-  return shorten(fields.get('webhook') ?? /\bwebhook: ([\w.-]{1,253}),/.exec(name)?.[1] ?? name, LONGEST_NAME);
-}
-
 /** The kind of operation: `Update leases`. */
 export function actionOf(trace: Trace): string {
   const { root, request } = trace;
-  if (request) return shorten([root.name.split(' ')[0], request.resource].filter(Boolean).join(' '), LONGEST_NAME);
+  if (request) return shorten([actionOfHandler(root.name), request.resource].filter(Boolean).join(' '), LONGEST_NAME);
   return shorten(spanNameOf(root, trace), LONGEST_NAME);
 }
 

@@ -1,6 +1,7 @@
 // What `report --json` prints. These keys are promised; docs/report.md describes them.
 // Times are ISO 8601 in UTC, and durations are milliseconds.
 import type { Count } from '../common/collections.ts';
+import type { Lease } from '../kubernetes/leases.ts';
 
 export interface Findings {
   verdict: string;
@@ -75,9 +76,7 @@ export interface ClientFinding {
   leases: LeaseFinding[];
 }
 
-export interface LeaseFinding {
-  name: string;
-  kind: 'leader election' | 'node heartbeat' | 'identity' | 'masterlease' | 'lease';
+export interface LeaseFinding extends Lease {
   count: number;
   worstMs: number;
 }

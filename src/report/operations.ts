@@ -1,5 +1,5 @@
 import { getOrAdd, intern } from '../common/collections.ts';
-import { isStorageCall, isWebhookCall } from '../kubernetes/requests.ts';
+import { meaningOf } from '../kubernetes/operations.ts';
 import { endMsOf, startMsOf, type Trace } from '../model/trace.ts';
 import type { Slices } from './causes.ts';
 import { actionOf, clientOf } from './describe.ts';
@@ -46,7 +46,7 @@ export function operationOf(trace: Trace, slices: Slices = []): Operation {
 
 function roleOf({ root: { name, fields }, request, auditId }: Trace): Pick<Operation, 'role' | 'subject'> {
   if (request) return { role: 'request', subject: request.resource };
-  const isPart = isStorageCall(name) || isWebhookCall(name) || /^(?:cacher[. ]|SerializeObject$)/.test(name);
+  const isPart = (meaningOf({ kind: 'block', name }).role ?? 'handler') !== 'handler';
   // An empty audit-id, where one is printed, says that no request is behind it.
   if (!isPart || (fields.has('audit-id') && !auditId)) return { role: 'other', subject: undefined };
   if (auditId) return { role: 'part', subject: undefined };

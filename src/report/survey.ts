@@ -1,9 +1,12 @@
 import { getOrAdd, Heaviest, intern, MOST_NAMES } from '../common/collections.ts';
 import { shorten } from '../common/text.ts';
 import { NANOS_PER_MILLI, roundMs } from '../common/time.ts';
+import { leaseOf } from '../kubernetes/leases.ts';
+import { webhookOf } from '../kubernetes/operations.ts';
+import { serverVersionOf } from '../kubernetes/requests.ts';
 import { endMsOf, startMsOf, type Trace, type TraceNode } from '../model/trace.ts';
 import { TimeLedger } from './causes.ts';
-import { leaseOf, referTo, webhookOf } from './describe.ts';
+import { LONGEST_NAME, referTo } from './describe.ts';
 import type { Failure, LeaseFinding, WebhookFinding } from './findings.ts';
 import type { LogClock } from './line-times.ts';
 import { type Operation, operationOf } from './operations.ts';
@@ -97,14 +100,14 @@ export class Survey {
     });
     if (trace.request) server.service = origin.service;
     server.zoneAssumed ||= trace.zone === 'assumed';
-    server.version ??= /^kube-apiserver\/(v\d[\w.+-]{0,40})/.exec(root.fields.get('user-agent') ?? '')?.[1];
+    server.version ??= serverVersionOf(root.fields);
     return server;
   }
 
   #addWebhookCalls(node: TraceNode): void {
     const name = webhookOf(node);
     if (name) {
-      const webhook = intern(name);
+      const webhook = intern(shorten(name, LONGEST_NAME));
       const calls = getOrAdd(this.webhooks, webhook, () => ({
         webhook,
         calls: 0,
@@ -124,7 +127,7 @@ export class Survey {
   }
 
   #addLease(trace: Trace, client: string, ms: number): void {
-    const found = leaseOf(trace);
+    const found = leaseOf(trace.root.fields, trace.request);
     if (!found) return;
     const leases = getOrAdd(this.leasesByClient, client, () => new Map<string, LeaseFinding>());
     const name = leases.size < MOST_NAMES || leases.has(found.name) ? intern(found.name) : 'others';

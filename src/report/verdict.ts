@@ -21,7 +21,7 @@ const MAJORITY = 0.5;
 
 const SUSPECTS: Suspect[] = [
   {
-    causes: [CAUSES.transactions, CAUSES.reads],
+    causes: [CAUSES.transaction, CAUSES.read],
     verdicts: ['Waiting on etcd', 'Probably waiting on etcd'],
     next: (facts) => {
       const hasEtcdLog =
@@ -30,12 +30,12 @@ const SUSPECTS: Suspect[] = [
     },
   },
   {
-    causes: [CAUSES.webhooks],
+    causes: [CAUSES.webhook],
     verdicts: ['Waiting on webhooks', 'Probably waiting on webhooks'],
     next: ({ webhooks }) => `Check the pods behind ${webhooks[0]?.webhook}, and its timeoutSeconds and failurePolicy.`,
   },
   {
-    causes: [CAUSES.response, CAUSES.request],
+    causes: [CAUSES.response, CAUSES['request-body']],
     verdicts: ['Large responses or slow clients', 'Probably large responses or slow clients'],
     next: ({ clients }) =>
       `Check what ${clients[0]?.name ?? 'the clients'} asks for: lists without a limit, or over a slow link.`,
@@ -47,7 +47,7 @@ const SUSPECTS: Suspect[] = [
       `Check the API server's CPU, and how often ${clients[0]?.name ?? 'a client'} lists: each list goes through all that is cached.`,
   },
   {
-    causes: [CAUSES.writes],
+    causes: [CAUSES.write],
     verdicts: ['Slow writes, in etcd or in admission'],
     next: (facts) =>
       `Check etcd's log and the webhooks${whenSlow(facts)}; ${facts.filtered > 0 ? 'the blocks that were filtered out may' : 'this log does not'} say which it was.`,

@@ -1,4 +1,4 @@
-import { isWebhookCall } from '../kubernetes/requests.ts';
+import { meaningOf } from '../kubernetes/operations.ts';
 import type { Trace, TraceNode } from '../model/trace.ts';
 
 /** The printed name, and what it acted on where the name alone does not say. */
@@ -6,6 +6,6 @@ export function spanNameOf({ kind, name, fields }: TraceNode, { request }: Trace
   if (kind === 'step') return name;
   let target: string | undefined;
   if (kind === 'block' && request) target = name.includes('/') ? undefined : request.resource;
-  else if (isWebhookCall(name)) target = fields.get('webhook');
+  else if (meaningOf({ kind, name }).role === 'webhook') target = fields.get('webhook');
   return target ? `${name} ${target}` : name;
 }

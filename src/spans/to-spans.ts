@@ -8,7 +8,7 @@ import {
 } from '@opentelemetry/api';
 import type { ReadableSpan } from '@opentelemetry/sdk-trace-base';
 import { NANOS_PER_MILLI, SECOND_MS } from '../common/time.ts';
-import { isStorageCall, isWebhookCall } from '../kubernetes/requests.ts';
+import { isRemoteCall, meaningOf } from '../kubernetes/operations.ts';
 import type { Trace, TraceNode } from '../model/trace.ts';
 import { attributesOf } from './attributes.ts';
 import { idsOf } from './ids.ts';
@@ -75,9 +75,9 @@ export function createToSpans({ resource: overrides = {}, shiftMs = 0, dropped }
   };
 }
 
-function kindOf({ kind, name }: TraceNode, { request }: Trace): SpanKind {
-  if (kind === 'block' && request) return SpanKind.SERVER;
-  return kind !== 'step' && (isStorageCall(name) || isWebhookCall(name)) ? SpanKind.CLIENT : SpanKind.INTERNAL;
+function kindOf(node: TraceNode, { request }: Trace): SpanKind {
+  if (node.kind === 'block' && request) return SpanKind.SERVER;
+  return isRemoteCall(meaningOf(node)) ? SpanKind.CLIENT : SpanKind.INTERNAL;
 }
 
 function hrTime(seconds: number, nanos: number): HrTime {

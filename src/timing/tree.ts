@@ -1,14 +1,8 @@
 import { clamp, NANOS_PER_MILLI } from '../common/time.ts';
-import type { Fields } from '../kubernetes/requests.ts';
+import { type Fields, meaningOf } from '../kubernetes/operations.ts';
 import type { TraceNode } from '../model/trace.ts';
 import { type Placed, SLACK_MS } from './clocks.ts';
 
-/** The last thing that each kind of nested trace does before it ends. */
-const CLOSING_STEP =
-  /^(?:Request completed|Txn call (?:succeeded|failed|completed)|Write call (?:succeeded|failed)|decode succeeded)$/;
-/** What `GuaranteedUpdate etcd3` runs inside itself, though it is printed beside it. */
-const INSIDE_UPDATE = /^(?:Call \w+ webhook|About to apply patch|About to check admission control)$/;
-const VALIDATING_WEBHOOK = 'Call validating webhook';
 /** Keeps the search for a bound linear in a block of thousands of items. Real blocks have a few dozen. */
 const MOST_SIBLINGS_AHEAD = 200;
 const SLACK_NS = SLACK_MS * NANOS_PER_MILLI;
@@ -46,20 +40,20 @@ function stepExtent({ item, at }: Placed): Extent {
 function nestedExtent(siblings: Placed[], index: number, nested: Placed, parentEnd: number): Extent {
   const latest = latestClock(nested);
   const last = nested.children.at(-1)?.item;
-  if (last?.kind === 'step' && CLOSING_STEP.test(last.name)) return { start: nested.at, end: latest, estimated: false };
+  if (last && meaningOf(last).closesTrace) return { start: nested.at, end: latest, estimated: false };
   const later = siblings.slice(index + 1, index + 1 + MOST_SIBLINGS_AHEAD);
   return { start: nested.at, end: Math.max(latest, estimateEnd(nested, later, latest) ?? parentEnd), estimated: true };
 }
 
-function estimateEnd({ item: { name } }: Placed, later: Placed[], latest: number): number | undefined {
+function estimateEnd({ item: nested }: Placed, later: Placed[], latest: number): number | undefined {
   const [next] = later;
   // A step is timed from the end of the item before it, even when that end came after the step.
   if (next?.item.kind === 'step' && next.item.duration < 0) return next.at - next.item.duration;
-  if (name === 'GuaranteedUpdate etcd3') {
-    return later.find(({ item, at }) => at >= latest && !INSIDE_UPDATE.test(item.name))?.at;
+  const { inUpdate, isParallel } = meaningOf(nested);
+  if (inUpdate === 'outer') {
+    return later.find(({ item, at }) => at >= latest && meaningOf(item).inUpdate !== 'inner')?.at;
   }
-  // Validating webhooks run in parallel.
-  const following = name === VALIDATING_WEBHOOK ? later.filter(({ item }) => item.name !== name) : later;
+  const following = isParallel ? later.filter(({ item }) => item.name !== nested.name) : later;
   return following.map(startOf).find((start) => start >= latest - NANOS_PER_MILLI);
 }
 

@@ -6,7 +6,7 @@ import { isObject, type JsonObject, parseJson } from '../../common/json.ts';
 import { LIMITS } from '../../common/limits.ts';
 import { limitPassed, type OnProblem, unusedLine } from '../../common/problem.ts';
 import { parseDuration, parseTimestamp } from '../../common/time.ts';
-import type { Fields } from '../../kubernetes/requests.ts';
+import type { Fields } from '../../kubernetes/operations.ts';
 import type { Line } from '../../model/line.ts';
 import type { PrintedBlock, PrintedItem } from '../block.ts';
 import { NO_FIELDS } from '../fields.ts';

@@ -3,7 +3,8 @@
 //   Trace[1]: [cumulative] [step] message k:v
 //   Trace[1]: [total] [tail] END
 
-import { parseDuration, parseTimestamp } from '../../common/time.ts';
+import { NANOS_PER_MILLI, parseDuration, parseTimestamp } from '../../common/time.ts';
+import { meaningOf } from '../../kubernetes/operations.ts';
 import type { Line } from '../../model/line.ts';
 import { type Dialect, type Entry, type Reading, startReading, withoutHeader } from '../block.ts';
 import { joinPieces } from '../continuation.ts';
@@ -15,9 +16,6 @@ const HEADER_TAIL = new RegExp(String.raw`${START}[^()]{0,60}\) ?\(total ?time: 
 const CUT_AFTER_START = new RegExp(START);
 // A step's name has no quotes and runs into its fields. "name: text" and a URL are still the name.
 const FIRST_FIELD = new RegExp(` (?=${KEY}:(?! |//))`);
-
-const API_SERVER_BLOCK = /^(?:Get|List|Create|Update|Patch|Delete|GuaranteedUpdate|Call)(?: |$)/;
-const API_SERVER_THRESHOLD_NS = 500e6;
 
 export const started: Dialect = {
   name: 'started',
@@ -41,7 +39,8 @@ export const started: Dialect = {
 function lacksEnd({ name = '', duration, items }: Reading, total: number): boolean {
   const explained = items.at(-1)?.elapsed;
   if (duration !== undefined) return false;
-  return explained === undefined || (API_SERVER_BLOCK.test(name) && total - explained > API_SERVER_THRESHOLD_NS);
+  const { thresholdMs = Infinity } = meaningOf({ kind: 'block', name });
+  return explained === undefined || total - explained > thresholdMs * NANOS_PER_MILLI;
 }
 
 export function hasStartedHeader({ pieces }: Entry): boolean {

@@ -1,0 +1,26 @@
+import type { Fields } from './operations.ts';
+import { type ApiRequest, parseApiPath } from './requests.ts';
+
+export interface Lease {
+  name: string;
+  kind: 'leader election' | 'node heartbeat' | 'identity' | 'masterlease' | 'lease';
+}
+
+/** The lease that a block renews or reads, if any. */
+export function leaseOf(fields: Fields, request: ApiRequest | undefined): Lease | undefined {
+  if (isMasterLease(fields)) return { name: 'masterleases', kind: 'masterlease' };
+  const { namespace, name } = parseApiPath(request?.path);
+  // Before leases, an election's lock was an Endpoints or a ConfigMap.
+  const isElection = fields.get('user-agent')?.endsWith('/leader-election') === true;
+  const isOldLock = isElection && request?.resource === 'endpoints';
+  if (!name || (request?.resource !== 'leases' && !isOldLock)) return undefined;
+  if (namespace === 'kube-node-lease') return { name, kind: 'node heartbeat' };
+  if (/^(?:kube-)?apiserver-/.test(name)) return { name, kind: 'identity' };
+  const isControlPlane = /^kube-(?:scheduler|controller-manager)$/.test(name);
+  return { name, kind: isElection || isControlPlane ? 'leader election' : 'lease' };
+}
+
+/** The API server writes these to etcd by itself, with no request behind them. */
+export function isMasterLease(fields: Fields): boolean {
+  return fields.get('key')?.startsWith('/masterleases/') === true;
+}

@@ -1,0 +1,106 @@
+// The one table of what Kubernetes means by the names that it prints. A name that a new release adds is one row.
+import { memoise } from '../common/collections.ts';
+
+/** What time was spent on. The ids are stable, and listed in the order in which they claim time that spans share. */
+export const CAUSE_IDS = ['webhook', 'transaction', 'response', 'cache', 'read', 'request-body', 'write'] as const;
+export type CauseId = (typeof CAUSE_IDS)[number];
+
+export type Fields = ReadonlyMap<string, string>;
+
+/** A block, nested trace or step, as far as Kubernetes gives it a meaning. */
+export interface Printed {
+  kind: 'block' | 'nested' | 'step';
+  name: string;
+  fields: Fields;
+}
+
+export interface Meaning {
+  /** A `handler` with a URL is a request. The other roles run inside one, but may be logged as blocks of their own. */
+  role?: 'handler' | 'storage' | 'webhook' | 'internal';
+  /** The program that logs it, where only one does. */
+  program?: string;
+  /** It changes nothing, so no write runs inside it. */
+  isRead?: boolean;
+  /** It lasts as long as its client wishes. */
+  isWatch?: boolean;
+  /** It is logged only when it takes this long. */
+  thresholdMs?: number;
+  cause?: CauseId;
+  /** A step is named for the event that ended it, so what it spent its time on is often an inference. */
+  isInferred?: boolean;
+  /** Where `cause` holds only in some places. */
+  onlyIf?: { hasNoSteps?: boolean; blockName?: RegExp };
+  /** With this error, the time went to a read instead. */
+  readsOnError?: RegExp;
+  /** This step is the last thing that its nested trace does. */
+  closesTrace?: boolean;
+  /** It runs beside the siblings of its name. */
+  isParallel?: boolean;
+  /** An `outer` trace runs the `inner` ones inside itself, though they are printed after it. */
+  inUpdate?: 'outer' | 'inner';
+}
+
+export const API_SERVER = 'kube-apiserver';
+
+const HANDLER: Meaning = { role: 'handler', thresholdMs: 500 };
+const STORAGE: Meaning = { role: 'storage', program: API_SERVER, thresholdMs: 500 };
+const WEBHOOK: Meaning = { role: 'webhook', program: API_SERVER, thresholdMs: 500, cause: 'webhook' };
+const INTERNAL: Meaning = { role: 'internal', program: API_SERVER };
+const IF_NO_STEPS: Meaning = { isInferred: true, onlyIf: { hasNoSteps: true } };
+
+/** The first row that fits decides. `operation` is a block or a nested trace. */
+const TABLE: [of: 'operation' | 'step', name: RegExp, meaning: Meaning][] = [
+  // Before 1.16 the URL is part of the name. A read that finds nothing, or fails, returns before its first step.
+  ['operation', /^(?:Get|List)(?: \/|$)/, { ...HANDLER, isRead: true, cause: 'read', ...IF_NO_STEPS }],
+  ['operation', /^(?:Create|Update|Patch|Delete)(?: \/|$)/, HANDLER],
+  ['operation', /^Watch(?: |$)/, { isWatch: true }],
+  ['operation', /^(?:Get|List).* etcd3(?::|$)/, { ...STORAGE, isRead: true, cause: 'read' }],
+  ['operation', /^GuaranteedUpdate etcd3$/, { ...STORAGE, cause: 'write', ...IF_NO_STEPS, inUpdate: 'outer' }],
+  ['operation', / etcd3(?::|$)/, { ...STORAGE, cause: 'write', ...IF_NO_STEPS }],
+  ['operation', /^Call validating webhook$/, { ...WEBHOOK, inUpdate: 'inner', isParallel: true }],
+  ['operation', /^Call \w+ webhook$/, { ...WEBHOOK, inUpdate: 'inner' }],
+  ['operation', /^Call [\w ]{1,40} webhook(?::|$)/, WEBHOOK],
+  ['operation', /^(?:Get|List|Create|Update|Patch|Delete|GuaranteedUpdate|Call)(?: |$)/, { thresholdMs: 500 }],
+  ['operation', /^cacher\.Watch(?: |$)/, { ...INTERNAL, isRead: true, isWatch: true, cause: 'read' }],
+  ['operation', /^cacher[. ]/, { ...INTERNAL, isRead: true, cause: 'read' }],
+  ['operation', /^SerializeObject$/, { ...INTERNAL, cause: 'response' }],
+  ['operation', /^allocate (?:dynamic|static) ClusterIP/, { program: API_SERVER }],
+  ['operation', /^Scheduling(?: |$)/, { program: 'kube-scheduler' }],
+
+  ['step', /^Txn call (?:succeeded|failed|completed)$/, { cause: 'transaction', closesTrace: true }],
+  ['step', /^(?:Txn call \w+|Transaction committed)$/, { cause: 'transaction' }],
+  ['step', /^(?:Request completed|Write call (?:succeeded|failed)|decode succeeded)$/, { closesTrace: true }],
+  ['step', /^About to (?:apply patch|check admission control)$/, { inUpdate: 'inner' }],
+  ['step', /^(?:Writing http response done|Transformed response object)/, { cause: 'response' }],
+  // Not the wait for the cache to be ready or fresh, which is a wait for etcd.
+  ['step', /^(?:Listed|Filtered) (?:\d+ )?items(?: from cache)?$/, { cause: 'cache' }],
+  ['step', /^(?:Resized result|watchCache locked acquired)$/, { cause: 'cache' }],
+  ['step', /^limitedReadBody /, { cause: 'request-body' }],
+  ['step', /^About to write a response$/, { cause: 'read', isInferred: true, onlyIf: { blockName: /^Get/ } }],
+  ['step', /^(?:Listing from storage done|(?:initial|Retry) value restored)$/, { cause: 'read', isInferred: true }],
+  // A create that finds its name taken goes on to read the object that has it.
+  ['step', /^Write to database call failed$/, { cause: 'write', isInferred: true, readsOnError: /already exists$/ }],
+  ['step', /^Write to database call \w+$/, { cause: 'write', isInferred: true }],
+  ['step', /^Object (?:stored in|deleted from) database$/, { cause: 'write', isInferred: true }],
+];
+
+const classifierOf = (of: 'operation' | 'step'): ((name: string) => Meaning) =>
+  memoise((name) => TABLE.find(([rowOf, pattern]) => rowOf === of && pattern.test(name))?.[2] ?? {});
+const classifyOperation = classifierOf('operation');
+const classifyStep = classifierOf('step');
+
+/** The table is searched once for a name, however many spans have it. An unknown name means nothing: `{}`. */
+export function meaningOf({ kind, name }: Pick<Printed, 'kind' | 'name'>): Meaning {
+  return kind === 'step' ? classifyStep(name) : classifyOperation(name);
+}
+
+/** Whether the API server waits for another program in it. */
+export function isRemoteCall({ role }: Meaning): boolean {
+  return role === 'storage' || role === 'webhook';
+}
+
+/** The webhook that an operation calls. Before 1.16 there are no fields, and the name has it. */
+export function webhookOf(printed: Printed): string | undefined {
+  if (meaningOf(printed).role !== 'webhook') return undefined;
+  return printed.fields.get('webhook') ?? /\bwebhook: ([\w.-]{1,253}),/.exec(printed.name)?.[1] ?? printed.name;
+}
