@@ -6,6 +6,7 @@ import { openBackend } from './export/backend.ts';
 import { resolveDestination } from './export/destination.ts';
 import type { DestinationOptions } from './export/options.ts';
 import { DEFAULT_RETRY_FOR_MS, describeFailure, Sender } from './export/sender.ts';
+import { tracesOf } from './model/record.ts';
 import type { Trace } from './model/trace.ts';
 import { readSources } from './read/read.ts';
 import { type Selection, Selector } from './read/selector.ts';
@@ -60,7 +61,7 @@ export async function* readTraces(
   const bytes = input instanceof Uint8Array ? [input] : input;
   const sources = isPaths(bytes) ? findSources([bytes].flat(), onProblem) : [streamSource('stream', () => bytes)];
   const settings = { zone, onProblem, droppedFields: new Set(options.dropFields), selector: new Selector(options) };
-  for await (const traces of readSources(sources, settings)) yield* traces;
+  for await (const records of readSources(sources, settings)) yield* tracesOf(records);
   if (failure) throw new Error(describeProblem(failure));
 }
 

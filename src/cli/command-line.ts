@@ -1,6 +1,6 @@
 import yargs, { type Argv } from 'yargs';
 import { UsageError } from '../common/errors.ts';
-import { VERSION } from '../common/version.ts';
+import { VERSION } from '../common/package.ts';
 import type { Command, ExitCode, Flags } from './command.ts';
 import { COMMANDS } from './commands.ts';
 

@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
-import { NUMBERED_TRACE } from '../model/line.ts';
 import { KLOG_HEADER } from '../parse/klog.ts';
+import { NUMBERED_TRACE } from '../parse/segments.ts';
 import { tryReadAt } from '../sources/read-at.ts';
 
 const HEAD_BYTES = 64 * 1024;

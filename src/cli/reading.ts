@@ -1,6 +1,7 @@
 import { fstatSync } from 'node:fs';
 import { UsageError } from '../common/errors.ts';
 import { counted } from '../common/text.ts';
+import { type LogRecord, tracesOf } from '../model/record.ts';
 import type { Trace } from '../model/trace.ts';
 import { type ReadSettings, readSources } from '../read/read.ts';
 import { type Selection, Selector } from '../read/selector.ts';
@@ -15,7 +16,7 @@ import { Tally } from './tally.ts';
 
 const STDIN = '-';
 
-type ReadOptions = Pick<ReadSettings, 'isPrompt' | 'signal' | 'watcher'>;
+type ReadOptions = Pick<ReadSettings, 'isPrompt' | 'signal' | 'kinds'>;
 
 /** The logs that a command line names, read as its flags say. */
 export class Reading {
@@ -76,7 +77,7 @@ export class Reading {
     if (isLogFile(path)) throw new UsageError(`${flag} ${path} would overwrite a log. Write to another file.`);
   }
 
-  async *traces(options: ReadOptions = {}): AsyncGenerator<Trace[]> {
+  async *records(options: ReadOptions = {}): AsyncGenerator<LogRecord[]> {
     const tally = this.#tally;
     const lists = readSources(this.#sources, {
       ...this.#settings,
@@ -89,14 +90,18 @@ export class Reading {
         showProgress(() => `${Math.round(tally.bytes / 1e6)} MB read, ${counted(tally.blocks, 'block')}`);
       },
     });
-    for await (const traces of lists) {
-      for (const trace of traces) tally.addTrace(trace);
-      yield traces;
+    for await (const records of lists) {
+      for (const trace of tracesOf(records)) tally.addTrace(trace);
+      yield records;
     }
   }
 
+  async *traces(options?: ReadOptions): AsyncGenerator<Trace[]> {
+    for await (const records of this.records(options)) yield tracesOf(records);
+  }
+
   /** A first pass that counts and reports nothing. */
-  preview(): AsyncGenerator<Trace[]> {
+  preview(): AsyncGenerator<LogRecord[]> {
     return readSources(this.#sources, {
       ...this.#settings,
       selector: new Selector(this.#settings.selection),

@@ -1,6 +1,7 @@
 import { describeError, UsageError } from '../common/errors.ts';
 import { counted, printable } from '../common/text.ts';
 import { replaceFile } from '../export/output-file.ts';
+import { ALL_KINDS } from '../parse/kinds.ts';
 import { analyse } from '../report/analyse.ts';
 import type { Findings } from '../report/findings.ts';
 import { MOST_PAGE_BLOCKS, renderHtml } from '../report/html.ts';
@@ -35,8 +36,8 @@ export async function run(flags: Flags): Promise<ExitCode> {
 /** Reads everything, and writes the page if there is a path for it. */
 export async function makeReport(reading: Reading, htmlPath: string | undefined): Promise<Findings> {
   const survey = new Survey(htmlPath === undefined ? undefined : MOST_PAGE_BLOCKS, reading.droppedFields);
-  for await (const traces of reading.traces({ watcher: survey.otherLines })) {
-    for (const trace of traces) survey.add(trace);
+  for await (const records of reading.records({ kinds: ALL_KINDS })) {
+    for (const record of records) record.kind === 'trace' ? survey.add(record.trace) : survey.otherLines.add(record);
   }
   if (reading.blockCount === 0 && reading.exitCode !== 0)
     throw new Error('nothing could be read, so there is no report.');

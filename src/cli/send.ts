@@ -4,6 +4,7 @@ import { DAY_MS, formatMs, MINUTE_MS, SECOND_MS } from '../common/time.ts';
 import { openBackend } from '../export/backend.ts';
 import { resolveDestination } from '../export/destination.ts';
 import { DEFAULT_RETRY_FOR_MS, describeFailure, Sender } from '../export/sender.ts';
+import { tracesOf } from '../model/record.ts';
 import { endMsOf } from '../model/trace.ts';
 import { createToSpans } from '../spans/to-spans.ts';
 import type { ExitCode, Flags } from './command.ts';
@@ -60,8 +61,8 @@ async function shiftToNow(reading: Reading): Promise<number> {
       '--shift-to-now reads the log twice, which stdin or a pipe cannot be. Save it to a file first.',
     );
   let lastMs = 0;
-  for await (const traces of reading.preview()) {
-    for (const trace of traces) lastMs = Math.max(lastMs, endMsOf(trace));
+  for await (const records of reading.preview()) {
+    for (const trace of tracesOf(records)) lastMs = Math.max(lastMs, endMsOf(trace));
   }
   return lastMs === 0 ? 0 : Math.floor(Date.now() - lastMs);
 }

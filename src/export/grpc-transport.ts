@@ -1,6 +1,6 @@
 import { Client, compressionAlgorithms, credentials, Metadata, type ServiceError, status } from '@grpc/grpc-js';
 import { ProtobufTraceSerializer } from '@opentelemetry/otlp-transformer';
-import { VERSION } from '../common/version.ts';
+import { VERSION } from '../common/package.ts';
 import type { Destination } from './destination.ts';
 import { type Outcome, outcomeOfResponse, TLS_ADVICE, type Transport } from './outcome.ts';
 import { quoteBackend } from './quote.ts';

@@ -127,9 +127,9 @@ export class Follower {
       log,
       { zone, droppedFields, onProblem },
       {
-        onTrace: (trace) => {
+        onRecord: (record) => {
           this.#noteChange(tail);
-          this.#take(trace);
+          if (record.kind === 'trace') this.#take(record.trace);
         },
         onLoss: (message) => {
           status.counts.filesLost++;

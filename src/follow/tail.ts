@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import { describeError } from '../common/errors.ts';
 import { counted } from '../common/text.ts';
 import { SECOND_MS } from '../common/time.ts';
-import type { Trace } from '../model/trace.ts';
+import type { LogRecord } from '../model/record.ts';
 import { LogParser, type ParseSettings } from '../read/log-parser.ts';
 import { GzipError } from '../sources/gunzip.ts';
 import { describeLog } from '../sources/rotation.ts';
@@ -11,7 +11,7 @@ import { LogFiles, type Snapshot } from './log-files.ts';
 import type { SavedLog } from './state.ts';
 
 export interface TailEvents {
-  onTrace(trace: Trace): void;
+  onRecord(record: LogRecord): void;
   /** Lines are gone that were not read, or may be. */
   onLoss(message: string): void;
   onNotice(message: string): void;
@@ -56,7 +56,7 @@ export class Tail {
     this.path = path;
     this.#foundAs = foundAs;
     this.#events = events;
-    this.#createParser = () => new LogParser(describeLog(path, [path, foundAs]), settings, events.onTrace);
+    this.#createParser = () => new LogParser(describeLog(path, [path, foundAs]), settings, events.onRecord);
     this.#parser = this.#createParser();
     this.#cursors = files.map((saved) => new Cursor(saved));
   }

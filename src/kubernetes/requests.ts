@@ -8,13 +8,6 @@ export interface ApiRequest {
   resource?: string;
 }
 
-/** The same before any field is dropped. */
-interface PrintedRequest {
-  verb: string;
-  url: string;
-  path: string;
-}
-
 const METHODS = new Map(
   Object.entries({
     LIST: 'GET',
@@ -34,30 +27,23 @@ const MAY_STREAM = new RegExp(['watch', ...STREAMING_SUBRESOURCES].join('|'));
 const UUID = /^(?!0{8}-?(?:0{4}-?){3}0{12}$)[\da-f]{8}-?(?:[\da-f]{4}-?){3}[\da-f]{12}$/i;
 
 /** Undefined when the block is no request. */
-export function printedRequestOf(block: Printed): PrintedRequest | undefined {
+export function requestOf(block: Printed): ApiRequest | undefined {
+  const [path] = urlOf(block)?.split('?', 1) ?? [];
+  if (path === undefined) return undefined;
+  const verb = block.fields.get('verb') || actionOfHandler(block.name).toUpperCase();
+  const resource = block.fields.get('resource') || parseApiPath(path).resource;
+  return { method: METHODS.get(verb) ?? verb, path, resource };
+}
+
+function urlOf(block: Printed): string | undefined {
   if (meaningOf(block).role !== 'handler') return undefined;
-  const { name, fields } = block;
-  const action = actionOfHandler(name);
-  const url = name.slice(action.length + 1) || fields.get('url');
-  if (!url) return undefined;
-  const query = url.indexOf('?');
-  return { verb: fields.get('verb') || action.toUpperCase(), url, path: query === -1 ? url : url.slice(0, query) };
+  return block.name.slice(actionOfHandler(block.name).length + 1) || block.fields.get('url') || undefined;
 }
 
 /** A handler's name, without the URL that it has before 1.16. */
 export function actionOfHandler(name: string): string {
-  return name.split(' ', 1)[0] ?? name;
-}
-
-/** Nothing is taken from a field in `dropped`. */
-export function requestOf({ fields }: Printed, printed: PrintedRequest, dropped: ReadonlySet<string>): ApiRequest {
-  const { verb } = printed;
-  const path = dropped.has('url') ? undefined : printed.path;
-  return {
-    method: dropped.has('verb') ? undefined : (METHODS.get(verb) ?? verb),
-    path,
-    resource: dropped.has('resource') ? undefined : fields.get('resource') || parseApiPath(path).resource,
-  };
+  const space = name.indexOf(' ');
+  return space === -1 ? name : name.slice(0, space);
 }
 
 export interface ApiPath {
@@ -73,15 +59,15 @@ export function parseApiPath(path = ''): ApiPath {
 }
 
 /** Watches, followed pod logs and the like last as long as their clients wish. */
-export function isLongByDesign(block: Printed, request: PrintedRequest | undefined): boolean {
+export function isLongByDesign(block: Printed): boolean {
   const { fields } = block;
   const verb = fields.get('verb');
   if (verb === 'WATCH' || verb === 'CONNECT' || meaningOf(block).isWatch) return true;
-  if (!request) return false;
+  const url = urlOf(block);
+  if (!url) return false;
   if (STREAMING_SUBRESOURCES.has(fields.get('subresource') ?? '')) return true;
-  const { url, path } = request;
   if (!MAY_STREAM.test(url)) return false;
-  const { watch, subresource = '' } = parseApiPath(path);
+  const { watch, subresource = '' } = parseApiPath(url.split('?', 1)[0]);
   return watch !== undefined || STREAMING_SUBRESOURCES.has(subresource) || /[?&]watch=(?:true|1)/.test(url);
 }
 

@@ -2,9 +2,6 @@ import type { JsonObject } from '../common/json.ts';
 import type { Position } from '../common/problem.ts';
 import type { Origin } from '../kubernetes/pod-paths.ts';
 
-/** Text that shows a numbered Trace line, of Kubernetes or of etcd, even one that Markdown has escaped. */
-export const NUMBERED_TRACE = /[Tt]race\\?\[\d/;
-
 /** What one wrapper holds, and what it says about it. */
 export interface Content {
   /** May be several lines. */

@@ -1,15 +1,12 @@
 import { LIMITS } from '../common/limits.ts';
 import { limitPassed, type OnProblem, type Position, unusedLine } from '../common/problem.ts';
-import { type Line, NUMBERED_TRACE } from '../model/line.ts';
+import type { Line } from '../model/line.ts';
 import type { Entry, PrintedBlock } from './block.ts';
 import { ETCD_MARKER, readEtcdRecord } from './dialects/etcd.ts';
 import { Draft } from './draft.ts';
 import { readBlock } from './read-block.ts';
-import { endsWhole, type Segment, splitSegments, TRACE_MARKERS } from './segments.ts';
+import { endsWhole, NUMBERED_TRACE, type Segment, splitSegments } from './segments.ts';
 import { endTotal, parseTimedLine } from './timed-line.ts';
-
-/** Outside a block, a line with none of these can be skipped unread. */
-export const BLOCK_MARKERS = [...TRACE_MARKERS, ETCD_MARKER];
 
 export interface GrouperEvents {
   onBlock(block: PrintedBlock): void;

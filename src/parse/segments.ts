@@ -1,3 +1,4 @@
+import type { RecordKind } from './kinds.ts';
 import { KLOG_HEADER } from './klog.ts';
 import { DURATION } from './timed-line.ts';
 
@@ -10,8 +11,15 @@ export interface Segment {
   klog?: string;
 }
 
-/** Strings of which every Trace line has one, even when wrapped inside that word. The last is for the oldest steps. */
-export const TRACE_MARKERS = ['Tr', '] T\n', 's] ['];
+export const traceBlocks: RecordKind = {
+  // Every Trace line has one, even when wrapped inside that word. The last is for the oldest dialect's steps.
+  markers: ['Tr', '] T\n', 's] ['],
+  mention: String.raw`Trace\\?\[\d|Trace "`,
+  label: String.raw`Trace\[\d{1,20}\]: +(?:---|\[)?|Trace (?=")`,
+};
+
+/** Text that shows a numbered Trace line, of Kubernetes or of etcd, even one that Markdown has escaped. */
+export const NUMBERED_TRACE = /[Tt]race\\?\[\d/;
 
 const LINE_START = new RegExp(
   String.raw`(${KLOG_HEADER}) ?|Trace\[(\d{1,20})\]:|Trace (?=")|(?=\[${DURATION}\] \[${DURATION}\] )`,

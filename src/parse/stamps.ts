@@ -1,5 +1,7 @@
-import { parseTimestamp } from '../common/time.ts';
+import { dateMs, parseTimestamp } from '../common/time.ts';
 import type { Line } from '../model/line.ts';
+import type { LineTime } from '../model/record.ts';
+import { parseKlogHeader } from './klog.ts';
 
 const EPOCH = /^\d{1,19}(?:\.\d+)?(?:e\+?\d\d?)?$/i;
 // Seconds, milli-, micro- and nanoseconds. The range is narrow enough that only one unit can fit.
@@ -31,4 +33,21 @@ function parseInstant(stamp: unknown): number | undefined {
 
 function fromEpoch(count: number): number | undefined {
   return MILLIS_PER_UNIT.map((factor) => Math.floor(count * factor)).find((ms) => ms >= EARLIEST_MS && ms < LATEST_MS);
+}
+
+/** Stands in for the year, since it has every date. */
+const LEAP_YEAR = 2000;
+
+export function timeOfLine(klog: string | undefined, line: Line): LineTime | undefined {
+  const header = klog === undefined ? undefined : parseKlogHeader(klog);
+  const midnight = header && dateMs(LEAP_YEAR, header.month, header.day);
+  if (header && midnight) return { lacks: 'year', ms: midnight + header.clockMs };
+  const [instant] = instantsOf(line);
+  if (instant !== undefined) return { lacks: 'nothing', ms: instant };
+  for (let layer: Line | undefined = line; layer; layer = layer.outer) {
+    const [stamp] = layer.content?.stamps ?? [];
+    const time = typeof stamp === 'string' ? parseTimestamp(stamp) : undefined;
+    if (time) return { lacks: 'zone', ms: time.ms };
+  }
+  return undefined;
 }

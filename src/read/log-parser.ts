@@ -1,32 +1,28 @@
 import type { OnProblem } from '../common/problem.ts';
 import type { Line, Log } from '../model/line.ts';
-import type { Trace } from '../model/trace.ts';
+import type { LogRecord } from '../model/record.ts';
 import { PATIENCE_MS } from '../parse/draft.ts';
-import { BLOCK_MARKERS, Grouper } from '../parse/grouper.ts';
+import { Grouper } from '../parse/grouper.ts';
+import { type RecordKind, TRACE_KINDS } from '../parse/kinds.ts';
 import type { Segment } from '../parse/segments.ts';
 import { Transcoder } from '../sources/encoding.ts';
 import { Timer } from '../timing/timer.ts';
 import type { Zone } from '../timing/zone.ts';
-import { Containers } from '../unwrap/containers.ts';
+import { Containers } from '../unwrap/containers/containers.ts';
 import { Unwrapper, WRAPPER_MARKERS } from '../unwrap/unwrapper.ts';
-import { LineScanner, type LineStart } from './line-scanner.ts';
-import { type DropSettings, makeTrace } from './make-trace.ts';
-
-/** Asks for the ordinary lines that have one of `markers`. It gets others too, a log's first and last among them. */
-export interface LineWatcher {
-  markers: string[];
-  onLine(segment: Segment, line: Line, log: Log): void;
-}
+import { compileSigns } from '../unwrap/wrapper.ts';
+import type { DropSettings } from './drop-fields.ts';
+import { LineScanner, type LineSink, type LineStart } from './line-scanner.ts';
+import { recordOfBlock, recordOfLine } from './records.ts';
 
 export interface ParseSettings extends DropSettings {
   zone: Zone | undefined;
   onProblem: OnProblem;
-  watcher?: LineWatcher;
+  /** Default: only those that give spans. */
+  kinds?: RecordKind[];
 }
 
-const WATCHED_TAIL_BYTES = 512;
-
-/** The one parser: bytes in any chunks go in, traces come out. It serves one log, across that log's rotations. */
+/** The one parser: bytes in any chunks go in, records come out. It serves one log, across that log's rotations. */
 export class LogParser {
   readonly #scanner: LineScanner;
   readonly #containers: Containers;
@@ -39,26 +35,29 @@ export class LogParser {
   /** Set once the log has been UTF-16, in which no later place is known to start over from. */
   #pinned: LineStart | undefined;
 
-  constructor(log: Log, settings: ParseSettings, onTrace: (trace: Trace) => void) {
-    const { zone, onProblem, watcher } = settings;
-    this.#timer = new Timer(zone, (block, timed) => onTrace(makeTrace(block, timed, log, settings)), onProblem);
+  constructor(log: Log, settings: ParseSettings, onRecord: (record: LogRecord) => void) {
+    const { zone, onProblem, kinds = TRACE_KINDS } = settings;
+    const signs = compileSigns(kinds);
+    this.#timer = new Timer(zone, (block, timed) => onRecord(recordOfBlock(block, timed, log, settings)), onProblem);
+    const onOtherLine = (segment: Segment, line: Line): void => {
+      const record = recordOfLine(segment, line, log, kinds);
+      if (record) onRecord(record);
+    };
     this.#grouper = new Grouper({
       onBlock: (block) => this.#timer.add(block),
-      onOtherLine: watcher && ((segment, line) => watcher.onLine(segment, line, log)),
+      onOtherLine: kinds.some(({ read }) => read) ? onOtherLine : undefined,
       onProblem,
     });
-    this.#unwrapper = new Unwrapper((line) => this.#grouper.add(line), onProblem);
+    this.#unwrapper = new Unwrapper(signs, (line) => this.#grouper.add(line), onProblem);
     this.#containers = new Containers(this.#unwrapper, onProblem);
-    this.#scanner = new LineScanner(
-      [...BLOCK_MARKERS, ...WRAPPER_MARKERS, ...(watcher?.markers ?? [])],
-      {
-        needsEveryLine: () =>
-          this.#grouper.needsEveryLine || this.#unwrapper.hasPartialLine || this.#containers.needsEveryLine,
-        onLine: (text, start) => this.#addLine(text, start),
-        onLongLine: (head, start) => this.#containers.addLongLine(head, start),
-      },
-      watcher ? WATCHED_TAIL_BYTES : 0,
-    );
+    const sink: LineSink = {
+      needsEveryLine: () =>
+        this.#grouper.needsEveryLine || this.#unwrapper.hasPartialLine || this.#containers.needsEveryLine,
+      onLine: (text, start) => this.#addLine(text, start),
+      onLongLine: (head, start) => this.#containers.addLongLine(head, start),
+    };
+    const markers = [...kinds.flatMap((kind) => kind.markers), ...WRAPPER_MARKERS];
+    this.#scanner = new LineScanner(markers, sink, Math.max(...kinds.map(({ tailBytes = 0 }) => tailBytes)));
   }
 
   /** Where the next byte stands. */
@@ -66,7 +65,7 @@ export class LogParser {
     return this.#scanner.cursor;
   }
 
-  /** A new parser that is given the log from here on gives every trace that this one has yet to give, and no part of one. */
+  /** A new parser that is given the log from here on gives every record that this one has yet to give, and no part of one. */
   get resumePoint(): LineStart {
     return this.#pinned ?? (this.#isEmpty ? undefined : this.#heldSince) ?? this.#scanner.nextLine;
   }
@@ -75,7 +74,7 @@ export class LogParser {
   beginFile(file: string): void {
     this.resumeFile(file, 1);
     this.#transcoder = new Transcoder();
-    this.#containers.beginFile();
+    this.#containers.startOver();
   }
 
   /** The next bytes are from the middle of `file`. */
@@ -104,7 +103,7 @@ export class LogParser {
   end(): void {
     this.#endFile();
     this.#scanner.end();
-    this.#containers.end();
+    this.#containers.startOver();
     this.#unwrapper.end();
     this.#grouper.end();
     this.#timer.end();

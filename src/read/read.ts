@@ -1,5 +1,5 @@
 import { describeError } from '../common/errors.ts';
-import type { Trace } from '../model/trace.ts';
+import type { LogRecord } from '../model/record.ts';
 import { BinaryFileError, textBytes } from '../sources/bytes.ts';
 import type { Source, SourceFile } from '../sources/sources.ts';
 import { LogParser, type ParseSettings } from './log-parser.ts';
@@ -15,16 +15,16 @@ export interface ReadSettings extends ParseSettings {
 }
 
 const QUIET_MS = 200;
-/** Few traces exist at once, so that they die young and cost the garbage collector little. */
+/** Few records exist at once, so that they die young and cost the garbage collector little. */
 const SLICE_BYTES = 32 * 1024;
 const LIST_LENGTH = 20;
 
-/** Gives traces in lists, since awaiting each one alone would cost more than parsing it. */
-export async function* readSources(sources: Source[], settings: ReadSettings): AsyncGenerator<Trace[]> {
-  const traces: Trace[] = [];
+/** Gives records in lists, since awaiting each one alone would cost more than parsing it. */
+export async function* readSources(sources: Source[], settings: ReadSettings): AsyncGenerator<LogRecord[]> {
+  const records: LogRecord[] = [];
   for (const { log, files, isLive } of sources) {
-    const parser = new LogParser(log, settings, (trace) => {
-      if (settings.selector.keeps(trace)) traces.push(trace);
+    const parser = new LogParser(log, settings, (record) => {
+      if (record.kind !== 'trace' || settings.selector.keeps(record.trace)) records.push(record);
     });
     for (const file of files) {
       if (settings.signal?.aborted) break;
@@ -33,18 +33,18 @@ export async function* readSources(sources: Source[], settings: ReadSettings): A
       for await (const chunk of isLive && settings.isPrompt ? withPauses(chunks) : chunks) {
         if (!chunk) {
           parser.expire(performance.now());
-          yield traces.splice(0);
+          yield records.splice(0);
         }
         for (let at = 0; chunk && at < chunk.length; at += SLICE_BYTES) {
           parser.write(chunk.subarray(at, at + SLICE_BYTES));
-          if (traces.length >= LIST_LENGTH || at + SLICE_BYTES >= chunk.length) yield traces.splice(0);
+          if (records.length >= LIST_LENGTH || at + SLICE_BYTES >= chunk.length) yield records.splice(0);
         }
         settings.onBytes?.(chunk?.length ?? 0);
         if (settings.signal?.aborted) break;
       }
     }
     parser.end();
-    yield traces.splice(0);
+    yield records.splice(0);
   }
 }
 

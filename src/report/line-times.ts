@@ -1,14 +1,7 @@
 import { getOrAdd } from '../common/collections.ts';
-import { DAY_MS, dateMs, parseTimestamp } from '../common/time.ts';
-import type { Line } from '../model/line.ts';
-import { klogDate, parseKlogHeader } from '../parse/klog.ts';
-import { instantsOf } from '../parse/stamps.ts';
-
-/** An ordinary line's time. What it lacks, a year or a zone, is known only once the blocks have been read. */
-export interface LineTime {
-  lacks: 'nothing' | 'zone' | 'year';
-  ms: number;
-}
+import { DAY_MS } from '../common/time.ts';
+import type { LineTime } from '../model/record.ts';
+import { klogDate } from '../parse/klog.ts';
 
 /** What a server's blocks say of its clock. */
 export interface LogClock {
@@ -26,27 +19,11 @@ export interface Burst extends Period {
   worstMs?: number;
 }
 
-/** Stands in for the year, since it has every date. */
-const LEAP_YEAR = 2000;
 const BURST_MS = 1000;
 const MOST_EXACT_TIMES = 2000;
 
 export function overlaps(a: Period, b: Period): boolean {
   return a.first <= b.last && b.first <= a.last;
-}
-
-export function timeOfLine(klog: string | undefined, line: Line): LineTime | undefined {
-  const header = klog === undefined ? undefined : parseKlogHeader(klog);
-  const midnight = header && dateMs(LEAP_YEAR, header.month, header.day);
-  if (header && midnight) return { lacks: 'year', ms: midnight + header.clockMs };
-  const [instant] = instantsOf(line);
-  if (instant !== undefined) return { lacks: 'nothing', ms: instant };
-  for (let layer: Line | undefined = line; layer; layer = layer.outer) {
-    const [stamp] = layer.content?.stamps ?? [];
-    const time = typeof stamp === 'string' ? parseTimestamp(stamp) : undefined;
-    if (time) return { lacks: 'zone', ms: time.ms };
-  }
-  return undefined;
 }
 
 export function resolveTime({ lacks, ms }: LineTime, clock: LogClock | undefined): number | undefined {

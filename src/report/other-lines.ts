@@ -1,31 +1,9 @@
 import { getOrAdd, MOST_NAMES } from '../common/collections.ts';
-import { shorten } from '../common/text.ts';
-import { NANOS_PER_MILLI, parseDuration } from '../common/time.ts';
-import type { Line, Log } from '../model/line.ts';
-import type { Segment } from '../parse/segments.ts';
-import type { LineWatcher } from '../read/log-parser.ts';
-import { writerOf } from '../read/make-trace.ts';
-import { type LineTime, type LogClock, Occurrences, type Period, resolveTime, timeOfLine } from './line-times.ts';
+import type { LineTime, LogRecord } from '../model/record.ts';
+import { type LogClock, Occurrences, type Period, resolveTime } from './line-times.ts';
 
-// A failure is logged again as an E line when it fails open. Only the W line has these words.
-const WEBHOOK_MARKER = 'Failed calling webhook';
-const WEBHOOK_FAILURE = /Failed calling webhook, failing (?<mode>open|closed) (?<webhook>[^\s:]{1,253}): /;
 const DROPPED = '(dropped)';
 const MOST_RECENT_FAILURES = 10_000;
-
-/** Words in etcd's log, as zap and as capnslog, and what the report calls them. */
-const ETCD_WARNINGS: [marker: string, name: string][] = [
-  ['slow fdatasync', 'slow fsync'],
-  ['sync duration of', 'slow fsync'],
-  ['failed to send out heartbeat', 'late heartbeat'],
-  ['ReadIndex response took too long', 'slow ReadIndex'],
-  ['apply request took too long', 'slow apply'],
-  [') to execute', 'slow apply'],
-  ['elected leader', 'leader elected'],
-  ['lost leader', 'leader lost'],
-  ['database space exceeded', 'database full'],
-];
-const TOOK = /(?:took too long \(|sync duration of |"took": ?")(?<took>[\d.a-zµ]{2,30})/;
 
 /** The failures of one webhook that are alike. */
 export interface FailureKind {
@@ -38,8 +16,7 @@ export interface FailureKind {
 }
 
 /** What the report takes from lines outside blocks: failing webhooks, etcd's warnings, and how far each log runs. */
-export class OtherLines implements LineWatcher {
-  readonly markers = [WEBHOOK_MARKER, ...ETCD_WARNINGS.map(([marker]) => marker)];
+export class OtherLines {
   readonly webhooks = new Map<string, Map<string, FailureKind>>();
   readonly etcdWarnings = new Map<string, Occurrences>();
   readonly etcdWriters = new Set<string>();
@@ -53,13 +30,13 @@ export class OtherLines implements LineWatcher {
     this.#dropped = droppedFields;
   }
 
-  onLine({ text, klog }: Segment, line: Line, log: Log): void {
-    const time = timeOfLine(klog, line);
-    const { writer } = writerOf(line, log);
+  add(record: LogRecord): void {
+    const { writer, time } = record;
     if (time) this.#extend(writer, time);
-    if (text.includes(WEBHOOK_MARKER)) this.#addWebhookFailure(text, time, writer);
-    // etcd does not use klog, and the API server quotes etcd's errors.
-    else if (time && !klog) this.#addEtcdWarning(text, time, line, writer);
+    if (record.kind === 'webhook-failure') this.#addWebhookFailure(record);
+    if (record.kind !== 'etcd-warning' || !time) return;
+    this.etcdWriters.add(writer);
+    getOrAdd(this.etcdWarnings, record.name, () => new Occurrences()).add(time, record.tookMs);
   }
 
   /** When a writer's first and last lines were logged. `first` is after `last` when that is not known. */
@@ -82,24 +59,24 @@ export class OtherLines implements LineWatcher {
     if (time.ms > extent[1].ms) extent[1] = time;
   }
 
-  #addWebhookFailure(text: string, time: LineTime | undefined, writer: string): void {
-    const { mode, webhook } = WEBHOOK_FAILURE.exec(text)?.groups ?? {};
-    if (!webhook || (time && this.#isRepeat(`${time.ms} ${webhook}`, time))) return;
+  #addWebhookFailure(record: LogRecord & { kind: 'webhook-failure' }): void {
+    const { webhook, failedOpen, time, writer } = record;
+    if (time && this.#isRepeat(`${time.ms} ${webhook}`, time)) return;
     const kinds = getOrAdd(
       this.webhooks,
       this.#dropped.has('webhook') ? DROPPED : webhook,
       () => new Map<string, FailureKind>(),
     );
-    const said = this.#dropped.has('err') || this.#dropped.has('error') ? DROPPED : reasonOf(text);
+    const said = this.#dropped.has('err') || this.#dropped.has('error') ? DROPPED : record.reason;
     const reason = kinds.size < MOST_NAMES ? said : 'others';
     const create = (): FailureKind => ({
       writer,
-      isOpen: mode === 'open',
+      isOpen: failedOpen,
       reason,
       total: 0,
       occurrences: new Occurrences(),
     });
-    const kind = getOrAdd(kinds, `${mode} ${writer} ${reason}`, create);
+    const kind = getOrAdd(kinds, `${failedOpen} ${writer} ${reason}`, create);
     kind.total++;
     if (time) kind.occurrences.add(time);
   }
@@ -110,19 +87,4 @@ export class OtherLines implements LineWatcher {
     if (this.#recentFailures.size >= MOST_RECENT_FAILURES) this.#recentFailures.clear();
     return this.#recentFailures.size === this.#recentFailures.add(key).size;
   }
-
-  #addEtcdWarning(text: string, time: LineTime, line: Line, writer: string): void {
-    const name = ETCD_WARNINGS.find(([marker]) => text.includes(marker))?.[1];
-    if (!name) return;
-    this.etcdWriters.add(writer);
-    const took = line.content?.record?.took ?? TOOK.exec(text)?.groups?.took;
-    const nanos = typeof took === 'string' ? parseDuration(took) : undefined;
-    getOrAdd(this.etcdWarnings, name, () => new Occurrences()).add(time, nanos && nanos / NANOS_PER_MILLI);
-  }
-}
-
-/** Go wraps errors from the outside in, so the root cause comes last. */
-function reasonOf(text: string): string {
-  if (text.includes('an error on the server')) return 'an error on the server';
-  return shorten(text.slice(text.lastIndexOf(': ') + 2).trim(), 100);
 }

@@ -1,7 +1,7 @@
 import { type BigIntStats, type Dirent, readdirSync, realpathSync, type Stats, statSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { isAbsolute, join, sep } from 'node:path';
 import { describeError, errorCode } from '../common/errors.ts';
+import { loadLibrary } from '../common/package.ts';
 import { compareText } from '../common/text.ts';
 
 export interface FoundFile {
@@ -76,7 +76,7 @@ export function idOf({ dev, ino }: BigIntStats): string {
 
 function expandGlob(pattern: string): string[] {
   // The shell has usually done this, so most runs need not load it.
-  const { globSync }: typeof import('tinyglobby') = createRequire(import.meta.url)('tinyglobby');
+  const { globSync }: typeof import('tinyglobby') = loadLibrary('tinyglobby');
   return globSync(pattern, { absolute: isAbsolute(pattern), onlyFiles: false, expandDirectories: false }).sort(
     compareText,
   );

@@ -4,16 +4,16 @@ import type { Wrapper } from './wrapper.ts';
 
 const LONGEST_LEAD = 512;
 
-/** A JSON record with Trace text in it, behind a prefix of no known form, or cut off by a screen's edge. */
+/** A JSON record with a record's text in it, behind a prefix of no known form, or cut off by a screen's edge. */
 export const embeddedJsonWrapper: Wrapper = {
   name: 'json',
-  open(text) {
+  open(text, signs) {
     const start = text.slice(0, LONGEST_LEAD).indexOf('{"');
-    if (start === -1 || text.indexOf('race[') < start) return undefined;
+    if (start === -1 || text.search(signs.mention) < start) return undefined;
     const json = text.slice(start);
     const whole = parseJson(json);
-    const contents = contentsOfJson(whole ?? parseWholeMembers(json), undefined);
-    if (!contents.some((content) => content.text.includes('race['))) return undefined;
+    const contents = contentsOfJson(whole ?? parseWholeMembers(json), signs);
+    if (!contents.some((content) => signs.mention.test(content.text))) return undefined;
     return whole ? contents : contents.map((content) => ({ ...content, isCut: true }));
   },
 };

@@ -2,7 +2,7 @@ import { isObject, type JsonObject, parseJson } from '../common/json.ts';
 import type { Content } from '../model/line.ts';
 import { mergeLokiLists } from './loki.ts';
 import { contentOfRecord } from './record.ts';
-import type { Wrapper } from './wrapper.ts';
+import type { Signs, Wrapper } from './wrapper.ts';
 
 const DEEPEST_LEVEL = 8;
 const JSON_START = /^(?:\{|\[\s{0,8}[[{])/;
@@ -10,23 +10,23 @@ const JSON_START = /^(?:\{|\[\s{0,8}[[{])/;
 /** A line that is a JSON record, or a whole export of them. */
 export const jsonWrapper: Wrapper = {
   name: 'json',
-  open(text) {
+  open(text, signs) {
     if (!JSON_START.test(text)) return undefined;
-    const contents = contentsOfJson(parseJson(text), undefined);
+    const contents = contentsOfJson(parseJson(text), signs);
     return contents.length > 1 ? mergeLokiLists(contents, (content) => content) : contents[0];
   },
 };
 
 /** Finds the log records in a JSON value. `around` is the object whose array the value stands in. */
-export function contentsOfJson(value: unknown, around: JsonObject | undefined, level = 0): Content[] {
+export function contentsOfJson(value: unknown, signs: Signs, around?: JsonObject, level = 0): Content[] {
   if (level > DEEPEST_LEVEL) return [];
-  if (typeof value === 'string') return value.includes('Trace[') ? [{ text: value }] : [];
+  if (typeof value === 'string') return signs.mention.test(value) ? [{ text: value }] : [];
   const record = Array.isArray(value) ? recordOfRow(value, around) : value;
-  const content = isObject(record) && contentOfRecord(record);
+  const content = isObject(record) && contentOfRecord(record, signs);
   if (content) return [isLokiRow(value) ? { ...content, listing: { nanos: value[0], list: around } } : content];
-  if (Array.isArray(value)) return value.flatMap((element) => contentsOfJson(element, around, level + 1));
+  if (Array.isArray(value)) return value.flatMap((element) => contentsOfJson(element, signs, around, level + 1));
   if (!isObject(value)) return [];
-  return Object.values(value).flatMap((member) => contentsOfJson(member, value, level + 1));
+  return Object.values(value).flatMap((member) => contentsOfJson(member, signs, value, level + 1));
 }
 
 /** Some exports give a record as an array, and keep its labels or column names beside the list. */

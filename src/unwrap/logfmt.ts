@@ -10,23 +10,22 @@ const LABELS_START = /^\{(?:\}|[a-z_]\w{0,127}=")/;
 
 export const logfmtWrapper: Wrapper = {
   name: 'logfmt',
-  open(text) {
+  open(text, signs) {
     const { record, end } = readPairs(text, 0);
     if (end === 0) return undefined;
-    const content = contentOfRecord(record);
-    // What follows the pairs belongs to no key, so a Trace there would be lost.
-    return text.includes('race[', end) ? undefined : content;
+    // What follows the pairs belongs to no key, so a record there would be lost.
+    return signs.mention.test(text.slice(end)) ? undefined : contentOfRecord(record, signs);
   },
 };
 
 /** The labels that logcli prints before a line. */
 export const labelsWrapper: Wrapper = {
   name: 'labels',
-  open(text) {
+  open(text, signs) {
     if (!LABELS_START.test(text)) return undefined;
     const { record, end } = readPairs(text, 1);
     if (text[end] !== '}') return undefined;
-    return contentOfRecord({ ...record, log: text.slice(end + 2) });
+    return contentOfRecord({ ...record, log: text.slice(end + 2) }, signs);
   },
 };
 

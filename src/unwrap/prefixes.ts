@@ -1,15 +1,15 @@
 import type { Content } from '../model/line.ts';
-import type { Wrapper } from './wrapper.ts';
+import type { Signs, Wrapper } from './wrapper.ts';
 
 const STAMP = String.raw`(?<stamp>\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z| ?[+-]\d\d:?\d\d| UTC)?)`;
 const SYSLOG_DATE = String.raw`(?:\d{1,2}\p{L}|\p{L}{1,9}\.?) {1,2}\d\d? \d\d:\d\d:\d\d(?:\.\d{1,9})?`;
 const NOT_A_HOST = String.raw`(?![IWEF]\d{4} |(?:INFO|WARN|ERROR|DEBUG|info|warn|error|debug) )`;
-const SYSLOG_TAG = String.raw`(?:${NOT_A_HOST}(?<host>[\w.-]{1,253}) |(?=\S{1,128}\]:))(?![Tt]race\[)(?<service>[\w./@-]{1,128})(?:\[(?<writer>\d{1,10})\])?:`;
+const SYSLOG_TAG = String.raw`(?:${NOT_A_HOST}(?<host>[\w.-]{1,253}) |(?=\S{1,128}\]:))(?<service>[\w./@-]{1,128})(?:\[(?<writer>\d{1,10})\])?:`;
 const NAME = String.raw`[a-z\d][a-z\d.-]{0,252}`;
 
 /**
  * Text that stands before a line. A row's named groups say what it tells: `stamp`, `writer`, `partial`, or a key of
- * Origin. A prefix that is not listed does no harm to Trace lines, but its time and writer go unread.
+ * Origin. A prefix that is not listed does no harm to a block's lines, but its time and writer go unread.
  * Every repetition is bounded, so no row can take long on a long line.
  */
 export const PREFIXES: Wrapper[] = [
@@ -57,17 +57,19 @@ export const PREFIXES: Wrapper[] = [
   prefix('margin', String.raw`(?:>(?: |$)|\* |\d{1,9}[ :\t]|\d{10,19}\t|[ \t]{1,4096})`),
 ];
 
-function prefix(name: string, pattern: string, decode?: (text: string) => string): Wrapper {
+function prefix(name: string, pattern: string, decode?: (text: string, signs: Signs) => string): Wrapper {
   const expression = new RegExp(`^${pattern}`, 'u');
   return {
     name,
-    open(line): Content | undefined {
+    open(line, signs): Content | undefined {
       const match = expression.exec(line);
       if (!match) return undefined;
       const text = line.slice(match[0].length);
       const { stamp, writer, partial, host, service, pod, container } = match.groups ?? {};
+      // A record's own `name[1]:` has the form of a syslog tag.
+      if (host && signs.start.test(line.slice(host.length + 1))) return undefined;
       return {
-        text: decode ? decode(text) : text,
+        text: decode ? decode(text, signs) : text,
         writer,
         origin: service || container ? { host, pod, container, service: service ?? container } : undefined,
         stamps: stamp ? [stamp] : undefined,
@@ -83,6 +85,8 @@ function withoutEnd(text: string, end: string): string {
 }
 
 /** rsyslog writes control characters as # and three octal digits. An error can also just say "#012". */
-function rsyslog(text: string): string {
-  return /#012(?:Trace)?\[|#012$/.test(text) ? text.replaceAll('#012', '\n').replaceAll('#011', '\t') : text;
+function rsyslog(text: string, signs: Signs): string {
+  const laterLines = text.split('#012').slice(1);
+  const isEscaped = text.endsWith('#012') || laterLines.some((line) => line.startsWith('[') || signs.start.test(line));
+  return isEscaped ? text.replaceAll('#012', '\n').replaceAll('#011', '\t') : text;
 }

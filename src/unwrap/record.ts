@@ -2,6 +2,7 @@ import { memoise } from '../common/collections.ts';
 import { isObject, type JsonObject } from '../common/json.ts';
 import { type Origin, originOfPath } from '../kubernetes/pod-paths.ts';
 import type { Content } from '../model/line.ts';
+import type { Signs } from './wrapper.ts';
 
 type Role = keyof Origin | 'message' | 'stamp' | 'writer' | 'partial' | 'logStream' | 'path';
 
@@ -39,7 +40,8 @@ const MEANINGS = new Map(
 );
 /** No shipper's key is longer. */
 const LONGEST_PATH = 200;
-const TRACE_TEXT = /[Tt]race\[\d|Trace "/;
+/** The lowest wins. A known key's rank is its place in KEYS. */
+const RANK = { mention: -1000, unknownKey: 50, empty: 100 };
 const DEEPEST_LEVEL = 4;
 const DOCKER_PIECE_BYTES = 16_384;
 // kube-apiserver-0a1b2c3d
@@ -58,9 +60,9 @@ interface Found {
 }
 
 /** Reads a record of any shipper by what its keys are called, at any depth. Undefined when it has no message. */
-export function contentOfRecord(record: JsonObject): Content | undefined {
+export function contentOfRecord(record: JsonObject, signs: Signs): Content | undefined {
   const found = new Map<Role, Found>();
-  collect(record, '', 0, found);
+  collect(record, '', 0, found, signs);
   const message = found.get('message');
   if (!message) return undefined;
   const get = (role: Role): string | undefined => found.get(role)?.value;
@@ -94,22 +96,22 @@ function isDockerPiece({ log, stream, _p, logtag }: JsonObject): boolean {
   return Math.abs(Buffer.byteLength(log) - DOCKER_PIECE_BYTES) < 8;
 }
 
-function collect(holder: JsonObject, holderKey: string, level: number, found: Map<Role, Found>): void {
+function collect(holder: JsonObject, holderKey: string, level: number, found: Map<Role, Found>, signs: Signs): void {
   for (const key of Object.keys(holder)) {
     const raw = holder[key];
     if (isObject(raw)) {
-      if (level < DEEPEST_LEVEL) collect(raw, key, level + 1, found);
+      if (level < DEEPEST_LEVEL) collect(raw, key, level + 1, found, signs);
       continue;
     }
     const value = textOf(raw);
     if (value === undefined) continue;
     const path = holderKey === '' ? key : `${holderKey}.${key}`;
     const meaning = path.length > LONGEST_PATH ? null : (meaningOfKey(key) ?? meaningOfPath(path));
-    // Trace text is the message under whatever key it stands.
-    const isTrace = typeof raw === 'string' && TRACE_TEXT.test(value);
-    const role = isTrace ? 'message' : meaning?.role;
+    // What we look for is the message under whatever key it stands.
+    const isMention = typeof raw === 'string' && signs.mention.test(value);
+    const role = isMention ? 'message' : meaning?.role;
     if (!role || (value === '' && role !== 'message')) continue;
-    const rank = (meaning?.rank ?? 50) + (value === '' ? 100 : 0) - (isTrace ? 1000 : 0);
+    const rank = (meaning?.rank ?? RANK.unknownKey) + (value === '' ? RANK.empty : 0) + (isMention ? RANK.mention : 0);
     if (rank < (found.get(role)?.rank ?? Infinity)) found.set(role, { value, rank, holder });
   }
 }

@@ -7,15 +7,15 @@ import { labelsWrapper, logfmtWrapper } from './logfmt.ts';
 import { PREFIXES } from './prefixes.ts';
 import { quotedWrapper } from './quoted.ts';
 import { createSternWrapper } from './stern.ts';
-import type { Wrapper } from './wrapper.ts';
+import type { Signs, Wrapper } from './wrapper.ts';
 
-/** Strings that a line must be read for even when it shows no Trace: a split line's pieces, and UTF-16. */
+/** Strings that a line must be read for even when it shows no record: a split line's pieces, and UTF-16. */
 export const WRAPPER_MARKERS = [' P ', '"P"', 'c\0e\0['];
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: colours are escape sequences
 const COLOUR = /\x1b\[[\d;]{0,32}[mK]/g;
-// No wrapper begins like this, and most lines do.
-const BARE_LINE = /^(?:Trace\[|[IWEF]\d{4} \d\d:\d\d:\d\d\.\d{6} +\d+ [\w.-]+:\d+\] (?:Trace\[|[^"]*$))/;
+// I0702 08:15:04.243432       1 trace.go:236]
+const KLOG_START = /^[IWEF]\d{4} \d\d:\d\d:\d\d\.\d{6} +\d+ [\w.-]+:\d+\] /;
 const DEEPEST_LAYER = 16;
 
 interface PartialLine {
@@ -26,6 +26,7 @@ interface PartialLine {
 
 /** Takes wrappers off lines, however they nest, and joins the lines that a wrapper split. */
 export class Unwrapper {
+  readonly signs: Signs;
   readonly #wrappers: Wrapper[] = [
     jsonWrapper,
     ...PREFIXES,
@@ -39,7 +40,8 @@ export class Unwrapper {
   readonly #onLine: (line: Line) => void;
   readonly #onProblem: OnProblem;
 
-  constructor(onLine: (line: Line) => void, onProblem: OnProblem) {
+  constructor(signs: Signs, onLine: (line: Line) => void, onProblem: OnProblem) {
+    this.signs = signs;
     this.#onLine = onLine;
     this.#onProblem = onProblem;
   }
@@ -71,9 +73,9 @@ export class Unwrapper {
 
   #unwrap(line: Line, depth: number): void {
     if (line.text.includes('\x1b')) line.text = line.text.replace(COLOUR, '');
-    if (depth < DEEPEST_LAYER && !BARE_LINE.test(line.text)) {
+    if (depth < DEEPEST_LAYER && !this.#isBare(line.text)) {
       for (const wrapper of this.#wrappers) {
-        const opened = wrapper.after?.test(line.wrappers) === false ? undefined : wrapper.open(line.text);
+        const opened = wrapper.after?.test(line.wrappers) === false ? undefined : wrapper.open(line.text, this.signs);
         if (!opened) continue;
         if (!Array.isArray(opened)) this.#enter(line, wrapper.name, opened, depth);
         else for (const content of opened) this.#enter(line, wrapper.name, content, depth);
@@ -81,6 +83,12 @@ export class Unwrapper {
       }
     }
     this.#onLine(line);
+  }
+
+  /** Most lines show at their start that no wrapper is left. */
+  #isBare(text: string): boolean {
+    const klog = KLOG_START.exec(text)?.[0] ?? '';
+    return this.signs.start.test(text.slice(klog.length)) || (klog !== '' && !text.includes('"'));
   }
 
   #enter(outer: Line, wrapper: string, content: Content, depth: number): void {

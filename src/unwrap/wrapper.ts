@@ -5,5 +5,36 @@ export interface Wrapper {
   /** Set where it can only follow certain others. It is tried on `Line.wrappers`. */
   after?: RegExp;
   /** Undefined when `text` is not in this wrapper. One record can hold many others. */
-  open(text: string): Content | Content[] | undefined;
+  open(text: string, signs: Signs): Content | Content[] | undefined;
+}
+
+/** What a kind of record declares of its text, as sources of regular expressions. */
+export interface SignPatterns {
+  /** Text that only such a record has, and that its lines begin with. */
+  mention: string;
+  /** All that stands before the quoted name in one of its lines, if it has such. */
+  label: string;
+}
+
+/** All that unwrapping knows of what it looks for: enough to tell a record's text from the wrappers around it. */
+export interface Signs {
+  mention: RegExp;
+  /** A mention at the start of the text. */
+  start: RegExp;
+  label: RegExp;
+  /** The text ends in a quote that is the record's own. */
+  ownQuote: RegExp;
+  /** Only CSV doubles a record's quotes. */
+  doubledQuote: RegExp;
+}
+
+export function compileSigns(kinds: Partial<SignPatterns>[]): Signs {
+  const anyOf = (sign: keyof SignPatterns): string => `(?:${kinds.flatMap((kind) => kind[sign] ?? []).join('|')})`;
+  return {
+    mention: new RegExp(anyOf('mention')),
+    start: new RegExp(`^${anyOf('mention')}`),
+    label: new RegExp(anyOf('label')),
+    ownQuote: new RegExp(`${anyOf('label')}"$`),
+    doubledQuote: new RegExp(String.raw`${anyOf('label')}""[^\s",]|:""${anyOf('mention')}`),
+  };
 }

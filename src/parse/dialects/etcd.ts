@@ -10,8 +10,10 @@ import type { Fields } from '../../kubernetes/operations.ts';
 import type { Line } from '../../model/line.ts';
 import type { PrintedBlock, PrintedItem } from '../block.ts';
 import { NO_FIELDS } from '../fields.ts';
+import type { RecordKind } from '../kinds.ts';
 
 export const ETCD_MARKER = 'trace[';
+export const etcdRecords: RecordKind = { markers: [ETCD_MARKER], mention: String.raw`trace\\?\[\d` };
 
 // The console form has its fields as JSON after the message.
 const MESSAGE = /(?:^|\s)trace\[(?<number>\d{1,20})\] (?<name>[^\t{]{1,200})/;

@@ -1,54 +1,55 @@
 import { API_SERVER, meaningOf } from '../kubernetes/operations.ts';
 import type { Origin } from '../kubernetes/pod-paths.ts';
-import { actionOfHandler, auditIdOf, isLongByDesign, printedRequestOf, requestOf } from '../kubernetes/requests.ts';
+import { auditIdOf, isLongByDesign, requestOf } from '../kubernetes/requests.ts';
 import { type Line, type Log, mergeOrigins, originOf } from '../model/line.ts';
-import type { Trace, TraceNode } from '../model/trace.ts';
+import type { LogRecord } from '../model/record.ts';
+import type { Trace } from '../model/trace.ts';
 import type { PrintedBlock, PrintedItem } from '../parse/block.ts';
+import type { RecordKind } from '../parse/kinds.ts';
+import type { Segment } from '../parse/segments.ts';
+import { timeOfLine } from '../parse/stamps.ts';
 import type { TimedBlock } from '../timing/time-block.ts';
+import { type DropSettings, dropFields } from './drop-fields.ts';
 
-export interface DropSettings {
-  droppedFields: ReadonlySet<string>;
-  /** Told of each of those that a block has. */
-  onDropped?(key: string): void;
-}
-
-export function makeTrace(block: PrintedBlock, timed: TimedBlock, log: Log, settings: DropSettings): Trace {
-  const dropped = settings.droppedFields;
+export function recordOfBlock(block: PrintedBlock, timed: TimedBlock, log: Log, settings: DropSettings): LogRecord {
   const { root, start, zone, offsetMs } = timed;
   const { number, dialect, incomplete, line } = block;
-  const printed = printedRequestOf(root);
-  const request = printed && requestOf(root, printed, dropped);
-  const longRunning = isLongByDesign(root, printed);
-  const auditId = auditIdOf(root.fields);
+  const request = requestOf(root);
   const { origin, writer } = writerOf(line, log);
   const program = request ? API_SERVER : meaningOf(root).program;
   origin.service ??= (dialect === 'etcd' ? 'etcd' : program) ?? log.fallbackService;
-  if (dropped.size > 0) dropFields(root, settings);
-  if (request && dropped.has('url')) {
-    root.name = actionOfHandler(root.name);
-    settings.onDropped?.('url');
-  }
   const position = { file: line.position.file, line: line.position.line };
-  const identity = identityOf(block);
-  return {
+  const trace: Trace = {
     number,
     dialect,
-    identity,
-    auditId,
+    identity: identityOf(block),
+    auditId: auditIdOf(root.fields),
     start,
     root,
     incomplete,
     zone,
     offsetMs,
     request,
-    longRunning,
+    longRunning: isLongByDesign(root),
     origin,
     writer,
     position,
   };
+  if (settings.droppedFields.size > 0) dropFields(trace, settings);
+  return { kind: 'trace', trace, writer, time: { lacks: 'nothing', ms: start.ms }, position };
 }
 
-export function writerOf(line: Line, log: Log): { origin: Origin; writer: string } {
+/** Undefined for a line that is of none of the kinds. */
+export function recordOfLine(segment: Segment, line: Line, log: Log, kinds: RecordKind[]): LogRecord | undefined {
+  const time = timeOfLine(segment.klog, line);
+  for (const kind of kinds) {
+    const notice = kind.read?.(segment, line, time);
+    if (notice) return { ...notice, writer: writerOf(line, log).writer, time, position: line.position };
+  }
+  return undefined;
+}
+
+function writerOf(line: Line, log: Log): { origin: Origin; writer: string } {
   const origin = log.origin ? mergeOrigins(originOf(line), log.origin) : originOf(line);
   const { host, namespace, pod, service } = origin;
   if (pod) return { origin, writer: [namespace, pod, origin.container].filter(Boolean).join('/') };
@@ -67,18 +68,4 @@ function identityOf({ number, name, start, total, duration, items, incomplete }:
 
 function countItems(items: PrintedItem[]): number {
   return items.reduce((count, { children }) => count + 1 + countItems(children), 0);
-}
-
-function dropFields(node: TraceNode, settings: DropSettings): void {
-  const { droppedFields: dropped, onDropped } = settings;
-  // A block's error is its own or one of its steps'.
-  const holders = [node, ...node.children];
-  const errorKey = holders
-    .flatMap(({ fields }) => [...fields])
-    .find(([key, text]) => text === node.error && /^err/.test(key));
-  if (errorKey && dropped.has(errorKey[0])) node.error = '';
-  for (const key of dropped) if (node.fields.has(key)) onDropped?.(key);
-  // An empty field gives nothing away, and an empty audit-id says that no request is behind a block.
-  node.fields = new Map([...node.fields].filter(([key, value]) => !dropped.has(key) || value === ''));
-  for (const child of node.children) dropFields(child, settings);
 }

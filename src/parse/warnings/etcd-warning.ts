@@ -1,0 +1,28 @@
+import { NANOS_PER_MILLI, parseDuration } from '../../common/time.ts';
+import type { RecordKind } from '../kinds.ts';
+
+/** Words in etcd's log, as zap and as capnslog, and what the report calls them. */
+const ETCD_WARNINGS: [marker: string, name: string][] = [
+  ['slow fdatasync', 'slow fsync'],
+  ['sync duration of', 'slow fsync'],
+  ['failed to send out heartbeat', 'late heartbeat'],
+  ['ReadIndex response took too long', 'slow ReadIndex'],
+  ['apply request took too long', 'slow apply'],
+  [') to execute', 'slow apply'],
+  ['elected leader', 'leader elected'],
+  ['lost leader', 'leader lost'],
+  ['database space exceeded', 'database full'],
+];
+const TOOK = /(?:took too long \(|sync duration of |"took": ?")(?<took>[\d.a-zµ]{2,30})/;
+
+export const etcdWarnings: RecordKind = {
+  markers: ETCD_WARNINGS.map(([marker]) => marker),
+  read({ text, klog }, line, time) {
+    // etcd does not use klog, and the API server quotes etcd's errors.
+    const name = time && !klog && ETCD_WARNINGS.find(([marker]) => text.includes(marker))?.[1];
+    if (!name) return undefined;
+    const took = line.content?.record?.took ?? TOOK.exec(text)?.groups?.took;
+    const nanos = typeof took === 'string' ? parseDuration(took) : undefined;
+    return { kind: 'etcd-warning', name, tookMs: nanos && nanos / NANOS_PER_MILLI };
+  },
+};

@@ -1,0 +1,91 @@
+import { parseJson } from '../../common/json.ts';
+import { limitPassed, lineTooLong, type OnProblem, type Position } from '../../common/problem.ts';
+import type { Unwrapper } from '../unwrapper.ts';
+import type { Container } from './container.ts';
+import { CsvTable } from './csv-table.ts';
+import { JsonDocument, mayBeginDocument } from './json-document.ts';
+import { beginsYamlEntry, YamlEntry } from './yaml-entry.ts';
+
+/** A container can begin this many lines into a file, below a title or a shell prompt, or after the last one. */
+const HEAD_LINES = 30;
+const REST_REFUSED =
+  'the rest of this JSON document is refused: its line is past the limit of 16 MiB, and has a record that is too, or is damaged';
+
+/** Finds where a container begins, and gives it the lines until it ends. All other lines go straight on. */
+export class Containers {
+  readonly #unwrapper: Unwrapper;
+  readonly #onProblem: OnProblem;
+  #headLinesLeft = 0;
+  #open: Container | undefined;
+
+  constructor(unwrapper: Unwrapper, onProblem: OnProblem) {
+    this.#unwrapper = unwrapper;
+    this.#onProblem = onProblem;
+  }
+
+  get needsEveryLine(): boolean {
+    return this.#headLinesLeft > 0 || !this.isEmpty;
+  }
+
+  /** Whether the next line would mean the same to a reader that began there. */
+  get isEmpty(): boolean {
+    return this.#open === undefined;
+  }
+
+  addLine(text: string, position: Position): void {
+    if (!this.#open?.isCertain) this.#open = this.#begunBy(text) ?? this.#open;
+    const state = this.#open?.addLine(text, position);
+    if (state === undefined) this.#unwrapper.addLine(text, position);
+    else if (state === 'mistaken') this.#open = undefined;
+    else if (state !== 'open') this.startOver();
+
+    if (state === 'ended-before') this.addLine(text, position);
+    else if (this.#headLinesLeft > 0) this.#open ??= CsvTable.fromHeader(text, this.#unwrapper);
+  }
+
+  /** Begins a line past the limit, and returns what takes its bytes. Only a JSON document may be that long. */
+  addLongLine(head: string, position: Position): (bytes: Buffer, isLast: boolean) => void {
+    const refuse = (): void => {
+      this.#onProblem(lineTooLong(position));
+      this.#unwrapper.addLine(head, position);
+    };
+    if (this.#open instanceof YamlEntry) this.startOver();
+    if (!(this.#open instanceof JsonDocument)) {
+      this.#open?.flush();
+      if (mayBeginDocument(head)) this.#open = new JsonDocument(this.#unwrapper);
+    }
+    const document = this.#open;
+    if (!(document instanceof JsonDocument)) {
+      refuse();
+      return () => {};
+    }
+    const recordsBefore = document.recordCount;
+    return (bytes, isLast) => {
+      if (this.#open !== document || document.addPiece(bytes, position, isLast) === 'open') return;
+      this.startOver();
+      if (!document.hasFailed) return;
+      if (document.recordCount === recordsBefore) refuse();
+      else this.#onProblem(limitPassed(position, REST_REFUSED));
+    };
+  }
+
+  /** Passes on all that is held. The next line is taken for the first of a file. */
+  startOver(): void {
+    this.#open?.flush();
+    this.#open = undefined;
+    this.#headLinesLeft = HEAD_LINES;
+  }
+
+  #begunBy(text: string): Container | undefined {
+    const unwrapper = this.#unwrapper;
+    if (this.#headLinesLeft > 0) {
+      if (!this.#open && beginsYamlEntry(text)) return new YamlEntry(unwrapper);
+      if (mayBeginDocument(text) && parseJson(text) === undefined) return new JsonDocument(unwrapper);
+      // Below a record's own line, a brace is more likely part of an error.
+      if (unwrapper.signs.mention.test(text) && !text.trimStart().startsWith('"')) this.#headLinesLeft = 0;
+      else if (text !== '') this.#headLinesLeft--;
+    }
+    const table = CsvTable.fromRow(text, unwrapper);
+    return table && this.#open instanceof CsvTable && this.#open.fits(text) ? undefined : table;
+  }
+}

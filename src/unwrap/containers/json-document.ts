@@ -1,0 +1,105 @@
+import type { JSONParser, ParsedElementInfo } from '@streamparser/json';
+import { isObject } from '../../common/json.ts';
+import { LIMITS } from '../../common/limits.ts';
+import { loadLibrary } from '../../common/package.ts';
+import type { Position } from '../../common/problem.ts';
+import { contentsOfJson, isCell } from '../json.ts';
+import { LokiMerger } from '../loki.ts';
+import type { Unwrapper } from '../unwrapper.ts';
+import { type Container, HeldLines } from './container.ts';
+
+const DEEPEST_LEVEL = 64;
+const DOCUMENT_START = /^\s{0,64}(?:\{\s{0,64}(?:"|$)|\[\s{0,64}(?:[[{]|$))/;
+const BETWEEN_RECORDS = /(?<=^|[}\]]), ?(?=[{[])/;
+
+export function mayBeginDocument(line: string): boolean {
+  return DOCUMENT_START.test(line);
+}
+
+/** Gives the records of a JSON document as they complete, so that its size does not matter. */
+export class JsonDocument implements Container {
+  readonly isCertain = true;
+  recordCount = 0;
+  /** It is damaged, or one record is past the line limit. */
+  hasFailed = false;
+  readonly #parser: JSONParser;
+  readonly #unwrapper: Unwrapper;
+  readonly #merger: LokiMerger;
+  /** The lines since the last record. */
+  readonly #held = new HeldLines();
+  #position: Position = { file: '', line: 0 };
+  #isWhole = false;
+  #level = 0;
+  // In bytes from the document's start.
+  #written = 0;
+  #tokenEnd = 0;
+  #recordEnd = 0;
+
+  constructor(unwrapper: Unwrapper) {
+    const { JSONParser, TokenType }: typeof import('@streamparser/json') = loadLibrary('@streamparser/json');
+    this.#unwrapper = unwrapper;
+    this.#merger = new LokiMerger((content, position) => unwrapper.addRecord(content, position));
+    this.#parser = new JSONParser({ separator: '', stringBufferSize: 64 * 1024 });
+    this.#parser.onValue = (element) => this.#take(element);
+    this.#parser.onError = () => {
+      this.hasFailed = true;
+    };
+    this.#parser.onToken = ({ token, offset }) => {
+      this.#tokenEnd = offset + 1;
+      if (token === TokenType.LEFT_BRACE || token === TokenType.LEFT_BRACKET) this.#descend();
+      if (token === TokenType.RIGHT_BRACE || token === TokenType.RIGHT_BRACKET) this.#level--;
+    };
+  }
+
+  addLine(text: string, position: Position): 'open' | 'ended' {
+    const lineStart = this.#written;
+    const bytes = Buffer.from(text);
+    const state = this.addPiece(bytes, position, true);
+    const rest = this.#recordEnd > lineStart ? bytes.toString('utf8', this.#recordEnd - lineStart) : text;
+    // Past a fault, the records of a document on one line can still be read one by one.
+    for (const piece of this.hasFailed ? rest.split(BETWEEN_RECORDS) : [rest]) {
+      if (piece !== '' || rest === text) this.#held.add(piece, position);
+    }
+    return state;
+  }
+
+  /** Takes part of a line, and keeps none of it. */
+  addPiece(bytes: Buffer, position: Position, endsLine: boolean): 'open' | 'ended' {
+    this.#position = position;
+    this.#written += bytes.length + Number(endsLine);
+    try {
+      this.#parser.write(bytes);
+      if (endsLine && !this.hasFailed) this.#parser.write('\n');
+    } catch (error) {
+      if (!(error instanceof TooDeep)) throw error;
+      this.hasFailed = true;
+    }
+    if (this.#written - this.#recordEnd > LIMITS.lineBytes) this.hasFailed = true;
+    return this.hasFailed || (endsLine && this.#isWhole) ? 'ended' : 'open';
+  }
+
+  flush(): void {
+    this.#merger.flush();
+    this.#held.passTo(this.#unwrapper);
+  }
+
+  #descend(): void {
+    this.#isWhole = false;
+    if (++this.#level > DEEPEST_LEVEL) throw new TooDeep();
+  }
+
+  #take({ value, parent, stack }: ParsedElementInfo): void {
+    this.#isWhole = stack.length === 0;
+    if (!this.#isWhole && (typeof value !== 'object' || !Array.isArray(parent) || isCell(value))) return;
+    const around = stack.at(-1)?.value;
+    const contents = contentsOfJson(value, this.#unwrapper.signs, isObject(around) ? around : undefined);
+    if (contents.length === 0) return;
+    if (Array.isArray(parent)) parent.pop();
+    this.#recordEnd = this.#tokenEnd;
+    this.#held.clear();
+    this.recordCount += contents.length;
+    for (const content of contents) this.#merger.add(content, this.#position);
+  }
+}
+
+class TooDeep extends Error {}
