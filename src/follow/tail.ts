@@ -161,7 +161,7 @@ export class Tail {
       this.#stretches.push(stretch);
       const name = cursor.file?.path ?? cursor.name;
       if (stretch.offset === cursor.file?.start) this.#parser.beginFile(name);
-      else this.#parser.resumeFile(name, cursor.line);
+      else this.#parser.resumeFile(name, cursor.line, cursor.file?.head ?? chunk);
     }
     this.#parser.write(chunk);
     stretch.to += chunk.length;

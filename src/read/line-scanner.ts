@@ -1,5 +1,6 @@
 import { LIMITS } from '../common/limits.ts';
 import type { Position } from '../common/problem.ts';
+import { decodeLine, type Encoding, encodingOf, WIDE_LINE_MARKER } from '../sources/encoding.ts';
 
 /** Where a line begins. `offset` counts all bytes written, across files. */
 export interface LineStart extends Position {
@@ -15,22 +16,25 @@ export interface LineSink {
 }
 
 const CARRIAGE_RETURN = 0x0d;
-const BYTE_ORDER_MARK = '\ufeff';
 
-/** Cuts UTF-8 in any chunks into lines. Most lines of a log matter to nobody, so it finds the rest as bytes. */
+/** Cuts files in any chunks into lines. Most lines of a log matter to nobody, so it finds the rest as bytes. */
 export class LineScanner {
   readonly #markers: Marker[];
   readonly #sink: LineSink;
   readonly #tailBytes: number;
   #file = '';
   #line = 1;
+  #encoding: Encoding | undefined;
+  #written = 0;
+  /** The file's bytes up to `#measured` in the current chunk. Less than `#written` while a character is cut. */
   #offset = 0;
+  #measured = 0;
   #unfinished: { start: LineStart; pieces: Buffer[]; length: number } | undefined;
   #takeLongLine: ((bytes: Buffer, isLast: boolean) => void) | undefined;
 
   /** The lines in the last `tailBytes` of each chunk are decoded too, for a reader that wants to know how far a log runs. */
   constructor(markers: string[], sink: LineSink, tailBytes = 0) {
-    this.#markers = markers.map((text) => new Marker(text));
+    this.#markers = [...markers, WIDE_LINE_MARKER].map((text) => new Marker(text));
     this.#sink = sink;
     this.#tailBytes = tailBytes;
   }
@@ -50,19 +54,25 @@ export class LineScanner {
   }
 
   /** An unfinished line goes on in the new file: some rotators cut in the middle of one. */
-  moveTo(file: string, line: number): void {
+  moveTo(file: string, line: number, head?: Buffer): void {
+    this.#encoding = head && encodingOf(head);
+    this.#offset = this.#written;
     this.#file = file;
     this.#line = line;
   }
 
-  write(chunk: Buffer): void {
+  write(fileBytes: Buffer): void {
+    this.#encoding ??= encodingOf(fileBytes);
+    this.#written += fileBytes.length;
+    this.#measured = 0;
+    const chunk = this.#encoding.toUtf8(fileBytes);
     // A character for each byte. Searching a string costs a fraction of what a call into Buffer does.
     const bytes = chunk.toString('latin1');
     const wholeEnd = bytes.lastIndexOf('\n') + 1;
     let at = 0;
     if (this.#unfinished && wholeEnd > 0) {
       at = bytes.indexOf('\n') + 1;
-      this.#hold(chunk.subarray(0, at - 1), 0);
+      this.#hold(chunk, 0, at - 1);
       this.end();
       this.#line++;
     }
@@ -71,16 +81,16 @@ export class LineScanner {
       if (!this.#sink.needsEveryLine()) at = this.#skipToMarkedLine(bytes, at, wholeEnd);
       if (at === wholeEnd) break;
       const end = bytes.indexOf('\n', at);
-      if (end - at <= LIMITS.lineBytes) this.#sink.onLine(decode(chunk, at, end), this.#startAt(at));
+      if (end - at <= LIMITS.lineBytes) this.#sink.onLine(decode(chunk, at, end), this.#advanceTo(chunk, at));
       else {
-        this.#hold(chunk.subarray(at, end), at);
+        this.#hold(chunk, at, end);
         this.end();
       }
       this.#line++;
       at = end + 1;
     }
-    if (wholeEnd < chunk.length) this.#hold(chunk.subarray(wholeEnd), wholeEnd);
-    this.#offset += chunk.length;
+    if (wholeEnd < chunk.length) this.#hold(chunk, wholeEnd, chunk.length);
+    this.#advanceTo(chunk, chunk.length);
   }
 
   /** Takes the unfinished line as whole. */
@@ -104,12 +114,13 @@ export class LineScanner {
     return at;
   }
 
-  #hold(bytes: Buffer, at: number): void {
+  #hold(chunk: Buffer, from: number, to: number): void {
+    const bytes = chunk.subarray(from, to);
     if (this.#takeLongLine) {
       this.#takeLongLine(bytes, false);
       return;
     }
-    this.#unfinished ??= { start: this.#startAt(at), pieces: [], length: 0 };
+    this.#unfinished ??= { start: this.#advanceTo(chunk, from), pieces: [], length: 0 };
     const line = this.#unfinished;
     // A copy, because the writer may use its buffer again.
     line.pieces.push(Buffer.from(bytes));
@@ -120,16 +131,17 @@ export class LineScanner {
     for (const piece of line.pieces.splice(0)) this.#takeLongLine(piece, false);
   }
 
-  #startAt(at: number): LineStart {
-    return { file: this.#file, line: this.#line, offset: this.#offset + at };
+  #advanceTo(chunk: Buffer, at: number): LineStart {
+    this.#offset += this.#encoding?.lengthInFile(chunk, this.#measured, at) ?? 0;
+    this.#measured = at;
+    return this.cursor;
   }
 }
 
 function decode(bytes: Buffer, start: number, end: number): string {
   let last = end;
   while (last > start && bytes[last - 1] === CARRIAGE_RETURN) last--;
-  const text = bytes.toString('utf8', start, last);
-  return text.startsWith(BYTE_ORDER_MARK) ? text.slice(1) : text;
+  return decodeLine(bytes.subarray(start, last));
 }
 
 /** A search is as fast as its first character is rare, so it starts at the marker's first capital or bracket. */

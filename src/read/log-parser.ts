@@ -5,7 +5,6 @@ import { PATIENCE_MS } from '../parse/draft.ts';
 import { Grouper } from '../parse/grouper.ts';
 import { type RecordKind, TRACE_KINDS } from '../parse/kinds.ts';
 import type { Segment } from '../parse/segments.ts';
-import { Transcoder } from '../sources/encoding.ts';
 import { Timer } from '../timing/timer.ts';
 import type { Zone } from '../timing/zone.ts';
 import { Containers } from '../unwrap/containers/containers.ts';
@@ -29,11 +28,8 @@ export class LogParser {
   readonly #unwrapper: Unwrapper;
   readonly #grouper: Grouper;
   readonly #timer: Timer;
-  #transcoder: Transcoder | undefined;
   #heldSince: LineStart | undefined;
   #quietSinceMs: number | undefined;
-  /** Set once the log has been UTF-16, in which no later place is known to start over from. */
-  #pinned: LineStart | undefined;
 
   constructor(log: Log, settings: ParseSettings, onRecord: (record: LogRecord) => void) {
     const { zone, onProblem, kinds = TRACE_KINDS } = settings;
@@ -67,27 +63,23 @@ export class LogParser {
 
   /** A new parser that is given the log from here on gives every record that this one has yet to give, and no part of one. */
   get resumePoint(): LineStart {
-    return this.#pinned ?? (this.#isEmpty ? undefined : this.#heldSince) ?? this.#scanner.nextLine;
+    return (this.#isEmpty ? undefined : this.#heldSince) ?? this.#scanner.nextLine;
   }
 
-  /** The next bytes are the first of `file`. */
+  /** The next bytes are the first of `file`, and enough of them to show its encoding. */
   beginFile(file: string): void {
-    this.resumeFile(file, 1);
-    this.#transcoder = new Transcoder();
+    this.#scanner.moveTo(file, 1);
     this.#containers.startOver();
   }
 
-  /** The next bytes are from the middle of `file`. */
-  resumeFile(file: string, line: number): void {
-    this.#endFile();
-    this.#scanner.moveTo(file, line);
+  /** The next bytes are from the middle of `file`, which begins with `head`. */
+  resumeFile(file: string, line: number, head: Buffer): void {
+    this.#scanner.moveTo(file, line, head);
   }
 
   write(chunk: Buffer): void {
-    const bytes = this.#transcoder?.write(chunk) ?? chunk;
-    if (this.#transcoder?.keepsOffsets === false) this.#pinned ??= this.resumePoint;
     this.#quietSinceMs = undefined;
-    this.#scanner.write(bytes);
+    this.#scanner.write(chunk);
   }
 
   /** Call it whenever a live log has been read to its end. It gives up on blocks whose rest is not coming. */
@@ -101,7 +93,6 @@ export class LogParser {
 
   /** The writer is gone: all that is held is taken as it is. */
   end(): void {
-    this.#endFile();
     this.#scanner.end();
     this.#containers.startOver();
     this.#unwrapper.end();
@@ -123,10 +114,5 @@ export class LogParser {
     this.#containers.addLine(text, start);
     // In a dialect without END one block closes only as the next opens, so the parser may never be empty.
     if (wasEmptyBesideBlocks && this.#timer.isEmpty && this.#grouper.holdsOnlyBlockFrom(start)) this.#heldSince = start;
-  }
-
-  #endFile(): void {
-    if (this.#transcoder) this.#scanner.write(this.#transcoder.end());
-    this.#transcoder = undefined;
   }
 }

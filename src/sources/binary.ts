@@ -1,5 +1,3 @@
-import { utf16Label } from './encoding.ts';
-
 /** Enough of a file's first bytes to tell what it is. */
 export const SNIFF_BYTES = 512;
 
@@ -27,7 +25,7 @@ export function describeBinary(bytes: Buffer): string | undefined {
   const head = bytes.toString('latin1', 0, 8 * SNIFF_BYTES);
   const known = KINDS.find(([offset, magic]) => head.startsWith(magic, offset));
   if (known) return known[2];
-  if (!head.includes('\0') || utf16Label(bytes)) return undefined;
+  if (!head.includes('\0') || isUtf16(bytes)) return undefined;
   // A crash can leave a run of zeros in a log.
   const rest = head.replaceAll('\0', '');
   // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what marks binary data

@@ -1,48 +1,39 @@
+// Bytes become text here, and only here. Logs are UTF-8, but for those that PowerShell's `>` and `>>` wrote.
 import { TextDecoder } from 'node:util';
 
-const SNIFF_BYTES = 4;
-const NOTHING = Buffer.alloc(0);
-
-/** PowerShell's `>` writes UTF-16 with a byte order mark. Without one, the zeros beside ASCII letters give it away. */
-export function utf16Label([a, b, c, d]: Buffer): 'utf-16le' | 'utf-16be' | undefined {
-  if ((a === 0xff && b === 0xfe) || (isAscii(a) && b === 0 && isAscii(c) && d === 0)) return 'utf-16le';
-  if ((a === 0xfe && b === 0xff) || (a === 0 && isAscii(b) && c === 0 && isAscii(d))) return 'utf-16be';
-  return undefined;
+/** The parser searches UTF-8, and counts its place in the file's own bytes. */
+export interface Encoding {
+  toUtf8(chunk: Buffer): Buffer;
+  /** How many bytes of the file gave this part of the UTF-8. */
+  lengthInFile(utf8: Buffer, from: number, to: number): number;
 }
 
-function isAscii(byte = 0): boolean {
-  return (byte >= 0x20 && byte < 0x7f) || byte === 0x0a || byte === 0x0d;
+export const ENCODING_HEAD_BYTES = 4;
+/** UTF-16 that was appended to a UTF-8 file hides every other marker, but has this beside each ASCII letter. */
+export const WIDE_LINE_MARKER = '\0';
+
+const UTF8: Encoding = { toUtf8: (chunk) => chunk, lengthInFile: (_utf8, from, to) => to - from };
+// biome-ignore lint/suspicious/noControlCharactersInRegex: a byte order mark, or the zero halves of two ASCII letters
+const UTF16_HEAD = /^(?:(?<littleEndian>\xff\xfe|(?:[ -~\r\n]\x00){2})|\xfe\xff|(?:\x00[ -~\r\n]){2})/;
+const lineDecoder = new TextDecoder();
+
+export function isUtf16(head: Buffer): boolean {
+  return encodingOf(head) !== UTF8;
 }
 
-/** Turns a file's bytes into UTF-8, which most already are. */
-export class Transcoder {
-  #head: Buffer | undefined = NOTHING;
-  #decoder: TextDecoder | undefined;
+/** For one file, by its first bytes. */
+export function encodingOf(head: Buffer): Encoding {
+  const utf16 = UTF16_HEAD.exec(head.toString('latin1', 0, ENCODING_HEAD_BYTES));
+  if (!utf16) return UTF8;
+  const decoder = new TextDecoder(utf16.groups?.littleEndian ? 'utf-16le' : 'utf-16be', { ignoreBOM: true });
+  return {
+    toUtf8: (chunk) => Buffer.from(decoder.decode(chunk, { stream: true })),
+    lengthInFile: (utf8, from, to) => 2 * utf8.toString('utf8', from, to).length,
+  };
+}
 
-  /** Whether offsets in what comes out are offsets in the file. */
-  get keepsOffsets(): boolean {
-    return this.#decoder === undefined;
-  }
-
-  write(chunk: Buffer): Buffer {
-    let bytes = chunk;
-    if (this.#head) {
-      bytes = this.#head.length === 0 ? chunk : Buffer.concat([this.#head, chunk]);
-      if (bytes.length < SNIFF_BYTES) {
-        this.#head = Buffer.from(bytes);
-        return NOTHING;
-      }
-      this.#head = undefined;
-      const label = utf16Label(bytes);
-      if (label) this.#decoder = new TextDecoder(label);
-    }
-    return this.#decoder ? Buffer.from(this.#decoder.decode(bytes, { stream: true })) : bytes;
-  }
-
-  /** The bytes of a file too short to tell. */
-  end(): Buffer {
-    const rest = this.#head ?? NOTHING;
-    this.#head = undefined;
-    return rest;
-  }
+/** A line's text, without a byte order mark. */
+export function decodeLine(utf8: Uint8Array): string {
+  const text = lineDecoder.decode(utf8);
+  return text.startsWith('\0') || text.endsWith('\0') ? text.replaceAll('\0', '') : text;
 }

@@ -9,8 +9,8 @@ import { quotedWrapper } from './quoted.ts';
 import { createSternWrapper } from './stern.ts';
 import type { Signs, Wrapper } from './wrapper.ts';
 
-/** Strings that a line must be read for even when it shows no record: a split line's pieces, and UTF-16. */
-export const WRAPPER_MARKERS = [' P ', '"P"', 'c\0e\0['];
+/** Strings that a line must be read for even when it shows no record: a split line's pieces. */
+export const WRAPPER_MARKERS = [' P ', '"P"'];
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: colours are escape sequences
 const COLOUR = /\x1b\[[\d;]{0,32}[mK]/g;
@@ -51,9 +51,7 @@ export class Unwrapper {
   }
 
   addLine(text: string, position: Position): void {
-    // PowerShell's >> appends UTF-16 to a file in any encoding.
-    const isWide = text.startsWith('\0') || text.endsWith('\0');
-    const line: Line = { text: isWide ? text.replaceAll('\0', '') : text, position, stream: '', wrappers: '' };
+    const line: Line = { text, position, stream: '', wrappers: '' };
     if (text.includes('\r')) this.#split(line, 0);
     else this.#unwrap(line, 0);
   }
