@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { KLOG_HEADER } from '../parse/klog.ts';
 import { NUMBERED_TRACE } from '../parse/segments.ts';
-import { tryReadAt } from '../sources/read-at.ts';
+import { tryReadAt } from '../sources/bytes.ts';
 
 const HEAD_BYTES = 64 * 1024;
 const LOG_NAME = /\.(?:log|gz)(?:[._-][^/\\]*)?$/;

@@ -94,3 +94,15 @@ export function halves<T>(list: T[]): T[][] {
   const middle = Math.ceil(list.length / 2);
   return [list.slice(0, middle), list.slice(middle)];
 }
+
+/** Bisects for the first index below `length` that passes a test which all later ones pass too. `length` if none does. */
+export function firstWhere(length: number, passes: (index: number) => boolean): number {
+  let low = 0;
+  let high = length;
+  while (low < high) {
+    const middle = Math.floor((low + high) / 2);
+    if (passes(middle)) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}

@@ -1,7 +1,8 @@
 import { open } from 'node:fs/promises';
 import { basename } from 'node:path';
-import { GzipError, gunzip } from '../sources/gunzip.ts';
-import { tryReadAt } from '../sources/read-at.ts';
+import { tryReadAt } from '../sources/bytes.ts';
+import { GzipError } from '../sources/gunzip.ts';
+import { openText } from '../sources/open-text.ts';
 import type { DiskFile } from './disk-file.ts';
 import { createChecker, type Fingerprint, fingerprint, HEAD_BYTES, matches, PROBE_BYTES } from './fingerprint.ts';
 import type { SavedFile } from './state.ts';
@@ -162,9 +163,10 @@ export class Cursor implements Place {
       for (let at = 0; at < size; at += CHUNK_BYTES) yield await readAt(at, Math.min(CHUNK_BYTES, size - at));
     }
     const [keepsHead, keepsProbe] = [createChecker(this.#head), createChecker(this.#probe)];
-    let at = 0;
+    const text = await openText(compressed());
+    let at = text.start;
     try {
-      for await (const bytes of gunzip(compressed())) {
+      for await (const bytes of text.chunks) {
         if (!keepsHead(bytes, at)) throw new FileMoved();
         if (!keepsProbe(bytes, at)) throw new FileRewritten();
         at += bytes.length;

@@ -1,6 +1,6 @@
-import { constants, gunzipSync } from 'node:zlib';
-import { describeBinary, holeLength, isGzip } from '../sources/binary.ts';
-import { readAt, tryReadAt } from '../sources/read-at.ts';
+import { readAt, tryReadAt } from '../sources/bytes.ts';
+import { GzipError } from '../sources/gunzip.ts';
+import { endOfHole, openText } from '../sources/open-text.ts';
 import { HEAD_BYTES, PROBE_BYTES } from './fingerprint.ts';
 
 /** A file with text in it, as it was a moment ago. */
@@ -15,38 +15,27 @@ export interface DiskFile {
   head: Buffer;
 }
 
-const SNIFF_BYTES = 4096;
-/** This much gzip can hold a hole of 128 MB, which is as much as may be in memory. */
-const GZIP_HOLE_BYTES = 128 * 1024;
+const SLICE_BYTES = 16 * 1024;
 
-/** A string says what kind of binary file it is. Undefined when there is no text in it yet. */
-export function identify(path: string, size: number): DiskFile | string | undefined {
-  const raw = readAt(path, 0, Math.min(SNIFF_BYTES, size));
-  const { start, text } = isGzip(raw) ? headOfGzip(path, raw, size) : headOfPlain(path, raw, size);
-  if (text.length === 0) return isGzip(raw) && start > 0 ? 'a gzip that begins with too many zeros' : undefined;
-  return (
-    describeBinary(text) ?? { path, size, isGzip: isGzip(raw), start, head: Buffer.from(text.subarray(0, HEAD_BYTES)) }
-  );
-}
-
-function headOfPlain(path: string, raw: Buffer, size: number): { start: number; text: Buffer } {
-  if (holeLength(raw) === 0) return { start: 0, text: raw };
-  // The hole can be gigabytes, and text has no zeros.
-  let [low, high] = [0, size];
-  while (low < high) {
-    const middle = Math.floor((low + high) / 2);
-    if (readAt(path, middle, 1)[0] === 0) low = middle + 1;
-    else high = middle;
+/** Undefined when there is no text in it yet. Throws when it is binary, or damaged from its start. */
+export async function identify(path: string, size: number): Promise<DiskFile | undefined> {
+  const skipped = endOfHole(path, size);
+  const { isGzip, start, chunks } = await openText(slicesOf(path, skipped, size));
+  let head: Buffer = Buffer.alloc(0);
+  try {
+    for await (const chunk of chunks) {
+      head = Buffer.concat([head, chunk.subarray(0, HEAD_BYTES - head.length)]);
+      if (head.length === HEAD_BYTES) break;
+    }
+  } catch (error) {
+    // Reading will meet the damage again, after the text before it.
+    if (head.length === 0 || !(error instanceof GzipError)) throw error;
   }
-  return { start: low, text: readAt(path, low, Math.min(SNIFF_BYTES, size - low)) };
+  return head.length === 0 ? undefined : { path, size, isGzip, start: skipped + start, head };
 }
 
-function headOfGzip(path: string, raw: Buffer, size: number): { start: number; text: Buffer } {
-  const inflate = (bytes: Buffer): Buffer => gunzipSync(bytes, { finishFlush: constants.Z_SYNC_FLUSH });
-  const first = inflate(raw);
-  const bytes = holeLength(first) === 0 ? first : inflate(readAt(path, 0, Math.min(GZIP_HOLE_BYTES, size)));
-  const start = holeLength(bytes);
-  return { start, text: bytes.subarray(start) };
+function* slicesOf(path: string, from: number, to: number): Generator<Buffer> {
+  for (let at = from; at < to; at += SLICE_BYTES) yield readAt(path, at, Math.min(SLICE_BYTES, to - at));
 }
 
 /** Copy-and-truncate has copied and not yet truncated. A few equal bytes prove nothing: every line begins alike. */

@@ -67,7 +67,7 @@ export class Follower {
     const { now } = this.#settings;
     if (now() >= this.#discoverAtMs) this.#discover();
     // Looking goes on through an outage, to know how far behind we are and what is deleted unread.
-    for (const tail of this.#tails.values()) if (tail.look(now())) this.#noteChange(tail);
+    for (const tail of this.#tails.values()) if (await tail.look(now())) this.#noteChange(tail);
     const isActive = this.#changed.size > 0;
     if (isActive) this.#updateStatus();
 

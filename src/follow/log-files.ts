@@ -1,6 +1,7 @@
 import { readdirSync, type Stats, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { describeError, errorCode } from '../common/errors.ts';
+import { BinaryFileError } from '../sources/open-text.ts';
 import { compareAge, liveNameOf } from '../sources/rotation.ts';
 import { type DiskFile, identify, isCopyOf } from './disk-file.ts';
 
@@ -45,13 +46,13 @@ export class LogFiles {
   }
 
   /** Undefined when nothing has changed, or when a rotation is under way and there is no true picture to give. */
-  look(): Snapshot | undefined {
+  async look(): Promise<Snapshot | undefined> {
     if (!this.#isStale && this.#isUnchanged()) return undefined;
     this.#isStale = true;
     // A listing and the reads after it are not one moment, so a change in what is there counts once it is seen twice.
     for (let attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
       const before = attempt === 0 && this.#sightings.size === 0 ? undefined : this.#identity();
-      const snapshot = this.#take();
+      const snapshot = await this.#take();
       if (snapshot && this.#identity() === before) {
         this.#isStale = snapshot.failure !== undefined;
         return snapshot;
@@ -71,7 +72,7 @@ export class LogFiles {
     return [...this.#sightings].map(([path, { file }]) => path + (file?.head.toString('latin1') ?? '')).join();
   }
 
-  #take(): Snapshot | undefined {
+  async #take(): Promise<Snapshot | undefined> {
     const [directory, liveName] = [dirname(this.#livePath), basename(this.#livePath)];
     let names: string[] = [];
     try {
@@ -89,7 +90,7 @@ export class LogFiles {
     const sightings = new Map<string, Sighting>();
     for (const name of settled.sort(compareAge).reverse()) {
       const path = join(directory, name);
-      const sighting = sight(path, this.#sightings.get(path));
+      const sighting = await sight(path, this.#sightings.get(path));
       if (!sighting) return undefined;
       sightings.set(path, sighting);
     }
@@ -108,16 +109,16 @@ export class LogFiles {
 }
 
 /** Undefined when the file has just gone. */
-function sight(path: string, earlier: Sighting | undefined): Sighting | undefined {
+async function sight(path: string, earlier: Sighting | undefined): Promise<Sighting | undefined> {
   let stamp = '';
   try {
     const stats = statSync(path);
     stamp = stampOf(stats);
     if (earlier?.stamp === stamp && !earlier.failure) return earlier;
     if (!stats.isFile() || stats.size === 0) return { stamp };
-    const file = identify(path, stats.size);
-    return typeof file === 'string' ? { stamp, binary: `${path}: it is ${file}` } : { stamp, file };
+    return { stamp, file: await identify(path, stats.size) };
   } catch (error) {
+    if (error instanceof BinaryFileError) return { stamp, binary: `${path}: ${error.message}` };
     return errorCode(error) === 'ENOENT' ? undefined : { stamp, failure: `${path}: ${describeError(error)}` };
   }
 }

@@ -79,10 +79,10 @@ export class Tail {
   }
 
   /** Catches up with what happened to the files, and says whether anything did. */
-  look(nowMs: number): boolean {
+  async look(nowMs: number): Promise<boolean> {
     const wasWatched = nowMs - this.#lookedMs <= LONGEST_BLINK_MS;
     this.#lookedMs = nowMs;
-    const snapshot = this.files.look();
+    const snapshot = await this.files.look();
     if (!snapshot) return false;
     const unclaimed = [...snapshot.files];
     const owners = new Map<unknown, Cursor>();

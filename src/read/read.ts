@@ -1,6 +1,6 @@
 import { describeError } from '../common/errors.ts';
 import type { LogRecord } from '../model/record.ts';
-import { BinaryFileError, textBytes } from '../sources/bytes.ts';
+import { BinaryFileError, openText } from '../sources/open-text.ts';
 import type { Source, SourceFile } from '../sources/sources.ts';
 import { LogParser, type ParseSettings } from './log-parser.ts';
 import type { Selector } from './selector.ts';
@@ -50,7 +50,7 @@ export async function* readSources(sources: Source[], settings: ReadSettings): A
 
 async function* readOrReport(file: SourceFile, { onProblem }: ReadSettings): AsyncGenerator<Buffer> {
   try {
-    yield* textBytes(file.open());
+    yield* (await openText(file.open())).chunks;
   } catch (error) {
     const kind = error instanceof BinaryFileError && !file.isNamed ? 'binary' : 'unreadable';
     onProblem({ kind, file: file.name, message: describeError(error) });

@@ -1,3 +1,5 @@
+import { isUtf16 } from './encoding.ts';
+
 /** Enough of a file's first bytes to tell what it is. */
 export const SNIFF_BYTES = 512;
 
@@ -16,10 +18,6 @@ const KINDS: [offset: number, magic: string, description: string][] = [
   [0, '\xff\xd8\xff', 'a JPEG image, not a log'],
 ];
 
-export function isGzip(head: Buffer): boolean {
-  return head[0] === 0x1f && head[1] === 0x8b;
-}
-
 /** What a file is and what to do with it, or undefined when it is text. */
 export function describeBinary(bytes: Buffer): string | undefined {
   const head = bytes.toString('latin1', 0, 8 * SNIFF_BYTES);
@@ -31,13 +29,4 @@ export function describeBinary(bytes: Buffer): string | undefined {
   // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what marks binary data
   const isText = rest.includes('\n') && !/[\x01-\x06\x0e-\x1a]/.test(rest);
   return isText ? undefined : 'a binary file, not a log';
-}
-
-const SHORTEST_HOLE = 8;
-
-/** How many zeros the bytes begin with. Truncating a log leaves such a hole when its writer does not append. */
-export function holeLength(bytes: Buffer, shortest = SHORTEST_HOLE): number {
-  let length = 0;
-  while (bytes[length] === 0) length++;
-  return length < shortest ? 0 : length;
 }
