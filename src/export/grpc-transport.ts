@@ -4,7 +4,7 @@ import { VERSION } from '../common/package.ts';
 import type { Destination } from './destination.ts';
 import { type Outcome, outcomeOfResponse, TLS_ADVICE, type Transport } from './outcome.ts';
 import { quoteBackend } from './quote.ts';
-import { retryDelayMs } from './rpc-status.ts';
+import { readRpcStatus } from './rpc-status.ts';
 
 const EXPORT_METHOD = '/opentelemetry.proto.collector.trace.v1.TraceService/Export';
 const RETRYABLE = [
@@ -73,7 +73,7 @@ function outcomeOfError({ code, details, metadata }: ServiceError, destination: 
   const advice = MISTAKES.find(([pattern]) => pattern.test(details))?.[1];
   if (advice) return { kind: 'refused', cause: `${cause}. ${advice}`, about: 'other' };
   const [detail] = metadata.get('grpc-status-details-bin');
-  const afterMs = Buffer.isBuffer(detail) ? retryDelayMs(detail) : undefined;
+  const afterMs = Buffer.isBuffer(detail) ? readRpcStatus(detail).retryDelayMs : undefined;
   // By the specification, a backend that is only busy says when to come back.
   const isBusy = code === status.RESOURCE_EXHAUSTED && afterMs !== undefined;
   if (isBusy || RETRYABLE.includes(code)) return { kind: 'retry', cause, afterMs };

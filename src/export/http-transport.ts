@@ -10,7 +10,7 @@ import { formatMs, SECOND_MS } from '../common/time.ts';
 import type { Destination } from './destination.ts';
 import { member, type Outcome, outcomeOfResponse, TLS_ADVICE, type Transport } from './outcome.ts';
 import { quoteBackend } from './quote.ts';
-import { statusMessage } from './rpc-status.ts';
+import { readRpcStatus } from './rpc-status.ts';
 
 const RETRYABLE_STATUSES = [429, 502, 503, 504];
 const CONNECTION_LOSS =
@@ -90,7 +90,9 @@ function outcomeOfAnswer(
     return { kind: 'refused', cause, about: 'other' };
   }
 
-  const detail = isProtobuf ? statusMessage(body) : (member(parseJson(text), 'message') ?? (isPage ? '' : text));
+  const detail = isProtobuf
+    ? readRpcStatus(body).message
+    : (member(parseJson(text), 'message') ?? (isPage ? '' : text));
   const said = `HTTP ${status} ${reason}${detail && typeof detail === 'string' ? `: ${quoteBackend(detail, destination)}` : ''}`;
   if (RETRYABLE_STATUSES.includes(status))
     return { kind: 'retry', cause: said, afterMs: retryAfterMs(headers['retry-after']) };

@@ -1,49 +1,30 @@
 // google.rpc.Status, which explains an error over gRPC and http/protobuf. The OTLP packages do not read it.
+import protobuf from 'protobufjs';
 import { NANOS_PER_MILLI, SECOND_MS } from '../common/time.ts';
 
-const VARINT = 0;
-const BYTES = 2;
+const { root } = protobuf.parse(`syntax = "proto3";
+  message Status { string message = 2; repeated Any details = 3; }
+  message Any { string type_url = 1; bytes value = 2; }
+  message RetryInfo { Duration retry_delay = 1; }
+  message Duration { int64 seconds = 1; int32 nanos = 2; }`);
 
-export function statusMessage(status: Buffer): string | undefined {
-  return bytesFields(status, 2)[0]?.toString();
-}
-
-/** The delay of the status's RetryInfo, if it has one. */
-export function retryDelayMs(status: Buffer): number | undefined {
-  const detail = bytesFields(status, 3).find((any) => bytesFields(any, 1)[0]?.toString().endsWith('.RetryInfo'));
-  if (!detail) return undefined;
-  const [delay] = bytesFields(detail, 2).flatMap((retryInfo) => bytesFields(retryInfo, 1));
-  const part = (field: number): number =>
-    Number(readFields(delay ?? Buffer.alloc(0)).find(([number]) => number === field)?.[1] ?? 0);
-  return part(1) * SECOND_MS + part(2) / NANOS_PER_MILLI;
-}
-
-function bytesFields(message: Buffer, field: number): Buffer[] {
-  return readFields(message).flatMap(([number, value]) =>
-    number === field && typeof value !== 'number' ? [value] : [],
-  );
-}
-
-/** Stops at the first thing that these messages cannot hold. */
-function readFields(message: Buffer): [field: number, value: number | Buffer][] {
-  const fields: [number, number | Buffer][] = [];
-  let at = 0;
-  const varint = (): number => {
-    let value = 0;
-    for (let scale = 1, byte = 0x80; byte >= 0x80; scale *= 128) {
-      byte = message[at++] ?? 0;
-      value += (byte & 0x7f) * scale;
-    }
-    return value;
-  };
-  while (at < message.length) {
-    const tag = varint();
-    const value = varint();
-    if (tag % 8 === VARINT) fields.push([tag >> 3, value]);
-    else if (tag % 8 === BYTES && at + value <= message.length) {
-      fields.push([tag >> 3, message.subarray(at, at + value)]);
-      at += value;
-    } else break;
+/** Empty when the bytes are no status. It has a delay only if it has a RetryInfo. */
+export function readRpcStatus(bytes: Uint8Array): { message?: string; retryDelayMs?: number } {
+  try {
+    const { message, details } = decode<{ message: string; details: Detail[] }>('Status', bytes);
+    const retryInfo = details.find(({ typeUrl }) => typeUrl.endsWith('.RetryInfo'));
+    if (!retryInfo) return { message };
+    const { seconds = 0, nanos = 0 } = decode<RetryInfo>('RetryInfo', retryInfo.value).retryDelay ?? {};
+    return { message, retryDelayMs: seconds * SECOND_MS + nanos / NANOS_PER_MILLI };
+  } catch {
+    return {};
   }
-  return fields;
+}
+
+type Detail = { typeUrl: string; value: Uint8Array };
+type RetryInfo = { retryDelay: { seconds: number; nanos: number } | null };
+
+function decode<T>(name: string, bytes: Uint8Array): T {
+  const type = root.lookupType(name);
+  return type.toObject(type.decode(bytes), { defaults: true, longs: Number }) as T;
 }

@@ -1,41 +1,46 @@
 import { readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
+import * as v from 'valibot';
 import { describeError, errorCode } from '../common/errors.ts';
 import { isObject, parseJson } from '../common/json.ts';
 import { replaceFile } from '../export/output-file.ts';
-import type { Fingerprint } from './fingerprint.ts';
 
 /** Every later release must open what this one wrote. A change of shape needs a new version and a migration. */
 const VERSION = 1;
 const FILE_NAME = 'state.json';
 
-export interface State {
-  /** The absolute PATHs that the logs were found under. */
-  paths: string[];
-  logs: SavedLog[];
-}
+const Count = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
 
-export interface SavedLog {
-  /** The real path of the live file. */
-  path: string;
-  /** The path that led to it, which may be a link that names the pod. */
-  foundAs: string;
-  /** Those on disk, oldest first. */
-  files: SavedFile[];
-}
+const SavedFingerprint = v.pipe(
+  v.object({ start: Count, end: Count, sha256: v.string() }),
+  v.check(({ start, end }) => start <= end),
+);
 
-export interface SavedFile {
-  /** For messages only. */
-  name: string;
-  head: Fingerprint;
-  /** The last bytes read, at or past `offset`. */
-  probe: Fingerprint;
-  /** Every block that began before this has been acknowledged. */
-  offset: number;
-  line: number;
-  size: number;
-  finishedGzip?: number;
-}
+const SavedFile = v.pipe(
+  v.object({
+    /** For messages only. */
+    name: v.string(),
+    head: SavedFingerprint,
+    /** The last bytes read, at or past `offset`. */
+    probe: SavedFingerprint,
+    /** Every block that began before this has been acknowledged. */
+    offset: Count,
+    line: Count,
+    size: Count,
+    finishedGzip: v.optional(Count),
+  }),
+  v.check(({ offset, probe }) => offset <= probe.end),
+);
+
+/** `path` is the live file's real one. `foundAs` led to it, and may be a link that names the pod. Oldest file first. */
+const SavedLog = v.object({ path: v.string(), foundAs: v.string(), files: v.array(SavedFile) });
+
+/** `paths` are the absolute PATHs that the logs were found under. */
+const State = v.object({ version: v.literal(VERSION), paths: v.array(v.string()), logs: v.array(SavedLog) });
+
+export type SavedFile = v.InferOutput<typeof SavedFile>;
+export type SavedLog = v.InferOutput<typeof SavedLog>;
+export type State = Omit<v.InferOutput<typeof State>, 'version'>;
 
 /** Throws for a newer release's state. It changes nothing, so it can run before the lock is taken. */
 export function checkVersion(directory: string): void {
@@ -50,7 +55,7 @@ export function checkVersion(directory: string): void {
 export function loadState(directory: string, onWarning: (message: string) => void): State {
   checkVersion(directory);
   const document = readDocument(directory);
-  if (document && isState(document)) return document;
+  if (v.is(State, document)) return document;
   if (document) {
     const aside = join(directory, `${FILE_NAME}.damaged`);
     renameSync(join(directory, FILE_NAME), aside);
@@ -75,36 +80,4 @@ function readDocument(directory: string): Record<string, unknown> | undefined {
     if (errorCode(error) === 'ENOENT') return undefined;
     throw new Error(`cannot read ${path}: ${describeError(error)}`);
   }
-}
-
-function isState(value: Record<string, unknown>): value is Record<string, unknown> & State {
-  return value.version === VERSION && isListOf(value.paths, isText) && isListOf(value.logs, isSavedLog);
-}
-
-function isSavedLog(value: unknown): boolean {
-  return isObject(value) && isText(value.path) && isText(value.foundAs) && isListOf(value.files, isSavedFile);
-}
-
-function isSavedFile(value: unknown): boolean {
-  if (!isObject(value) || !isFingerprint(value.head) || !isFingerprint(value.probe)) return false;
-  const { name, offset, line, size, finishedGzip = 0 } = value;
-  return isText(name) && isCount(offset) && offset <= value.probe.end && [line, size, finishedGzip].every(isCount);
-}
-
-function isFingerprint(value: unknown): value is Fingerprint {
-  return (
-    isObject(value) && isCount(value.start) && isCount(value.end) && value.start <= value.end && isText(value.sha256)
-  );
-}
-
-function isListOf(value: unknown, isElement: (element: unknown) => boolean): boolean {
-  return Array.isArray(value) && value.every(isElement);
-}
-
-function isText(value: unknown): value is string {
-  return typeof value === 'string';
-}
-
-function isCount(value: unknown): value is number {
-  return Number.isSafeInteger(value) && (value as number) >= 0;
 }

@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util';
 import { LIMITS } from '../common/limits.ts';
 import { lineTooLong, type OnProblem, type Position } from '../common/problem.ts';
 import type { Content, Line } from '../model/line.ts';
@@ -12,8 +13,6 @@ import type { Signs, Wrapper } from './wrapper.ts';
 /** Strings that a line must be read for even when it shows no record: a split line's pieces. */
 export const WRAPPER_MARKERS = [' P ', '"P"'];
 
-// biome-ignore lint/suspicious/noControlCharactersInRegex: colours are escape sequences
-const COLOUR = /\x1b\[[\d;]{0,32}[mK]/g;
 // I0702 08:15:04.243432       1 trace.go:236]
 const KLOG_START = /^[IWEF]\d{4} \d\d:\d\d:\d\d\.\d{6} +\d+ [\w.-]+:\d+\] /;
 const DEEPEST_LAYER = 16;
@@ -70,7 +69,7 @@ export class Unwrapper {
   }
 
   #unwrap(line: Line, depth: number): void {
-    if (line.text.includes('\x1b')) line.text = line.text.replace(COLOUR, '');
+    if (line.text.includes('\x1b[')) line.text = stripVTControlCharacters(line.text);
     if (depth < DEEPEST_LAYER && !this.#isBare(line.text)) {
       for (const wrapper of this.#wrappers) {
         const opened = wrapper.after?.test(line.wrappers) === false ? undefined : wrapper.open(line.text, this.signs);
