@@ -16,11 +16,6 @@ export const TLS_ADVICE = {
   unknownAuthority: "Name its CA's file in OTEL_EXPORTER_OTLP_CERTIFICATE",
 };
 
-export interface Transport {
-  send(body: Uint8Array, signal: AbortSignal | undefined): Promise<Outcome>;
-  close(): void;
-}
-
 /** The outcome of a request that the backend answered with success. */
 export function outcomeOfResponse(response: unknown, destination: Destination): Outcome {
   const partial = member(response, 'partialSuccess', 'partial_success');

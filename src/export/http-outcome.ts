@@ -1,14 +1,12 @@
-import { Agent as HttpAgent, type IncomingMessage, request } from 'node:http';
-import { Agent as HttpsAgent } from 'node:https';
-import { promisify } from 'node:util';
-import { gunzipSync, gzip } from 'node:zlib';
+// What an HTTP answer, or the lack of one, means for the spans that were sent.
+import type { IncomingMessage } from 'node:http';
+import { gunzipSync } from 'node:zlib';
 import { ProtobufTraceSerializer } from '@opentelemetry/otlp-transformer';
 import { describeError, errorCode } from '../common/errors.ts';
 import { parseJson } from '../common/json.ts';
-import { VERSION } from '../common/package.ts';
-import { formatMs, SECOND_MS } from '../common/time.ts';
+import { SECOND_MS } from '../common/time.ts';
 import type { Destination } from './destination.ts';
-import { member, type Outcome, outcomeOfResponse, TLS_ADVICE, type Transport } from './outcome.ts';
+import { member, type Outcome, outcomeOfResponse, TLS_ADVICE } from './outcome.ts';
 import { quoteBackend } from './quote.ts';
 import { readRpcStatus } from './rpc-status.ts';
 
@@ -24,44 +22,6 @@ const ADVICE = new Map([
   [415, 'Try another --protocol'],
 ]);
 
-/** One attempt a call. The exporters' own transport retries unseen, and takes any 200 for success. */
-export function createHttpTransport(destination: Destination): Transport {
-  const { url, protocol, headers, isGzip, timeoutMs, tls } = destination;
-  const agent =
-    url.protocol === 'https:' ? new HttpsAgent({ keepAlive: true, ...tls }) : new HttpAgent({ keepAlive: true });
-  const allHeaders = {
-    'user-agent': `klogtrace/${VERSION}`,
-    ...headers,
-    'content-type': protocol === 'http/json' ? 'application/json' : 'application/x-protobuf',
-    ...(isGzip && { 'content-encoding': 'gzip' }),
-  };
-
-  return {
-    async send(data, signal) {
-      const body = isGzip ? await promisify(gzip)(data) : data;
-      let timer: NodeJS.Timeout | undefined;
-      try {
-        return await new Promise<Outcome>((resolve, reject) => {
-          const sending = request(url, { method: 'POST', headers: allHeaders, agent, signal }, (response) => {
-            readBody(response).then((answer) => resolve(outcomeOfAnswer(response, answer, destination)), reject);
-          });
-          // For the whole exchange: an idle timeout never ends an answer that drips.
-          timer = setTimeout(() => {
-            resolve({ kind: 'retry', cause: `no answer within ${formatMs(timeoutMs)}` });
-            sending.destroy();
-          }, timeoutMs);
-          sending.on('error', reject).end(body);
-        });
-      } catch (error) {
-        return outcomeOfError(error);
-      } finally {
-        clearTimeout(timer);
-      }
-    },
-    close: () => agent.destroy(),
-  };
-}
-
 async function readBody(response: IncomingMessage): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let length = 0;
@@ -75,11 +35,9 @@ async function readBody(response: IncomingMessage): Promise<Buffer> {
   return isGzip ? gunzipSync(body, { maxOutputLength: MOST_RESPONSE_BYTES }) : body;
 }
 
-function outcomeOfAnswer(
-  { statusCode: status = 0, statusMessage: reason, headers }: IncomingMessage,
-  body: Buffer,
-  destination: Destination,
-): Outcome {
+export async function outcomeOfAnswer(response: IncomingMessage, destination: Destination): Promise<Outcome> {
+  const { statusCode: status = 0, statusMessage: reason, headers } = response;
+  const body = await readBody(response);
   const text = body.toString().trim();
   const isProtobuf = headers['content-type']?.includes('protobuf') === true;
   const isPage = !isProtobuf && (headers['content-type']?.includes('html') ? text.includes('<') : text.startsWith('<'));
@@ -119,10 +77,10 @@ function retryAfterMs(header: string | undefined): number | undefined {
   return ms > 0 ? ms : undefined;
 }
 
-function outcomeOfError(error: unknown): Outcome {
+export function outcomeOfError(error: unknown): Outcome {
   const code = errorCode(error) ?? '';
   const cause = describeError(error);
-  if (CONNECTION_LOSS.test(code) || code === 'ABORT_ERR') return { kind: 'retry', cause };
+  if (CONNECTION_LOSS.test(code)) return { kind: 'retry', cause };
   const refused = (why: string): Outcome => ({ kind: 'refused', cause: why, about: 'other' });
   if (code.startsWith('HPE_')) return refused('its answer is not HTTP/1. If this is a gRPC port, add --protocol grpc');
   if (code.includes('ALERT')) {

@@ -1,8 +1,9 @@
 import { Client, compressionAlgorithms, credentials, Metadata, type ServiceError, status } from '@grpc/grpc-js';
 import { ProtobufTraceSerializer } from '@opentelemetry/otlp-transformer';
 import { VERSION } from '../common/package.ts';
+import type { Backend } from './backend.ts';
 import type { Destination } from './destination.ts';
-import { type Outcome, outcomeOfResponse, TLS_ADVICE, type Transport } from './outcome.ts';
+import { type Outcome, outcomeOfResponse, TLS_ADVICE } from './outcome.ts';
 import { quoteBackend } from './quote.ts';
 import { readRpcStatus } from './rpc-status.ts';
 
@@ -25,8 +26,8 @@ const MISTAKES: [details: RegExp, advice: string][] = [
 // After an outage, gRPC's default would wait up to two minutes to notice that it is over.
 const RECONNECT_MS = { 'grpc.initial_reconnect_backoff_ms': 200, 'grpc.max_reconnect_backoff_ms': 2000 };
 
-/** The exporter's own transport cannot be cancelled, and leaves a partial rejection to the global logger. */
-export function createGrpcTransport(destination: Destination): Transport {
+/** The official gRPC exporter cannot be cancelled, and leaves a partial rejection to the global logger. */
+export function connectByGrpc(destination: Destination): Backend {
   const { url, headers, isGzip, timeoutMs, tls } = destination;
   const isSecure = url.protocol === 'https:';
   const client = new Client(
@@ -46,13 +47,14 @@ export function createGrpcTransport(destination: Destination): Transport {
   }
 
   return {
-    send: (body, signal) =>
+    label: destination.label,
+    send: (spans, signal) =>
       new Promise((resolve) => {
         const call = client.makeUnaryRequest(
           EXPORT_METHOD,
-          (bytes: Uint8Array) => Buffer.from(bytes),
+          (bytes: Uint8Array | undefined) => Buffer.from(bytes ?? []),
           ProtobufTraceSerializer.deserializeResponse,
-          body,
+          ProtobufTraceSerializer.serializeRequest(spans),
           metadata,
           { deadline: Date.now() + timeoutMs },
           (error, response) => {
