@@ -32,11 +32,6 @@ export class Batch {
   }
 }
 
-export function splitIntoBatches(spans: ReadableSpan[]): ReadableSpan[][] {
-  const batch = new Batch();
-  return [...spans.map((span) => batch.add(span)), batch.take()].filter((full) => full !== undefined);
-}
-
 function sizeOf({ name, status, attributes }: ReadableSpan): number {
   let size = SPAN_OVERHEAD + name.length + (status.message?.length ?? 0);
   for (const key in attributes) {

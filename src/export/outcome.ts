@@ -31,9 +31,3 @@ export function member(value: unknown, ...names: string[]): unknown {
   if (typeof value !== 'object' || value === null) return undefined;
   return Object.entries(value).find(([name]) => names.includes(name))?.[1];
 }
-
-/** How many of a batch's spans the backend does not have. */
-export function lostOf(outcome: Outcome, spanCount: number): number {
-  if (outcome.kind === 'accepted') return 0;
-  return outcome.kind === 'partial' ? Math.min(outcome.rejected, spanCount) : spanCount;
-}

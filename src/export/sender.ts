@@ -1,16 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ReadableSpan } from '@opentelemetry/sdk-trace-base';
-import { halves } from '../common/collections.ts';
-import { counted } from '../common/text.ts';
-import { formatMs } from '../common/time.ts';
+import { counted, shorten } from '../common/text.ts';
+import { clamp, formatMs } from '../common/time.ts';
 import type { Backend } from './backend.ts';
-import { backoffMs } from './backoff.ts';
 import { Batch } from './batch.ts';
-import { lostOf, type Outcome } from './outcome.ts';
+import { DeliveryQueue, type Receipt } from './delivery.ts';
 
 export interface SenderSettings {
   retryForMs: number;
-  /** Told of the first retry of a batch, and of each rejection that does not stop the sending. */
+  /** Told of the first retry of a batch, and of the first few rejections and warnings. */
   onNotice(message: string): void;
   /** Gives up on what is not yet delivered. */
   signal?: AbortSignal;
@@ -26,12 +24,14 @@ export interface Delivery {
 export const DEFAULT_RETRY_FOR_MS = 30_000;
 /** How long a batch that is not full waits for more spans. */
 const LINGER_MS = 200;
-/** One refused batch may hold a bad span. This many in a row mean that the backend takes none. */
-const MOST_REFUSALS_IN_A_ROW = 3;
+/** This many rejected one by one, with none taken between them, mean that the backend takes none. */
+const MOST_REJECTED_IN_A_ROW = 1000;
+const MOST_NOTICES = 5;
 
 /** Delivers spans in order, one request at a time, and makes the caller wait rather than drop any. */
 export class Sender {
-  readonly #backend: Backend;
+  readonly #label: string;
+  readonly #queue: DeliveryQueue;
   readonly #settings: SenderSettings;
   readonly #batch = new Batch();
   readonly #delivery: Delivery = { delivered: 0, undelivered: 0 };
@@ -39,12 +39,13 @@ export class Sender {
   #done: Promise<void> = Promise.resolve();
   #room: Promise<void> = Promise.resolve();
   #linger: NodeJS.Timeout | undefined;
-  #refusals = 0;
+  #rejectedInARow = 0;
   #hasGivenUp = false;
-  #hasWarned = false;
+  readonly #said = new Set<string>();
 
   constructor(backend: Backend, settings: SenderSettings) {
-    this.#backend = backend;
+    this.#label = backend.label;
+    this.#queue = new DeliveryQueue(backend, (receipt) => this.#count(receipt));
     this.#settings = settings;
   }
 
@@ -77,52 +78,43 @@ export class Sender {
   }
 
   async #deliver(spans: ReadableSpan[]): Promise<void> {
-    if (this.#hasGivenUp) {
-      this.#delivery.undelivered += spans.length;
-      return;
+    const { batches } = this.#queue;
+    batches.push(spans);
+    while (batches.length > 0 && !this.#hasGivenUp) {
+      const cause = await this.#sendNextWithRetries();
+      if (cause !== undefined) this.#delivery.cause = cause;
+      this.#hasGivenUp = cause !== undefined || this.#rejectedInARow >= MOST_REJECTED_IN_A_ROW;
     }
-    const outcome = await this.#sendWithRetries(spans);
-    if (outcome.kind === 'refused' && outcome.about === 'size' && spans.length > 1) {
-      for (const half of halves(spans)) await this.#deliver(half);
-      return;
-    }
-    const lost = lostOf(outcome, spans.length);
-    this.#delivery.delivered += spans.length - lost;
-    this.#delivery.undelivered += lost;
-    this.#refusals = outcome.kind === 'refused' ? this.#refusals + 1 : 0;
-    if (outcome.kind === 'accepted') return this.#warn(outcome.warning);
-    this.#delivery.cause = outcome.cause;
-    const isAboutSpans = outcome.kind === 'partial' || (outcome.kind === 'refused' && outcome.about !== 'other');
-    this.#hasGivenUp = !isAboutSpans || this.#refusals >= MOST_REFUSALS_IN_A_ROW;
-    if (!this.#hasGivenUp)
-      this.#settings.onNotice(`${this.#backend.label} rejected ${counted(lost, 'span')}: ${outcome.cause}`);
+    this.#delivery.undelivered += batches.splice(0).flat().length;
   }
 
-  #warn(warning: string | undefined): void {
-    if (!warning || this.#hasWarned) return;
-    this.#hasWarned = true;
-    this.#settings.onNotice(`${this.#backend.label} warns: ${warning}`);
-  }
-
-  async #sendWithRetries(spans: ReadableSpan[]): Promise<Outcome> {
+  /** Returns why it gave up, if it did. */
+  async #sendNextWithRetries(): Promise<string | undefined> {
     const { retryForMs, onNotice, signal } = this.#settings;
     const startMs = performance.now();
-    for (let failures = 1; ; failures++) {
-      const outcome = await this.#backend.send(spans, signal);
-      if (outcome.kind !== 'retry') return outcome;
-      if (signal?.aborted) return { ...outcome, cause: 'interrupted' };
+    for (let isFirst = true; ; isFirst = false) {
+      const hold = await this.#queue.sendNext(signal);
+      if (!hold || hold.isRefusal) return hold?.cause;
+      if (signal?.aborted) return 'interrupted';
+      const { cause, askedMs, backoffMs } = hold;
       const leftMs = startMs + retryForMs - performance.now();
-      const askedMs = outcome.afterMs ?? 0;
-      if (leftMs <= 0) return { ...outcome, cause: `${outcome.cause} (tried for ${formatMs(retryForMs - leftMs)})` };
-      if (askedMs > leftMs)
-        return {
-          ...outcome,
-          cause: `${outcome.cause} (it asks for a wait of ${formatMs(askedMs)}, past the time to retry for)`,
-        };
-      if (failures === 1)
-        onNotice(`${this.#backend.label}: ${outcome.cause}; retrying for up to ${formatMs(retryForMs)}`);
-      await sleep(Math.min(backoffMs(failures, askedMs), Math.ceil(leftMs) + 1), undefined, { signal }).catch(() => {});
+      if (leftMs <= 0) return `${cause} (tried for ${formatMs(retryForMs - leftMs)})`;
+      if (askedMs > leftMs) return `${cause} (it asks for a wait of ${formatMs(askedMs)}, past the time to retry for)`;
+      if (isFirst) onNotice(`${this.#label}: ${cause}; retrying for up to ${formatMs(retryForMs)}`);
+      await sleep(clamp(backoffMs, askedMs, Math.ceil(leftMs) + 1), undefined, { signal }).catch(() => {});
     }
+  }
+
+  #count({ delivered, rejected, message, span }: Receipt): void {
+    this.#delivery.delivered += delivered;
+    this.#delivery.undelivered += rejected;
+    this.#rejectedInARow = span ? this.#rejectedInARow + 1 : 0;
+    if (rejected > 0) this.#delivery.cause = message;
+    const what = span ? `the span "${shorten(span.name, 100)}"` : counted(rejected, 'span');
+    const notice = `${this.#label} ${rejected > 0 ? `rejected ${what}` : 'warns'}: ${message}`;
+    if (!message || this.#said.has(notice) || this.#said.size >= MOST_NOTICES) return;
+    this.#said.add(notice);
+    this.#settings.onNotice(notice);
   }
 }
 

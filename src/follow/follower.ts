@@ -1,4 +1,4 @@
-import { dirname, join, resolve } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import { describeError } from '../common/errors.ts';
 import { describeProblem, type Problem } from '../common/problem.ts';
 import { clamp, SECOND_MS } from '../common/time.ts';
@@ -9,7 +9,6 @@ import type { Selector } from '../read/selector.ts';
 import type { ToSpans } from '../spans/to-spans.ts';
 import { Discovery } from './discovery.ts';
 import { Outbox } from './outbox.ts';
-import { REJECTS_FILE } from './rejects.ts';
 import { loadState, type SavedLog, saveState } from './state.ts';
 import type { Status } from './status.ts';
 import { Tail } from './tail.ts';
@@ -48,11 +47,11 @@ export class Follower {
   #saved = { atMs: -Infinity, blocksRead: 0, isCurrent: false };
 
   constructor(settings: FollowSettings) {
-    const { paths, stateDirectory, backend, status, now } = settings;
+    const { paths, stateDirectory, status } = settings;
     this.#settings = settings;
     this.#paths = paths.map((path) => resolve(path));
     this.#discovery = new Discovery(paths, stateDirectory);
-    this.#outbox = new Outbox(backend, status, join(stateDirectory, REJECTS_FILE), now);
+    this.#outbox = new Outbox(settings);
     const state = loadState(stateDirectory, status.say);
     // With the same PATHs, a log still counts while only its rotations exist, which a glob may not match.
     const hasSamePaths = state.paths.join('\0') === this.#paths.join('\0');
@@ -171,7 +170,7 @@ export class Follower {
   }
 
   async #deliver(signal: AbortSignal | undefined): Promise<boolean> {
-    if (!this.#outbox.isEmpty && !(await this.#outbox.flush(signal))) return false;
+    if (!(await this.#outbox.flush(signal))) return false;
     for (const tail of this.#changed) {
       tail.acknowledge();
       this.#saved.isCurrent = false;

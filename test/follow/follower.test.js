@@ -217,17 +217,19 @@ describe('a refusal', () => {
     ]);
   });
 
-  test('holds progress while the span cannot be set aside, and only counts it once the file is at its cap', async () => {
-    const { harness } = setUp(block(0));
+  test('is only counted while the span cannot be set aside, or the file is at its cap', async () => {
+    const { harness, live } = setUp(block(0));
     const rejects = join(harness.stateDirectory, 'rejected.jsonl');
     harness.answer = (spans) => (spans.length > 0 ? { kind: 'refused', about: 'content', cause: 'no' } : undefined);
     mkdirSync(rejects);
     await harness.run();
-    expect([harness.counts.spansRejected, harness.status.troubles.length]).toEqual([0, 1]);
+    expect([harness.counts.spansRejected, harness.status.troubles.length]).toEqual([3, 0]);
+    expect(harness.messages).toEqual([expect.stringMatching(/cannot write .* only counted/)]);
+    appendFileSync(live, block(1));
     rmSync(rejects, { recursive: true });
     writeFileSync(rejects, Buffer.alloc(32 * 1024 * 1024));
     await harness.run(6);
-    expect([harness.counts.spansRejected, harness.messages.join().includes('is full')]).toEqual([3, true]);
+    expect([harness.counts.spansRejected, harness.messages.join().includes('is full')]).toEqual([6, true]);
   });
 
   test('of part of a batch is counted and not sent again', async () => {
