@@ -6,9 +6,7 @@ import { pathToFileURL } from 'node:url';
 import open from 'open';
 import { counted, printable } from '../common/text.ts';
 import { SECOND_MS } from '../common/time.ts';
-import { openBackend } from '../export/backend.ts';
-import { resolveDestination } from '../export/destination.ts';
-import { describeFailure, Sender } from '../export/sender.ts';
+import type { Trace } from '../model/trace.ts';
 import { idsOf } from '../spans/ids.ts';
 import { createToSpans, type ToSpans } from '../spans/to-spans.ts';
 import { hasTrace, linkBase, waitUntil, whyNotJaeger } from '../view/jaeger.ts';
@@ -20,6 +18,7 @@ import type { ExitCode, Flags } from './command.ts';
 import { print, say } from './messages.ts';
 import { Reading } from './reading.ts';
 import { makeReport } from './report.ts';
+import { sendInputs } from './send-inputs.ts';
 import { destinationOptions, spanSettings } from './settings.ts';
 import { onAnyExit, stopSignal } from './signals.ts';
 
@@ -32,10 +31,13 @@ interface Job {
   flags: Flags;
   reading: Reading;
   toSpans: ToSpans;
+  serviceName: string | undefined;
 }
 
 export async function run(flags: Flags): Promise<ExitCode> {
-  const job = { flags, toSpans: createToSpans(spanSettings(flags)), reading: new Reading(flags) };
+  const settings = spanSettings(flags);
+  const serviceName = settings.resource?.['service.name'];
+  const job = { flags, serviceName, toSpans: createToSpans(settings), reading: new Reading(flags) };
   if (job.reading.isEmpty) {
     job.reading.summarise();
     return job.reading.exitCode;
@@ -53,11 +55,7 @@ export async function run(flags: Flags): Promise<ExitCode> {
   if (stop.aborted && !own) return 1;
   if (!own) return showAsPage(job);
   try {
-    const exitCode = await showInJaeger(
-      job,
-      { ui: own.ui, destination: resolveDestination({ endpoint: own.endpoint }, {}) },
-      stop,
-    );
+    const exitCode = await showInJaeger(job, own, stop);
     if (job.reading.blockCount === 0 || stop.aborted) return exitCode;
     if (job.reading.blockCount > MOST_TRACES)
       say(
@@ -72,44 +70,29 @@ export async function run(flags: Flags): Promise<ExitCode> {
   }
 }
 
-async function showInJaeger(
-  { flags, reading, toSpans }: Job,
-  { ui, destination }: Jaeger,
-  signal: AbortSignal,
-): Promise<ExitCode> {
-  const backend = await openBackend(destination);
-  const sender = new Sender(backend, { retryForMs: RETRY_FOR_MS, onNotice: say, signal });
+async function showInJaeger(job: Job, { ui, destination }: Jaeger, stop: AbortSignal): Promise<ExitCode> {
+  const { flags, reading } = job;
   const overview = new Overview();
   const stillReading = `still reading; the links come when the input ends, and the traces so far are at ${linkBase(ui)}`;
   const reminder = reading.isLive ? setTimeout(say, REMINDER_MS, stillReading) : undefined;
-  for await (const traces of reading.traces({ isPrompt: true, signal })) {
-    for (const trace of traces) {
-      const spans = toSpans(trace);
-      overview.add(trace, String(spans[0]?.resource.attributes['service.name']));
-      await sender.add(spans);
-    }
-    if (sender.hasGivenUp) break;
-  }
+  const onTrace = (trace: Trace): void => overview.add(trace, job.serviceName);
+  const { exitCode, hasGivenUp } = await sendInputs({ ...job, destination, retryForMs: RETRY_FOR_MS, stop, onTrace });
   clearTimeout(reminder);
-  const delivery = await sender.finish();
-  backend.close();
-  reading.summarise(`${counted(delivery.delivered, 'span')} sent to ${backend.label}`);
-  if (signal.aborted) return reading.exitCode;
-  if (delivery.undelivered > 0) say(describeFailure(delivery, backend.label));
-  if (sender.hasGivenUp) throw new Error("Give the address of Jaeger's OTLP receiver with --endpoint.");
+  if (stop.aborted) return reading.exitCode;
+  if (hasGivenUp) throw new Error("Give the address of Jaeger's OTLP receiver with --endpoint.");
   const { last } = overview;
-  if (!last) return reading.exitCode;
+  if (!last) return exitCode;
 
-  if (!(await waitUntil(() => hasTrace(ui, idsOf(last).traceId), INDEXING_TIMEOUT_MS, signal))) {
-    if (signal.aborted) return reading.exitCode;
+  if (!(await waitUntil(() => hasTrace(ui, idsOf(last).traceId), INDEXING_TIMEOUT_MS, stop))) {
+    if (stop.aborted) return reading.exitCode;
     throw new Error(
-      `${backend.label} took the spans, but ${linkBase(ui)} does not show them. Are both the same Jaeger?`,
+      `${destination.label} took the spans, but ${linkBase(ui)} does not show them. Are both the same Jaeger?`,
     );
   }
   const links = linksTo(ui, overview);
   await print(links.map(({ title, url }) => `${printable(title)}:\n  ${printable(url)}\n`).join(''));
   await openInBrowser(links[0]?.url, flags);
-  return delivery.undelivered > 0 ? 1 : reading.exitCode;
+  return exitCode;
 }
 
 async function showAsPage({ flags, reading }: Job): Promise<ExitCode> {

@@ -11,7 +11,7 @@ const ATTRIBUTE_NAMES: Record<keyof Origin, string> = {
   host: 'host.name',
 };
 const MOST_REMEMBERED = 1000;
-const UNKNOWN_SERVICE = 'unknown_service';
+export const UNKNOWN_SERVICE = 'unknown_service';
 
 /** Exporters group spans by the identity of their Resource, so one writer must get one object. */
 export function createResources(overrides: Record<string, string>): (origin: Origin) => Resource {

@@ -7,12 +7,12 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { errorCode } from '../common/errors.ts';
 import { MINUTE_MS, SECOND_MS } from '../common/time.ts';
+import { resolveDestination } from '../export/destination.ts';
 import { waitUntil, whyNotJaeger } from './jaeger.ts';
+import type { Jaeger } from './target.ts';
 
 /** A Jaeger that we started, and so must stop. */
-export interface OwnJaeger {
-  ui: URL;
-  endpoint: string;
+export interface OwnJaeger extends Jaeger {
   /** Settles when it ends, for whatever reason. */
   ended: Promise<unknown>;
   stop(): Promise<void>;
@@ -125,7 +125,7 @@ async function start(
   if (
     await waitUntil(async () => !(await whyNotJaeger(ui)), plan.timeoutMs, AbortSignal.any([signal, hasEnded.signal]))
   ) {
-    return { ui, endpoint: `http://${LOOPBACK}:${ports.otlp}`, ended, stop };
+    return { ui, destination: resolveDestination({ endpoint: `http://${LOOPBACK}:${ports.otlp}` }, {}), ended, stop };
   }
   const isMissing = hasEnded.signal.aborted && errorCode(await ended) === 'ENOENT';
   await stop();

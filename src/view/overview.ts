@@ -1,4 +1,5 @@
 import { endMsOf, startMsOf, type Trace } from '../model/trace.ts';
+import { UNKNOWN_SERVICE } from '../spans/resource.ts';
 
 /** What the links into Jaeger need to know of a log. */
 export class Overview {
@@ -8,7 +9,7 @@ export class Overview {
   last: Trace | undefined;
   readonly #blocksByService = new Map<string, number>();
 
-  add(trace: Trace, service: string): void {
+  add(trace: Trace, service = trace.origin.service || UNKNOWN_SERVICE): void {
     this.startMs = Math.min(this.startMs, startMsOf(trace));
     this.endMs = Math.max(this.endMs, endMsOf(trace));
     if (!this.slowest || weightOf(trace) > weightOf(this.slowest)) this.slowest = trace;
