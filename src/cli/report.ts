@@ -1,11 +1,13 @@
+import { readFileSync } from 'node:fs';
 import { describeError, UsageError } from '../common/errors.ts';
 import { counted, printable } from '../common/text.ts';
+import { diagnose } from '../diagnose/diagnose.ts';
+import type { Findings } from '../diagnose/findings.ts';
+import { LogSummary } from '../diagnose/log-summary.ts';
 import { replaceFile } from '../export/output-file.ts';
+import { Joiner } from '../join/joiner.ts';
 import { ALL_KINDS } from '../parse/kinds.ts';
-import { analyse } from '../report/analyse.ts';
-import type { Findings } from '../report/findings.ts';
 import { MOST_PAGE_BLOCKS, renderHtml } from '../report/html.ts';
-import { Survey } from '../report/survey.ts';
 import { renderText } from '../report/text.ts';
 import { TraceFinder } from '../report/trace-finder.ts';
 import { toWaterfall } from '../report/waterfall.ts';
@@ -35,15 +37,16 @@ export async function run(flags: Flags): Promise<ExitCode> {
 
 /** Reads everything, and writes the page if there is a path for it. */
 export async function makeReport(reading: Reading, htmlPath: string | undefined): Promise<Findings> {
-  const survey = new Survey(htmlPath === undefined ? undefined : MOST_PAGE_BLOCKS, reading.droppedFields);
+  const summary = new LogSummary(htmlPath === undefined ? undefined : MOST_PAGE_BLOCKS, reading.droppedFields);
   for await (const records of reading.records({ kinds: ALL_KINDS })) {
-    for (const record of records) record.kind === 'trace' ? survey.add(record.trace) : survey.otherLines.add(record);
+    for (const record of records) summary.add(record);
   }
   if (reading.blockCount === 0 && reading.exitCode !== 0)
     throw new Error('nothing could be read, so there is no report.');
-  const findings = analyse(survey, reading.omissions);
+  const findings = diagnose(summary, reading.omissions);
   if (htmlPath === undefined) return findings;
-  const page = renderHtml(findings, survey.slowest.list());
+  const asset = (name: string): string => readFileSync(new URL(`../report/page/${name}`, import.meta.url), 'utf8');
+  const page = renderHtml(findings, summary.slowest.list(), { script: asset('main.js'), style: asset('style.css') });
   try {
     replaceFile(htmlPath, page);
   } catch (error) {
@@ -53,14 +56,16 @@ export async function makeReport(reading: Reading, htmlPath: string | undefined)
 }
 
 async function drawTrace(reading: Reading, finder: TraceFinder, width: number): Promise<ExitCode> {
+  const joiner = new Joiner((request) => finder.add(request));
   for await (const traces of reading.traces()) {
-    for (const trace of traces) finder.add(trace);
+    for (const trace of traces) joiner.add(trace);
   }
-  const requests = finder.requests();
-  await print(requests.map((blocks) => renderWaterfall(toWaterfall(blocks), blocks[0].offsetMs, width)).join('\n'));
+  joiner.end();
+  const { requests, matchCount } = finder;
+  await print(requests.map((found) => renderWaterfall(toWaterfall(found), found.lead.offsetMs, width)).join('\n'));
   reading.summarise();
-  if (finder.hasTooMany)
-    say(`${counted(finder.matchCount, 'block')} match, and only the first are drawn; narrow the time with --since`);
+  if (matchCount > requests.length)
+    say(`${counted(matchCount, 'request')} match, and only the first are drawn; narrow the time with --since`);
   if (requests.length > 0) return reading.exitCode;
   say('no block has that number or id. Run the report without --trace to see the slowest.');
   return 1;

@@ -13,6 +13,22 @@ export function getOrAdd<K, V>(map: Map<K, V>, key: K, create: () => V): V {
   return value;
 }
 
+export function groupBy<K, T>(list: T[], keyOf: (element: T) => K): Map<K, [T, ...T[]]> {
+  const groups = new Map<K, [T, ...T[]]>();
+  for (const element of list) {
+    const key = keyOf(element);
+    const group = groups.get(key);
+    if (group) group.push(element);
+    else groups.set(key, [element]);
+  }
+  return groups;
+}
+
+/** Names come from the log, so past a bound the new ones are lumped together. */
+export function keyWithinBound(map: Map<string, unknown>, name: string, rest = 'others', most = MOST_NAMES): string {
+  return map.size < most || map.has(name) ? name : rest;
+}
+
 export function sum<T>(list: Iterable<T>, amountOf: (element: T) => number): number {
   let total = 0;
   for (const element of list) total += amountOf(element);
@@ -29,12 +45,11 @@ export interface Count {
   worstMs?: number;
 }
 
-/** Counts by name. Names come from the log, so past a bound the new ones are lumped together. */
 export class Counts {
   readonly #counts = new Map<string, Count>();
 
   add(name: string, count = 1, ms?: number): void {
-    const key = this.#counts.size < MOST_NAMES || this.#counts.has(name) ? name : 'others';
+    const key = keyWithinBound(this.#counts, name);
     const entry = getOrAdd(this.#counts, key, (): Count => ({ name: key, count: 0 }));
     entry.count += count;
     if (ms !== undefined) entry.worstMs = Math.max(entry.worstMs ?? 0, roundMs(ms));

@@ -1,4 +1,3 @@
-// The one table of what Kubernetes means by the names that it prints. A name that a new release adds is one row.
 import { memoise } from '../common/collections.ts';
 
 /** What time was spent on. The ids are stable, and listed in the order in which they claim time that spans share. */

@@ -61,3 +61,7 @@ export function startMsOf({ start }: Trace): number {
 export function endMsOf(trace: Trace): number {
   return startMsOf(trace) + trace.root.end / NANOS_PER_MILLI;
 }
+
+export function durationMsOf({ start, end }: TraceNode): number {
+  return (end - start) / NANOS_PER_MILLI;
+}

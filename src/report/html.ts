@@ -1,25 +1,21 @@
 import { hash } from 'node:crypto';
-import { readFileSync } from 'node:fs';
-import { getOrAdd } from '../common/collections.ts';
 import { counted } from '../common/text.ts';
-import type { Trace } from '../model/trace.ts';
-import type { Findings } from './findings.ts';
-import type { PageData } from './page/data.ts';
-import type { Kept } from './survey.ts';
+import type { Findings } from '../diagnose/findings.ts';
+import { blocksOf, type Request } from '../model/request.ts';
+import type { PageData, PageRequest } from './page/data.ts';
 import { caveatsOf, headingOf, tabulate } from './tables.ts';
 import { toWaterfall } from './waterfall.ts';
 
 export const MOST_PAGE_BLOCKS = 10_000;
 const MOST_ROWS = 50;
 
+/** The bundles of page/. */
+export type PageAssets = Record<'script' | 'style', string>;
+
 /** One page that needs nothing else. Log text reaches it only as JSON, and its script writes only text nodes. */
-export function renderHtml(findings: Findings, kept: Kept[]): string {
-  // This path holds from dist/report, and from dist/cli, where the CLI's bundle has a copy of this file.
-  const [script, style] = ['main.js', 'style.css'].map((name) =>
-    readFileSync(new URL(`../report/page/${name}`, import.meta.url), 'utf8'),
-  );
-  const allow = (source = ''): string => `'sha256-${hash('sha256', source, 'base64')}'`;
-  const data = JSON.stringify(pageData(findings, kept)).replaceAll('<', '\\u003c');
+export function renderHtml(findings: Findings, slowest: Request[], { script, style }: PageAssets): string {
+  const allow = (source: string): string => `'sha256-${hash('sha256', source, 'base64')}'`;
+  const data = JSON.stringify(pageData(findings, slowest)).replaceAll('<', '\\u003c');
   return `<!doctype html>
 <html lang="en">
 <head>
@@ -38,24 +34,22 @@ export function renderHtml(findings: Findings, kept: Kept[]): string {
 `;
 }
 
-function pageData(findings: Findings, kept: Kept[]): PageData {
+function pageData(findings: Findings, slowest: Request[]): PageData {
   const { verdict, evidence, next, servers, stalls, blocks } = findings;
   const offsetMs = servers[0]?.offsetMs ?? 0;
-  const groups = new Map<unknown, { entry: Kept; blocks: [Trace, ...Trace[]] }>();
-  for (const entry of kept) {
-    const group = getOrAdd(groups, entry.operation?.host ?? entry.operation ?? entry, () => ({
-      entry,
-      blocks: [entry.trace] as [Trace],
-    }));
-    if (group.entry !== entry) group.blocks.push(entry.trace);
+  const requests: PageRequest[] = [];
+  let keptBlocks = 0;
+  for (const request of slowest) {
+    if (keptBlocks >= MOST_PAGE_BLOCKS) break;
+    const { writer, longRunning } = request.lead;
+    requests.push({ ...toWaterfall(request), server: writer, isLongByDesign: longRunning || undefined });
+    keptBlocks += blocksOf(request).length;
   }
+  const firstStart = Date.parse(servers[0]?.start ?? '') || 0;
   return {
     servers: servers.map((server) => headingOf(server, offsetMs)),
     offsetMs,
-    start: servers.reduce(
-      (earliest, { start }) => Math.min(earliest, Date.parse(start)),
-      Date.parse(servers[0]?.start ?? '') || 0,
-    ),
+    start: servers.reduce((earliest, { start }) => Math.min(earliest, Date.parse(start)), firstStart),
     end: servers.reduce((latest, { end }) => Math.max(latest, Date.parse(end) + 1), 0),
     verdict,
     evidence,
@@ -63,14 +57,10 @@ function pageData(findings: Findings, kept: Kept[]): PageData {
     caveats: caveatsOf(findings),
     tables: tabulate(findings, () => MOST_ROWS),
     stalls: stalls.map(({ start, durationMs, server }) => ({ start: Date.parse(start), durationMs, server })),
-    requests: [...groups.values()].map(({ entry: { server, operation }, blocks: own }) => ({
-      ...toWaterfall(own),
-      server: server.name,
-      isLongByDesign: operation ? undefined : true,
-    })),
+    requests,
     omission:
-      kept.length < blocks
-        ? `This page keeps the slowest ${counted(kept.length, 'block')} of ${counted(blocks, 'block')}. The findings cover them all.`
+      keptBlocks < blocks
+        ? `This page keeps the slowest ${counted(keptBlocks, 'block')} of ${counted(blocks, 'block')}. The findings cover them all.`
         : undefined,
   };
 }

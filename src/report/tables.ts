@@ -1,10 +1,10 @@
 import { largestFirst, sum } from '../common/collections.ts';
 import { counted } from '../common/text.ts';
 import { formatMs, formatZone } from '../common/time.ts';
-import type { ClientFinding, Findings, Reference, ServerFinding, Stall, WebhookFailure } from './findings.ts';
-import { formatClock, formatDate, formatRange, formatShare, listCounts } from './format.ts';
+import type { ClientFinding, Findings, Reference, ServerFinding, Stall, WebhookFailure } from '../diagnose/findings.ts';
+import { formatClock, formatDate, formatRange, formatShare, listCounts } from '../diagnose/format.ts';
+import { basisOf } from '../diagnose/verdict.ts';
 import type { Row, Table } from './page/data.ts';
-import { basisOf } from './verdict.ts';
 
 const BLIND_SPOTS =
   'Not in the log: anything under its threshold (500ms for requests), and queueing before the handler.';

@@ -1,5 +1,5 @@
 import { printable, shorten } from '../common/text.ts';
-import type { Findings } from './findings.ts';
+import type { Findings } from '../diagnose/findings.ts';
 import type { Table } from './page/data.ts';
 import { caveatsOf, headingOf, tabulate } from './tables.ts';
 

@@ -1,6 +1,6 @@
 import { printable, shorten } from '../common/text.ts';
 import { clamp, formatMs, formatZone } from '../common/time.ts';
-import { formatClock, formatDate } from './format.ts';
+import { formatClock, formatDate } from '../diagnose/format.ts';
 import type { Bar, Waterfall } from './page/data.ts';
 import { wrap } from './text.ts';
 

@@ -1,18 +1,20 @@
 import { shorten } from '../common/text.ts';
 import { NANOS_PER_MILLI, roundMs } from '../common/time.ts';
-import { endMsOf, startMsOf, type Trace, type TraceNode } from '../model/trace.ts';
+import { clientOf, labelOf } from '../diagnose/describe.ts';
+import { blocksOf, type Request } from '../model/request.ts';
+import { durationMsOf, endMsOf, startMsOf, type Trace, type TraceNode } from '../model/trace.ts';
 import { idsOf } from '../spans/ids.ts';
 import { spanNameOf } from '../spans/names.ts';
-import { clientOf, labelOf } from './describe.ts';
 import type { Bar, Waterfall } from './page/data.ts';
 import { placeOf } from './tables.ts';
 
 const LONGEST_VALUE = 2000;
 
-/** Lays out a request's blocks on one axis. The longest leads, and the others lie inside it. */
-export function toWaterfall(blocks: [Trace, ...Trace[]]): Waterfall {
-  const lead = blocks.reduce((longest, block) => (block.root.end > longest.root.end ? block : longest));
-  const parts = blocks.filter((block) => block !== lead).sort((a, b) => startMsOf(a) - startMsOf(b));
+/** Lays out a request's blocks on one axis, with its parts inside its lead. */
+export function toWaterfall(request: Request): Waterfall {
+  const { lead } = request;
+  const blocks = blocksOf(request);
+  const parts = request.parts.toSorted((a, b) => startMsOf(a) - startMsOf(b));
   const start = blocks.reduce((earliest, block) => Math.min(earliest, startMsOf(block)), Infinity);
   const end = blocks.reduce((latest, block) => Math.max(latest, endMsOf(block)), 0);
   const barsOf = (node: TraceNode, trace: Trace, depth: number): Bar[] => [
@@ -21,7 +23,7 @@ export function toWaterfall(blocks: [Trace, ...Trace[]]): Waterfall {
       kind: node.kind,
       depth,
       offsetMs: roundMs(startMsOf(trace) - start + node.start / NANOS_PER_MILLI),
-      durationMs: roundMs((node.end - node.start) / NANOS_PER_MILLI),
+      durationMs: roundMs(durationMsOf(node)),
       estimated: node.estimated || undefined,
       error: node.error && shorten(node.error, LONGEST_VALUE),
       fields: [...node.fields].flatMap(([key, value]) => (value ? [[key, shorten(value, LONGEST_VALUE)]] : [])),

@@ -1,5 +1,6 @@
-import { formatMs, MINUTE_MS, NANOS_PER_MILLI } from '../common/time.ts';
-import { labelOf } from '../report/describe.ts';
+import { formatMs, MINUTE_MS } from '../common/time.ts';
+import { labelOf } from '../diagnose/describe.ts';
+import { durationMsOf } from '../model/trace.ts';
 import { idsOf } from '../spans/ids.ts';
 import { linkBase } from './jaeger.ts';
 import type { Overview } from './overview.ts';
@@ -22,7 +23,7 @@ export function linksTo(ui: URL, overview: Overview): Link[] {
     title: `Traces of ${service}`,
     url: searchUrl(ui, service, overview, Math.min(blocks, MOST_RESULTS)),
   }));
-  const title = `Slowest (${formatMs(slowest.root.end / NANOS_PER_MILLI)}, ${labelOf(slowest)})`;
+  const title = `Slowest (${formatMs(durationMsOf(slowest.root))}, ${labelOf(slowest)})`;
   return [...searches, { title, url: `${linkBase(ui)}/trace/${idsOf(slowest).traceId}` }];
 }
 

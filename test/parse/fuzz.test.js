@@ -2,9 +2,9 @@
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { diagnose } from '../../src/diagnose/diagnose.ts';
+import { LogSummary } from '../../src/diagnose/log-summary.ts';
 import { toOtlpJson } from '../../src/index.ts';
-import { analyse } from '../../src/report/analyse.ts';
-import { Survey } from '../../src/report/survey.ts';
 import { renderText } from '../../src/report/text.ts';
 import { asShownBy, DIALECTS, printEntry } from '../support/go-printer.js';
 import { chunkSizes, inChunks, modelsFor, SEED } from '../support/models.js';
@@ -122,9 +122,9 @@ test('no mutation of a log crashes the parser, gives an invalid span, or makes c
       );
       expect(toOtlpJson(chunked.spans)).toBe(toOtlpJson(whole.spans));
 
-      const survey = new Survey();
-      for (const trace of whole.traces) survey.add(trace);
-      expect(renderText(analyse(survey), 100)).not.toMatch(/NaN|undefined|[^\P{Cc}\n]/u);
+      const summary = new LogSummary();
+      for (const trace of whole.traces) summary.add({ kind: 'trace', trace });
+      expect(renderText(diagnose(summary), 100)).not.toMatch(/NaN|undefined|[^\P{Cc}\n]/u);
     },
   );
   const length = seconds > 0 ? { numRuns: Infinity, interruptAfterTimeLimit: seconds * 1000 } : { numRuns: 1500 };

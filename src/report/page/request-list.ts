@@ -1,5 +1,5 @@
 import { clamp, formatMs } from '../../common/time.ts';
-import { formatClock } from '../format.ts';
+import { formatClock } from '../../diagnose/format.ts';
 import type { PageRequest } from './data.ts';
 import { element, withAttributes } from './dom.ts';
 

@@ -1,5 +1,5 @@
 import { DAY_MS, formatMs, formatZone } from '../../common/time.ts';
-import { formatClock, formatDate } from '../format.ts';
+import { formatClock, formatDate } from '../../diagnose/format.ts';
 import type { PageData, PageRequest } from './data.ts';
 import { button, element, stretch, withAttributes } from './dom.ts';
 

@@ -1,5 +1,5 @@
 import { formatMs } from '../../common/time.ts';
-import { formatClock, formatDate } from '../format.ts';
+import { formatClock, formatDate } from '../../diagnose/format.ts';
 import type { Bar, Waterfall } from './data.ts';
 import { element, stretch } from './dom.ts';
 

@@ -1,15 +1,16 @@
-import { largestFirst, sum } from '../common/collections.ts';
+import { groupBy, largestFirst, sum } from '../common/collections.ts';
 import { counted, formatCount, WHY_NO_BLOCKS } from '../common/text.ts';
 import { formatMs, SECOND_MS } from '../common/time.ts';
-import { CAUSES, UNEXPLAINED } from './causes.ts';
+import type { CauseId } from '../kubernetes/operations.ts';
 import type { Findings, TimeShare } from './findings.ts';
 import { formatRange, formatShare, listCounts, listInWords } from './format.ts';
+import { CAUSE_NAMES, UNEXPLAINED } from './time-shares.ts';
 
 type Judgement = Pick<Findings, 'verdict' | 'evidence' | 'next'>;
 type Facts = Omit<Findings, keyof Judgement>;
 
 interface Suspect {
-  causes: string[];
+  causes: CauseId[];
   /** What to say when the time is mostly measured, and when it is mostly inferred. */
   verdicts: [measured: string, inferred?: string];
   next(facts: Facts): string;
@@ -21,7 +22,7 @@ const MAJORITY = 0.5;
 
 const SUSPECTS: Suspect[] = [
   {
-    causes: [CAUSES.transaction, CAUSES.read],
+    causes: ['transaction', 'read'],
     verdicts: ['Waiting on etcd', 'Probably waiting on etcd'],
     next: (facts) => {
       const hasEtcdLog =
@@ -30,24 +31,24 @@ const SUSPECTS: Suspect[] = [
     },
   },
   {
-    causes: [CAUSES.webhook],
+    causes: ['webhook'],
     verdicts: ['Waiting on webhooks', 'Probably waiting on webhooks'],
     next: ({ webhooks }) => `Check the pods behind ${webhooks[0]?.webhook}, and its timeoutSeconds and failurePolicy.`,
   },
   {
-    causes: [CAUSES.response, CAUSES['request-body']],
+    causes: ['response', 'request-body'],
     verdicts: ['Large responses or slow clients', 'Probably large responses or slow clients'],
     next: ({ clients }) =>
       `Check what ${clients[0]?.name ?? 'the clients'} asks for: lists without a limit, or over a slow link.`,
   },
   {
-    causes: [CAUSES.cache],
+    causes: ['cache'],
     verdicts: ['Busy listing from the watch cache'],
     next: ({ clients }) =>
       `Check the API server's CPU, and how often ${clients[0]?.name ?? 'a client'} lists: each list goes through all that is cached.`,
   },
   {
-    causes: [CAUSES.write],
+    causes: ['write'],
     verdicts: ['Slow writes, in etcd or in admission'],
     next: (facts) =>
       `Check etcd's log and the webhooks${whenSlow(facts)}; ${facts.filtered > 0 ? 'the blocks that were filtered out may' : 'this log does not'} say which it was.`,
@@ -57,9 +58,10 @@ const SUSPECTS: Suspect[] = [
 /** Says no more than the log shows: a cause is named only when it has most of the time. */
 export function judge(facts: Facts): Judgement {
   if (facts.operations === 0) return judgeQuietLog(facts);
-  const isOf = ({ causes }: Suspect) => facts.time.filter(({ name }) => causes.includes(name));
-  const suspect = SUSPECTS.find((candidate) => sum(isOf(candidate), ({ share }) => share) > MAJORITY);
-  const isInferred = suspect && sum(isOf(suspect), ({ inferredMs, measuredMs }) => inferredMs - measuredMs) > 0;
+  const timeOf = ({ causes }: Suspect): TimeShare[] =>
+    facts.time.filter(({ name }) => causes.some((id) => CAUSE_NAMES[id] === name));
+  const suspect = SUSPECTS.find((candidate) => sum(timeOf(candidate), ({ share }) => share) > MAJORITY);
+  const isInferred = suspect && sum(timeOf(suspect), ({ inferredMs, measuredMs }) => inferredMs - measuredMs) > 0;
   const headline = suspect?.verdicts.at(isInferred ? -1 : 0) ?? headlineWithoutSuspect(facts.time[0]);
   const evidence = [
     timeEvidence(facts),
@@ -68,7 +70,7 @@ export function judge(facts: Facts): Judgement {
     webhookEvidence(facts),
     leaseEvidence(facts),
   ];
-  const lead = suspect ?? SUSPECTS.find(({ causes }) => causes.includes(facts.time[0]?.name ?? ''));
+  const lead = suspect ?? SUSPECTS.find((candidate) => timeOf(candidate).some((time) => time === facts.time[0]));
   const next = lead ? [lead.next(facts)] : [];
   const [slowest] = facts.slowest;
   if (slowest?.number) next.push(`Add --trace ${slowest.number} to see the slowest.`);
@@ -99,7 +101,8 @@ function extentOf({ operations, stalls, sustainedLoad, servers }: Facts): string
   if (episodes.length === 0)
     return operations === 1 ? `${slow}, no stall` : `${slow}, none at the same time, so no stall`;
   const hit = new Set(episodes.map(({ server }) => server));
-  const logs = [...hit].flatMap((server) => servers.find(({ name }) => name === server) ?? []);
+  const byName = groupBy(servers, ({ name }) => name);
+  const logs = [...hit].flatMap((name) => byName.get(name)?.[0] ?? []);
   const logMs = sum(logs, ({ start, end }) => Date.parse(end) - Date.parse(start));
   const length = `${formatMs(sum(episodes, ({ durationMs }) => durationMs))} of ${formatMs(logMs)}`;
   if (sustainedLoad.length > 0) return `${slow} under sustained load, ${length}`;
@@ -174,7 +177,8 @@ function leaseEvidence({ clients }: Facts): string | undefined {
 }
 
 function whenSlow({ stalls, slowest, servers }: Facts): string {
-  const [first, last] = stalls.length > 0 ? [stalls[0], stalls.at(-1)] : [slowest[0], slowest[0]];
+  const first = stalls[0] ?? slowest[0];
+  const last = stalls.at(-1) ?? first;
   if (!first || !last) return '';
   return `, ${formatRange(first.start, Date.parse(last.start) + last.durationMs + SECOND_MS, servers[0]?.offsetMs ?? 0)}`;
 }

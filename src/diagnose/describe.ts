@@ -1,11 +1,12 @@
 // What a block is, in an operator's words.
 
+import { intern } from '../common/collections.ts';
 import { shorten } from '../common/text.ts';
-import { isoTime, NANOS_PER_MILLI, roundMs } from '../common/time.ts';
+import { isoTime, roundMs } from '../common/time.ts';
 import { isMasterLease } from '../kubernetes/leases.ts';
 import { API_SERVER } from '../kubernetes/operations.ts';
 import { actionOfHandler, parseApiPath } from '../kubernetes/requests.ts';
-import type { Trace } from '../model/trace.ts';
+import { durationMsOf, type Trace } from '../model/trace.ts';
 import { idsOf } from '../spans/ids.ts';
 import { spanNameOf } from '../spans/names.ts';
 import type { Reference } from './findings.ts';
@@ -17,7 +18,7 @@ export function clientOf({ root: { fields }, request }: Trace): string | undefin
   if (isMasterLease(fields)) return API_SERVER;
   if (!request) return undefined;
   const program = /^[^/\s]{1,100}/.exec(fields.get('user-agent') ?? '')?.[0];
-  return program ?? fields.get('client')?.slice(0, 100) ?? '(not logged)';
+  return intern(program ?? fields.get('client')?.slice(0, 100) ?? '(not logged)');
 }
 
 /** The kind of operation: `Update leases`. */
@@ -41,7 +42,7 @@ export function referTo(trace: Trace): Reference {
     name: labelOf(trace),
     client: clientOf(trace),
     start: isoTime(trace.start.ms),
-    durationMs: roundMs(trace.root.end / NANOS_PER_MILLI),
+    durationMs: roundMs(durationMsOf(trace.root)),
     number: trace.number,
     traceId: idsOf(trace).traceId,
     ...trace.position,

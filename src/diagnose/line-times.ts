@@ -1,32 +1,20 @@
-import { getOrAdd } from '../common/collections.ts';
+// The times of lines outside blocks, kept as printed until their writer's blocks have shown the year and the zone.
+
+import { getOrAdd, MOST_NAMES } from '../common/collections.ts';
 import { DAY_MS } from '../common/time.ts';
 import type { LineTime } from '../model/record.ts';
 import { klogDate } from '../parse/klog.ts';
+import { type Burst, type Period, widen } from './periods.ts';
 
-/** What a server's blocks say of its clock. */
 export interface LogClock {
   nearMs: number;
   offsetMs: number;
 }
 
-export interface Period {
-  first: number;
-  last: number;
-}
-
-export interface Burst extends Period {
-  count: number;
-  worstMs?: number;
-}
-
 const BURST_MS = 1000;
 const MOST_EXACT_TIMES = 2000;
 
-export function overlaps(a: Period, b: Period): boolean {
-  return a.first <= b.last && b.first <= a.last;
-}
-
-export function resolveTime({ lacks, ms }: LineTime, clock: LogClock | undefined): number | undefined {
+function resolveTime({ lacks, ms }: LineTime, clock: LogClock | undefined): number | undefined {
   if (lacks === 'nothing') return ms;
   if (!clock) return undefined;
   if (lacks === 'zone') return ms - clock.offsetMs;
@@ -43,8 +31,7 @@ export class Occurrences {
     const bursts = getOrAdd(this.#bursts, lacks, () => new Map<number, Burst>());
     const key = bursts.size < MOST_EXACT_TIMES ? ms : ms - (ms % BURST_MS);
     const burst = getOrAdd(bursts, key, (): Burst => ({ first: ms, last: ms, count: 0 }));
-    burst.first = Math.min(burst.first, ms);
-    burst.last = Math.max(burst.last, ms);
+    widen(burst, { first: ms, last: ms });
     burst.count++;
     if (tookMs !== undefined) burst.worstMs = Math.max(burst.worstMs ?? 0, tookMs);
   }
@@ -56,5 +43,28 @@ export class Occurrences {
         return first === undefined ? [] : { ...burst, first, last: first + burst.last - burst.first };
       }),
     );
+  }
+}
+
+/** When each writer's first and last lines were logged. */
+export class LogExtents {
+  readonly #byWriter = new Map<string, Map<LineTime['lacks'], Period>>();
+
+  add(writer: string, { lacks, ms }: LineTime): void {
+    if (this.#byWriter.size >= 10 * MOST_NAMES && !this.#byWriter.has(writer)) return;
+    const periods = getOrAdd(this.#byWriter, writer, () => new Map<LineTime['lacks'], Period>());
+    const moment = { first: ms, last: ms };
+    const period = getOrAdd(periods, lacks, () => moment);
+    widen(period, moment);
+  }
+
+  of(writer: string, clock: LogClock): Period {
+    const periods = [...(this.#byWriter.get(writer) ?? [])];
+    // Where klog's own clock is there, a shipper's says less.
+    const ofKlog = periods.filter(([lacks]) => lacks === 'year');
+    const times = (ofKlog.length > 0 ? ofKlog : periods).flatMap(([lacks, { first, last }]) =>
+      [first, last].flatMap((ms) => resolveTime({ lacks, ms }, clock) ?? []),
+    );
+    return { first: Math.min(...times), last: Math.max(...times) };
   }
 }

@@ -1,0 +1,73 @@
+import { firstWhere, groupBy, sum } from '../common/collections.ts';
+import { shorten } from '../common/text.ts';
+import { NANOS_PER_MILLI } from '../common/time.ts';
+import { CAUSE_IDS, type CauseId, meaningOf } from '../kubernetes/operations.ts';
+import { blocksOf, type Request } from '../model/request.ts';
+import { startMsOf, type Trace, type TraceNode } from '../model/trace.ts';
+import type { Period } from './periods.ts';
+
+/** One of the table's causes, or a step that the table gives none. Its numbers are replaced by `#`. */
+export type CauseKey = CauseId | `step "${string}"`;
+
+export interface CauseTime {
+  measuredMs: number;
+  inferredMs: number;
+}
+
+/** A span's claim to its time, in epoch milliseconds. */
+interface Claim extends Period {
+  cause: CauseKey;
+  isInferred: boolean;
+}
+
+/**
+ * Where a request's time went. Each moment counts once: for the first of CAUSE_IDS that claims it, measured before
+ * inferred. Other steps come after those, in `stepOrder` and then as printed. What no span claims is left out.
+ */
+export function causesOf(request: Request, stepOrder: Iterable<CauseKey> = []): Map<CauseKey, CauseTime> {
+  const claims = blocksOf(request).flatMap((trace) => claimsOf(trace.root, trace));
+  const byCause = groupBy(claims, ({ cause }) => cause);
+  const times = new Map<CauseKey, CauseTime>();
+  const claimed: Period[] = [];
+  for (const cause of new Set([...CAUSE_IDS, ...stepOrder, ...byCause.keys()])) {
+    const own = byCause.get(cause);
+    if (!own) continue;
+    const measuredMs = sum(own, (claim) => (claim.isInferred ? 0 : take(claimed, claim)));
+    const inferredMs = sum(own, (claim) => (claim.isInferred ? take(claimed, claim) : 0));
+    times.set(cause, { measuredMs, inferredMs });
+  }
+  return times;
+}
+
+function claimsOf(node: TraceNode, trace: Trace): Claim[] {
+  const inside = node.children.flatMap((child) => claimsOf(child, trace));
+  const known = knownCauseOf(node, trace);
+  if (node.end === node.start || (!known && node.kind !== 'step')) return inside;
+  const cause = known ?? `step "${shorten(node.name, 60).replace(/\d+/g, '#')}"`;
+  const isInferred = node.estimated || (known !== undefined && meaningOf(node).isInferred === true);
+  const first = startMsOf(trace) + node.start / NANOS_PER_MILLI;
+  const last = startMsOf(trace) + node.end / NANOS_PER_MILLI;
+  return [{ cause, isInferred, first, last }, ...inside];
+}
+
+function knownCauseOf(node: TraceNode, { root, request, incomplete }: Trace): CauseId | undefined {
+  const { role, cause, onlyIf, readsOnError } = meaningOf(node);
+  // A handler's lack of steps says something only of a request that lost no line.
+  if (role === 'handler' && (node !== root || !request || incomplete)) return undefined;
+  if ((onlyIf?.hasNoSteps && node.children.length > 0) || onlyIf?.blockName?.test(root.name) === false)
+    return undefined;
+  return readsOnError?.test(node.error ?? '') ? 'read' : cause;
+}
+
+/** Merges a period into those that are `claimed`, which stay in order and apart. Returns how much of it was free. */
+function take(claimed: Period[], { first, last }: Period): number {
+  const from = firstWhere(claimed.length, (index) => (claimed[index]?.last ?? first) >= first);
+  const to = firstWhere(claimed.length, (index) => (claimed[index]?.first ?? last) > last);
+  const touched = claimed.slice(from, to);
+  const merged = {
+    first: Math.min(first, touched[0]?.first ?? first),
+    last: Math.max(last, touched.at(-1)?.last ?? last),
+  };
+  claimed.splice(from, to - from, merged);
+  return merged.last - merged.first - sum(touched, (period) => period.last - period.first);
+}

@@ -1,0 +1,106 @@
+import { Counts, getOrAdd, groupBy, intern, largestFirst, MOST_NAMES, sum } from '../common/collections.ts';
+import { shorten } from '../common/text.ts';
+import { isoTime, roundMs } from '../common/time.ts';
+import { webhookOf } from '../kubernetes/operations.ts';
+import type { LogRecord } from '../model/record.ts';
+import { durationMsOf, type TraceNode } from '../model/trace.ts';
+import { LONGEST_NAME } from './describe.ts';
+import type { WebhookFailure, WebhookFinding } from './findings.ts';
+import { Occurrences } from './line-times.ts';
+import { overlaps, type Period, Timeline, widen } from './periods.ts';
+import type { Server } from './server.ts';
+import type { Episode } from './stalls.ts';
+
+/** The API server logs a webhook call from 500 ms, and the span is up to 2 ms shorter. */
+const SLOW_CALL_MS = 498;
+const NO_CALLS = { calls: 0, slowCalls: 0, estimatedCalls: 0, totalMs: 0, worstMs: 0 };
+const DROPPED = '(dropped)';
+const MOST_RECENT_FAILURES = 10_000;
+const MOST_REASONS = 10;
+
+/** The failures of one webhook that are alike. */
+interface FailureGroup {
+  writer: string;
+  failedOpen: boolean;
+  reason: string;
+  total: number;
+  /** Of those that have a time. */
+  times: Occurrences;
+}
+
+/** Each webhook's calls, from the blocks, and its failures, from the lines outside them. */
+export class Webhooks {
+  readonly #calls = new Map<string, WebhookFinding>();
+  readonly #failures = new Map<string, Map<string, FailureGroup>>();
+  readonly #recentFailures = new Set<string>();
+  readonly #dropped: ReadonlySet<string>;
+
+  /** A failure's line has no fields, but it says what the `webhook` and `err` fields do. */
+  constructor(droppedFields: ReadonlySet<string>) {
+    this.#dropped = droppedFields;
+  }
+
+  addCalls(node: TraceNode): void {
+    const name = webhookOf(node);
+    if (name) {
+      const webhook = intern(shorten(name, LONGEST_NAME));
+      const calls = getOrAdd(this.#calls, webhook, () => ({ webhook, ...NO_CALLS }));
+      const ms = durationMsOf(node);
+      calls.calls++;
+      calls.slowCalls += Number(ms >= SLOW_CALL_MS);
+      calls.estimatedCalls += Number(node.estimated);
+      calls.totalMs = roundMs(calls.totalMs + ms);
+      calls.worstMs = Math.max(calls.worstMs, roundMs(ms));
+    }
+    for (const child of node.children) this.addCalls(child);
+  }
+
+  addFailure({ webhook, failedOpen, reason: said, time, writer }: LogRecord & { kind: 'webhook-failure' }): void {
+    // An export can hold a log twice. Only klog's microseconds are fine enough to tell.
+    if (time?.lacks === 'year' && this.#isRepeat(`${time.ms} ${webhook}`)) return;
+    const name = this.#dropped.has('webhook') ? DROPPED : webhook;
+    const groups = getOrAdd(this.#failures, name, () => new Map<string, FailureGroup>());
+    const shown = this.#dropped.has('err') || this.#dropped.has('error') ? DROPPED : said;
+    const reason = groups.size < MOST_NAMES ? shown : 'others';
+    const create = (): FailureGroup => ({ writer, failedOpen, reason, total: 0, times: new Occurrences() });
+    const group = getOrAdd(groups, `${failedOpen} ${writer} ${reason}`, create);
+    group.total++;
+    if (time) group.times.add(time);
+  }
+
+  describeCalls(): WebhookFinding[] {
+    return largestFirst(this.#calls.values(), ({ totalMs }) => totalMs);
+  }
+
+  describeFailures(servers: Server[], episodes: Episode[], period: Period): WebhookFailure[] {
+    const clocks = new Map(servers.filter(({ isEtcd }) => !isEtcd).map(({ name, clock }) => [name, clock]));
+    const stalls = groupBy(episodes, ({ server, isLoad }) => !isLoad && server.name);
+    const failures = [...this.#failures].map(([webhook, groups]): WebhookFailure => {
+      const reasons = new Counts();
+      const failure = { webhook, count: 0, failedOpen: 0, failedClosed: 0, duringStalls: 0 };
+      const extent = { first: Infinity, last: -Infinity };
+      for (const { writer, failedOpen, reason, times, total } of groups.values()) {
+        const all = times.resolve(clocks.get(writer));
+        const bursts = all.filter((burst) => overlaps(burst, period));
+        // One whose time is not known may lie in the period, so it counts.
+        const count = total - sum(all, (burst) => burst.count) + sum(bursts, (burst) => burst.count);
+        if (count > 0) reasons.add(reason, count);
+        failure.count += count;
+        failure[failedOpen ? 'failedOpen' : 'failedClosed'] += count;
+        for (const burst of bursts) widen(extent, burst);
+        const timeline = new Timeline(bursts);
+        failure.duringStalls += sum(stalls.get(writer) ?? [], (stall) => timeline.during(stall, 0).count);
+      }
+      const when = extent.first <= extent.last ? { first: isoTime(extent.first), last: isoTime(extent.last) } : {};
+      return { ...failure, reasons: reasons.list().slice(0, MOST_REASONS), ...when };
+    });
+    return largestFirst(failures, ({ count }) => count).filter(({ count }) => count > 0);
+  }
+
+  #isRepeat(key: string): boolean {
+    if (this.#recentFailures.has(key)) return true;
+    if (this.#recentFailures.size >= MOST_RECENT_FAILURES) this.#recentFailures.clear();
+    this.#recentFailures.add(key);
+    return false;
+  }
+}
