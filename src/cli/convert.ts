@@ -4,18 +4,18 @@ import { OutputFile } from '../export/output-file.ts';
 import { toJsonLines } from '../spans/json-lines.ts';
 import { createToSpans } from '../spans/to-spans.ts';
 import type { ExitCode, Flags } from './command.ts';
+import { Inputs } from './inputs.ts';
 import { print, say } from './messages.ts';
-import { Reading } from './reading.ts';
 import { spanSettings } from './settings.ts';
 import { onAnyExit } from './signals.ts';
 
 export async function run(flags: Flags): Promise<ExitCode> {
   const toSpans = createToSpans(spanSettings(flags));
-  const reading = new Reading(flags);
+  const inputs = new Inputs(flags);
   let spanCount = 0;
 
   async function writeAll(write: (text: string) => Promise<void> | void): Promise<void> {
-    for await (const traces of reading.traces()) {
+    for await (const traces of inputs.traces()) {
       let text = '';
       for (const trace of traces) {
         const spans = toSpans(trace);
@@ -28,19 +28,19 @@ export async function run(flags: Flags): Promise<ExitCode> {
 
   if (flags.output === undefined || flags.output === '-') await writeAll(print);
   else {
-    reading.refuseToOverwrite('-o', flags.output);
+    inputs.refuseToOverwrite('-o', flags.output);
     try {
       const file = new OutputFile(flags.output);
       onAnyExit(() => file.discard());
       await writeAll((text) => file.write(text));
-      if (reading.exitCode === 0) file.commit();
+      if (inputs.exitCode === 0) file.commit();
       else if (spanCount > 0) keepPartial(file);
     } catch (error) {
       throw new Error(`cannot write ${flags.output}: ${describeError(error)}`);
     }
   }
-  reading.summarise(counted(spanCount, 'span'));
-  return reading.exitCode;
+  inputs.summarise(counted(spanCount, 'span'));
+  return inputs.exitCode;
 }
 
 /** What could be read is worth having, but not at the price of an earlier, whole result. */

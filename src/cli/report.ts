@@ -13,8 +13,8 @@ import { TraceFinder } from '../report/trace-finder.ts';
 import { toWaterfall } from '../report/waterfall.ts';
 import { renderWaterfall } from '../report/waterfall-text.ts';
 import type { ExitCode, Flags } from './command.ts';
+import { Inputs } from './inputs.ts';
 import { print, say } from './messages.ts';
-import { Reading } from './reading.ts';
 
 const DEFAULT_WIDTH = 120;
 
@@ -24,26 +24,26 @@ export async function run(flags: Flags): Promise<ExitCode> {
     throw new UsageError('--trace draws in the terminal, so it cannot go with --json or --html.');
   if (html === '-') throw new UsageError('--html needs the name of a file, since stdout has the findings.');
   const finder = trace === undefined ? undefined : new TraceFinder(trace);
-  const reading = new Reading(flags);
+  const inputs = new Inputs(flags);
   const width = process.stdout.columns || DEFAULT_WIDTH;
-  if (finder) return drawTrace(reading, finder, width);
+  if (finder) return drawTrace(inputs, finder, width);
 
-  if (html !== undefined) reading.refuseToOverwrite('--html', html);
-  const findings = await makeReport(reading, html);
+  if (html !== undefined) inputs.refuseToOverwrite('--html', html);
+  const findings = await makeReport(inputs, html);
   await print(json ? `${toSafeJson(findings)}\n` : renderText(findings, width));
-  reading.summarise(html === undefined ? undefined : `report written to ${html}`);
-  return reading.exitCode;
+  inputs.summarise(html === undefined ? undefined : `report written to ${html}`);
+  return inputs.exitCode;
 }
 
 /** Reads everything, and writes the page if there is a path for it. */
-export async function makeReport(reading: Reading, htmlPath: string | undefined): Promise<Findings> {
-  const summary = new LogSummary(htmlPath === undefined ? undefined : MOST_PAGE_BLOCKS, reading.droppedFields);
-  for await (const records of reading.records({ kinds: ALL_KINDS })) {
+export async function makeReport(inputs: Inputs, htmlPath: string | undefined): Promise<Findings> {
+  const summary = new LogSummary(htmlPath === undefined ? undefined : MOST_PAGE_BLOCKS, inputs.droppedFields);
+  for await (const records of inputs.records({ kinds: ALL_KINDS })) {
     for (const record of records) summary.add(record);
   }
-  if (reading.blockCount === 0 && reading.exitCode !== 0)
+  if (inputs.blockCount === 0 && inputs.exitCode !== 0)
     throw new Error('nothing could be read, so there is no report.');
-  const findings = diagnose(summary, reading.omissions);
+  const findings = diagnose(summary, inputs.omissions);
   if (htmlPath === undefined) return findings;
   const asset = (name: string): string => readFileSync(new URL(`../report/page/${name}`, import.meta.url), 'utf8');
   const page = renderHtml(findings, summary.slowest.list(), { script: asset('main.js'), style: asset('style.css') });
@@ -55,18 +55,18 @@ export async function makeReport(reading: Reading, htmlPath: string | undefined)
   return findings;
 }
 
-async function drawTrace(reading: Reading, finder: TraceFinder, width: number): Promise<ExitCode> {
+async function drawTrace(inputs: Inputs, finder: TraceFinder, width: number): Promise<ExitCode> {
   const joiner = new Joiner((request) => finder.add(request));
-  for await (const traces of reading.traces()) {
+  for await (const traces of inputs.traces()) {
     for (const trace of traces) joiner.add(trace);
   }
   joiner.end();
   const { requests, matchCount } = finder;
   await print(requests.map((found) => renderWaterfall(toWaterfall(found), found.lead.offsetMs, width)).join('\n'));
-  reading.summarise();
+  inputs.summarise();
   if (matchCount > requests.length)
     say(`${counted(matchCount, 'request')} match, and only the first are drawn; narrow the time with --since`);
-  if (requests.length > 0) return reading.exitCode;
+  if (requests.length > 0) return inputs.exitCode;
   say('no block has that number or id. Run the report without --trace to see the slowest.');
   return 1;
 }

@@ -6,15 +6,15 @@ import { describeFailure, Sender } from '../export/sender.ts';
 import type { Trace } from '../model/trace.ts';
 import type { ToSpans } from '../spans/to-spans.ts';
 import type { ExitCode } from './command.ts';
+import type { Inputs } from './inputs.ts';
 import { say } from './messages.ts';
-import type { Reading } from './reading.ts';
 import { afterGrace } from './signals.ts';
 
 /** After giving up, a pipe that may never end is read this much longer, to count what it had. */
 const COUNT_FOR_MS = SECOND_MS;
 
 interface SendJob {
-  reading: Reading;
+  inputs: Inputs;
   toSpans: ToSpans;
   destination: Destination;
   retryForMs: number;
@@ -27,22 +27,22 @@ interface SendJob {
 
 /** Sends each block as it is read, and says what became of them. */
 export async function sendInputs(job: SendJob): Promise<{ exitCode: ExitCode; hasGivenUp: boolean }> {
-  const { reading, toSpans, destination, retryForMs, stop, onTrace, note = '' } = job;
+  const { inputs, toSpans, destination, retryForMs, stop, onTrace, note = '' } = job;
   const backend = await openBackend(destination);
   const sender = new Sender(backend, { retryForMs, onNotice: say, signal: afterGrace(stop) });
   const stopCounting = new AbortController();
   let countUntilMs = Infinity;
-  for await (const traces of reading.traces({ isPrompt: true, signal: AbortSignal.any([stop, stopCounting.signal]) })) {
+  for await (const traces of inputs.traces({ isPrompt: true, signal: AbortSignal.any([stop, stopCounting.signal]) })) {
     traces.forEach(onTrace);
     await sender.add(traces.flatMap(toSpans));
-    if (sender.hasGivenUp && reading.isLive) countUntilMs = Math.min(countUntilMs, performance.now() + COUNT_FOR_MS);
+    if (sender.hasGivenUp && inputs.isLive) countUntilMs = Math.min(countUntilMs, performance.now() + COUNT_FOR_MS);
     if (performance.now() > countUntilMs) stopCounting.abort();
   }
   const delivery = await sender.finish().finally(backend.close);
 
-  reading.summarise(`${counted(delivery.delivered, 'span')} sent to ${backend.label}${note}`);
-  const isCutShort = stopCounting.signal.aborted || (stop.aborted && !reading.isLive);
+  inputs.summarise(`${counted(delivery.delivered, 'span')} sent to ${backend.label}${note}`);
+  const isCutShort = stopCounting.signal.aborted || (stop.aborted && !inputs.isLive);
   if (isCutShort) say('the input was not read to its end');
   if (delivery.undelivered > 0) say(describeFailure(delivery, backend.label));
-  return { exitCode: delivery.undelivered > 0 || isCutShort ? 1 : reading.exitCode, hasGivenUp: sender.hasGivenUp };
+  return { exitCode: delivery.undelivered > 0 || isCutShort ? 1 : inputs.exitCode, hasGivenUp: sender.hasGivenUp };
 }

@@ -7,8 +7,8 @@ import { tracesOf } from '../model/record.ts';
 import { endMsOf, type Trace } from '../model/trace.ts';
 import { createToSpans } from '../spans/to-spans.ts';
 import type { ExitCode, Flags } from './command.ts';
+import { Inputs } from './inputs.ts';
 import { say } from './messages.ts';
-import { Reading } from './reading.ts';
 import { sendInputs } from './send-inputs.ts';
 import { destinationOptions, parseDurationFlag, spanSettings } from './settings.ts';
 import { stopSignal } from './signals.ts';
@@ -20,8 +20,8 @@ export async function run(flags: Flags): Promise<ExitCode> {
   const destination = resolveDestination(destinationOptions(flags), process.env);
   const retryForMs = parseDurationFlag('--retry-for', flags.retryFor) ?? DEFAULT_RETRY_FOR_MS;
   const settings = spanSettings(flags);
-  const reading = new Reading(flags);
-  const shiftMs = flags.shiftToNow ? await shiftToNow(reading) : 0;
+  const inputs = new Inputs(flags);
+  const shiftMs = flags.shiftToNow ? await shiftToNow(inputs) : 0;
   const toSpans = createToSpans({ ...settings, shiftMs });
   const note = shiftMs === 0 ? '' : `, moved by ${formatAge(Math.abs(shiftMs))}`;
 
@@ -34,16 +34,16 @@ export async function run(flags: Flags): Promise<ExitCode> {
     say(`some spans are ${formatAge(ageMs)} old: ${advice}`);
   }
   const stop = stopSignal();
-  return (await sendInputs({ reading, toSpans, destination, retryForMs, stop, onTrace: hintIfOld, note })).exitCode;
+  return (await sendInputs({ inputs, toSpans, destination, retryForMs, stop, onTrace: hintIfOld, note })).exitCode;
 }
 
-async function shiftToNow(reading: Reading): Promise<number> {
-  if (reading.isLive)
+async function shiftToNow(inputs: Inputs): Promise<number> {
+  if (inputs.isLive)
     throw new UsageError(
       '--shift-to-now reads the log twice, which stdin or a pipe cannot be. Save it to a file first.',
     );
   let lastMs = 0;
-  for await (const records of reading.preview()) {
+  for await (const records of inputs.preview()) {
     for (const trace of tracesOf(records)) lastMs = Math.max(lastMs, endMsOf(trace));
   }
   return lastMs === 0 ? 0 : Math.floor(Date.now() - lastMs);

@@ -15,8 +15,8 @@ import { linksTo } from '../view/links.ts';
 import { Overview } from '../view/overview.ts';
 import { type Jaeger, resolveTarget } from '../view/target.ts';
 import type { ExitCode, Flags } from './command.ts';
+import { Inputs } from './inputs.ts';
 import { print, say } from './messages.ts';
-import { Reading } from './reading.ts';
 import { makeReport } from './report.ts';
 import { sendInputs } from './send-inputs.ts';
 import { destinationOptions, spanSettings } from './settings.ts';
@@ -29,7 +29,7 @@ const INDEXING_TIMEOUT_MS = 30 * SECOND_MS;
 
 interface Job {
   flags: Flags;
-  reading: Reading;
+  inputs: Inputs;
   toSpans: ToSpans;
   serviceName: string | undefined;
 }
@@ -37,10 +37,10 @@ interface Job {
 export async function run(flags: Flags): Promise<ExitCode> {
   const settings = spanSettings(flags);
   const serviceName = settings.resource?.['service.name'];
-  const job = { flags, serviceName, toSpans: createToSpans(settings), reading: new Reading(flags) };
-  if (job.reading.isEmpty) {
-    job.reading.summarise();
-    return job.reading.exitCode;
+  const job = { flags, serviceName, toSpans: createToSpans(settings), inputs: new Inputs(flags) };
+  if (job.inputs.isEmpty) {
+    job.inputs.summarise();
+    return job.inputs.exitCode;
   }
   const target = resolveTarget(flags.jaeger, destinationOptions(flags), process.env);
   const whyNot = await whyNotJaeger(target.ui);
@@ -56,8 +56,8 @@ export async function run(flags: Flags): Promise<ExitCode> {
   if (!own) return showAsPage(job);
   try {
     const exitCode = await showInJaeger(job, own, stop);
-    if (job.reading.blockCount === 0 || stop.aborted) return exitCode;
-    if (job.reading.blockCount > MOST_TRACES)
+    if (job.inputs.blockCount === 0 || stop.aborted) return exitCode;
+    if (job.inputs.blockCount > MOST_TRACES)
       say(
         `this Jaeger keeps only the last ${counted(MOST_TRACES, 'trace')}; narrow the log with --since or --min-duration`,
       );
@@ -71,20 +71,20 @@ export async function run(flags: Flags): Promise<ExitCode> {
 }
 
 async function showInJaeger(job: Job, { ui, destination }: Jaeger, stop: AbortSignal): Promise<ExitCode> {
-  const { flags, reading } = job;
+  const { flags, inputs } = job;
   const overview = new Overview();
   const stillReading = `still reading; the links come when the input ends, and the traces so far are at ${linkBase(ui)}`;
-  const reminder = reading.isLive ? setTimeout(say, REMINDER_MS, stillReading) : undefined;
+  const reminder = inputs.isLive ? setTimeout(say, REMINDER_MS, stillReading) : undefined;
   const onTrace = (trace: Trace): void => overview.add(trace, job.serviceName);
   const { exitCode, hasGivenUp } = await sendInputs({ ...job, destination, retryForMs: RETRY_FOR_MS, stop, onTrace });
   clearTimeout(reminder);
-  if (stop.aborted) return reading.exitCode;
+  if (stop.aborted) return inputs.exitCode;
   if (hasGivenUp) throw new Error("Give the address of Jaeger's OTLP receiver with --endpoint.");
   const { last } = overview;
   if (!last) return exitCode;
 
   if (!(await waitUntil(() => hasTrace(ui, idsOf(last).traceId), INDEXING_TIMEOUT_MS, stop))) {
-    if (stop.aborted) return reading.exitCode;
+    if (stop.aborted) return inputs.exitCode;
     throw new Error(
       `${destination.label} took the spans, but ${linkBase(ui)} does not show them. Are both the same Jaeger?`,
     );
@@ -95,21 +95,21 @@ async function showInJaeger(job: Job, { ui, destination }: Jaeger, stop: AbortSi
   return exitCode;
 }
 
-async function showAsPage({ flags, reading }: Job): Promise<ExitCode> {
+async function showAsPage({ flags, inputs }: Job): Promise<ExitCode> {
   const path = join(mkdtempSync(join(tmpdir(), 'klogtrace-')), 'report.html');
   let isShown = false;
   onAnyExit(() => {
     if (!isShown) rmSync(dirname(path), { recursive: true, force: true });
   });
-  const { verdict } = await makeReport(reading, path);
-  reading.summarise();
-  if (reading.blockCount === 0) return reading.exitCode;
+  const { verdict } = await makeReport(inputs, path);
+  inputs.summarise();
+  if (inputs.blockCount === 0) return inputs.exitCode;
   isShown = true;
   say('no Jaeger is running or could be started, so this is the HTML report. For Jaeger, put `jaeger` on PATH');
   say(`(https://www.jaegertracing.io/download/) or start Docker, which will run ${JAEGER_IMAGE}, and run this again.`);
   await print(`${printable(verdict)}\n  ${pathToFileURL(path)}\n`);
   await openInBrowser(pathToFileURL(path).href, flags);
-  return reading.exitCode;
+  return inputs.exitCode;
 }
 
 /** The link is printed too, so a machine without a browser loses nothing. */

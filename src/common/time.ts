@@ -94,9 +94,12 @@ export function formatMs(ms: number): string {
   if (ms > 0 && ms < 0.95) return '<1ms';
   if (ms < 999.5) return `${Math.round(ms)}ms`;
   if (ms < 100 * SECOND_MS) return `${(ms / SECOND_MS).toFixed(ms < 9995 ? 2 : 1)}s`;
-  const [count, large, small] =
-    ms < HOUR_MS ? [Math.round(ms / SECOND_MS), 'm', 's'] : [Math.round(ms / MINUTE_MS), 'h', 'm'];
-  return `${Math.floor(count / 60)}${large}${String(count % 60).padStart(2, '0')}${small}`;
+  if (ms < HOUR_MS) return `${inSixties(Math.round(ms / SECOND_MS), 'm')}s`;
+  return `${inSixties(Math.round(ms / MINUTE_MS), 'h')}m`;
+}
+
+function inSixties(count: number, separator: string): string {
+  return `${Math.floor(count / 60)}${separator}${String(count % 60).padStart(2, '0')}`;
 }
 
 /** The remainder that is never negative. */
@@ -111,9 +114,7 @@ export function clamp(value: number, low: number, high: number): number {
 /** `UTC+05:30` */
 export function formatZone(offsetMs: number): string {
   if (offsetMs === 0) return 'UTC';
-  const size = Math.abs(offsetMs);
-  const parts = [Math.floor(size / HOUR_MS), (size % HOUR_MS) / MINUTE_MS].map((part) => String(part).padStart(2, '0'));
-  return `UTC${offsetMs < 0 ? '-' : '+'}${parts.join(':')}`;
+  return `UTC${offsetMs < 0 ? '-' : '+'}${inSixties(Math.abs(offsetMs) / MINUTE_MS, ':').padStart(5, '0')}`;
 }
 
 export function roundMs(ms: number): number {

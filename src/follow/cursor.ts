@@ -162,7 +162,8 @@ export class Cursor implements Place {
     async function* compressed(): AsyncGenerator<Buffer> {
       for (let at = 0; at < size; at += CHUNK_BYTES) yield await readAt(at, Math.min(CHUNK_BYTES, size - at));
     }
-    const [keepsHead, keepsProbe] = [createChecker(this.#head), createChecker(this.#probe)];
+    const keepsHead = createChecker(this.#head);
+    const keepsProbe = createChecker(this.#probe);
     const text = await openText(compressed());
     let at = text.start;
     try {

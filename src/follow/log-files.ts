@@ -16,7 +16,7 @@ export interface Snapshot {
   hasSuccessor: boolean;
 }
 
-interface Sighting {
+interface FileInfo {
   stamp: string;
   file?: DiskFile;
   binary?: string;
@@ -29,7 +29,7 @@ const CONTAINER_LOG = /^(?<run>\d+)\.log$/;
 /** The files of one log: the live one and its rotations beside it. No file stays open, so a deleted one frees its space. */
 export class LogFiles {
   readonly #livePath: string;
-  #sightings = new Map<string, Sighting>();
+  #infos = new Map<string, FileInfo>();
   #isStale = true;
 
   constructor(livePath: string) {
@@ -37,7 +37,7 @@ export class LogFiles {
   }
 
   get areGone(): boolean {
-    return this.#sightings.size === 0;
+    return this.#infos.size === 0;
   }
 
   /** The directory has a file that it did not have. */
@@ -51,7 +51,7 @@ export class LogFiles {
     this.#isStale = true;
     // A listing and the reads after it are not one moment, so a change in what is there counts once it is seen twice.
     for (let attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
-      const before = attempt === 0 && this.#sightings.size === 0 ? undefined : this.#identity();
+      const before = attempt === 0 && this.#infos.size === 0 ? undefined : this.#identity();
       const snapshot = await this.#take();
       if (snapshot && this.#identity() === before) {
         this.#isStale = snapshot.failure !== undefined;
@@ -62,18 +62,19 @@ export class LogFiles {
   }
 
   #isUnchanged(): boolean {
-    for (const [path, { stamp }] of this.#sightings) {
+    for (const [path, { stamp }] of this.#infos) {
       if (stampOf(statOrNothing(path)) !== stamp) return false;
     }
-    return this.#sightings.has(this.#livePath) || statOrNothing(this.#livePath) === undefined;
+    return this.#infos.has(this.#livePath) || statOrNothing(this.#livePath) === undefined;
   }
 
   #identity(): string {
-    return [...this.#sightings].map(([path, { file }]) => path + (file?.head.toString('latin1') ?? '')).join();
+    return [...this.#infos].map(([path, { file }]) => path + (file?.head.toString('latin1') ?? '')).join();
   }
 
   async #take(): Promise<Snapshot | undefined> {
-    const [directory, liveName] = [dirname(this.#livePath), basename(this.#livePath)];
+    const directory = dirname(this.#livePath);
+    const liveName = basename(this.#livePath);
     let names: string[] = [];
     try {
       names = readdirSync(directory);
@@ -87,17 +88,17 @@ export class LogFiles {
     const settled = [...own].filter((name) => !(name.endsWith('.gz') && own.has(name.slice(0, -3))));
 
     // Newest first: a writer is done with the old file before it begins the new, so the old one's size is then final.
-    const sightings = new Map<string, Sighting>();
+    const infos = new Map<string, FileInfo>();
     for (const name of settled.sort(compareAge).reverse()) {
       const path = join(directory, name);
-      const sighting = await sight(path, this.#sightings.get(path));
-      if (!sighting) return undefined;
-      sightings.set(path, sighting);
+      const info = await inspect(path, this.#infos.get(path));
+      if (!info) return undefined;
+      infos.set(path, info);
     }
-    this.#sightings = sightings;
+    this.#infos = infos;
 
-    const all = [...sightings.values()].reverse();
-    const live = sightings.get(this.#livePath)?.file;
+    const all = [...infos.values()].reverse();
+    const live = infos.get(this.#livePath)?.file;
     const run = Number(CONTAINER_LOG.exec(liveName)?.groups?.run);
     return {
       files: all.flatMap(({ file }) => (file && !(live && file !== live && isCopyOf(live, file)) ? file : [])),
@@ -109,7 +110,7 @@ export class LogFiles {
 }
 
 /** Undefined when the file has just gone. */
-async function sight(path: string, earlier: Sighting | undefined): Promise<Sighting | undefined> {
+async function inspect(path: string, earlier: FileInfo | undefined): Promise<FileInfo | undefined> {
   let stamp = '';
   try {
     const stats = statSync(path);

@@ -47,8 +47,8 @@ export class Status {
   /** Undefined ends the trouble. */
   setTrouble(trouble: Trouble, message: string | undefined): void {
     // Ports and times in a message change while its cause stays the same.
-    const [cause, earlier] = [message, this.#troubles.get(trouble)].map((text) => text?.replace(/\d+/g, ''));
-    if (cause !== earlier) this.#lastSaidMs.delete(trouble);
+    const causeOf = (text: string | undefined): string | undefined => text?.replace(/\d+/g, '');
+    if (causeOf(message) !== causeOf(this.#troubles.get(trouble))) this.#lastSaidMs.delete(trouble);
     if (message !== undefined) {
       this.#troubles.set(trouble, message);
       this.sayRarely(trouble, message);

@@ -20,7 +20,7 @@ export interface TailEvents {
 }
 
 /** A run of one file's bytes that went to the parser. `from` counts as the parser does, across files. */
-interface Stretch extends Place {
+interface ByteRange extends Place {
   cursor: Cursor;
   from: number;
   to: number;
@@ -47,7 +47,7 @@ export class Tail {
   #departed: Cursor[] = [];
   #lookedMs = -Infinity;
   #readFailure: string | undefined;
-  #stretches: Stretch[] = [];
+  #ranges: ByteRange[] = [];
   #snapshot: Snapshot | undefined;
   #supersededSinceMs: number | undefined;
 
@@ -128,7 +128,7 @@ export class Tail {
   expire(nowMs: number): void {
     if (this.hasMore || nowMs - this.#lookedMs > FRESH_MS) return;
     this.#parser.expire(nowMs);
-    if (!this.#snapshot?.hasSuccessor || this.#stretches.length === 0) return;
+    if (!this.#snapshot?.hasSuccessor || this.#ranges.length === 0) return;
     this.#supersededSinceMs ??= nowMs;
     if (nowMs - this.#supersededSinceMs >= SUCCESSOR_GRACE_MS) this.#endStream();
   }
@@ -136,13 +136,13 @@ export class Tail {
   /** Every trace given so far has been delivered. A restart can then begin at the oldest that is yet to be given. */
   acknowledge(): void {
     const point = this.#parser.resumePoint;
-    const firstOpen = this.#stretches.findIndex(({ to }) => to > point.offset);
-    this.#stretches = firstOpen === -1 ? this.#stretches.slice(-1) : this.#stretches.slice(firstOpen);
+    const firstOpen = this.#ranges.findIndex(({ to }) => to > point.offset);
+    this.#ranges = firstOpen === -1 ? this.#ranges.slice(-1) : this.#ranges.slice(firstOpen);
     this.#departed = [];
     for (const cursor of this.#cursors) {
-      const stretch = this.#stretches.find((open) => open.cursor === cursor && open.to > point.offset);
-      const { offset, line } = stretch ?? cursor;
-      const passed = stretch ? point.offset - stretch.from : 0;
+      const range = this.#ranges.find((open) => open.cursor === cursor && open.to > point.offset);
+      const { offset, line } = range ?? cursor;
+      const passed = range ? point.offset - range.from : 0;
       cursor.acknowledged = passed > 0 ? { offset: offset + passed, line: point.line } : { offset, line };
     }
   }
@@ -154,17 +154,17 @@ export class Tail {
   }
 
   #parse(chunk: Buffer, cursor: Cursor): void {
-    let stretch = this.#stretches.at(-1);
-    if (stretch?.cursor !== cursor) {
-      const from = stretch?.to ?? 0;
-      stretch = { cursor, from, to: from, offset: cursor.offset - chunk.length, line: cursor.line };
-      this.#stretches.push(stretch);
+    let range = this.#ranges.at(-1);
+    if (range?.cursor !== cursor) {
+      const from = range?.to ?? 0;
+      range = { cursor, from, to: from, offset: cursor.offset - chunk.length, line: cursor.line };
+      this.#ranges.push(range);
       const name = cursor.file?.path ?? cursor.name;
-      if (stretch.offset === cursor.file?.start) this.#parser.beginFile(name);
+      if (range.offset === cursor.file?.start) this.#parser.beginFile(name);
       else this.#parser.resumeFile(name, cursor.line, cursor.file?.head ?? chunk);
     }
     this.#parser.write(chunk);
-    stretch.to += chunk.length;
+    range.to += chunk.length;
     cursor.line = this.#parser.cursor.line;
     this.#supersededSinceMs = undefined;
   }
@@ -213,7 +213,7 @@ export class Tail {
   #endStream(): void {
     this.#parser.end();
     this.#parser = this.#createParser();
-    this.#stretches = [];
+    this.#ranges = [];
     this.#events.onProgress();
   }
 }

@@ -63,7 +63,7 @@ export interface BlockLines {
 }
 
 /** What a dialect makes of a block's lines. */
-export interface Reading extends Pick<PrintedBlock, 'name' | 'fields' | 'start' | 'total' | 'duration' | 'items'> {
+export interface BlockContent extends Pick<PrintedBlock, 'name' | 'fields' | 'start' | 'total' | 'duration' | 'items'> {
   incomplete: boolean;
   /** Lines too damaged to give a span. */
   unused: Entry[];
@@ -74,7 +74,7 @@ export interface Reading extends Pick<PrintedBlock, 'name' | 'fields' | 'start' 
 export interface Dialect {
   name: PrintedBlock['dialect'];
   recognises(lines: BlockLines): boolean;
-  read(lines: BlockLines): Reading;
+  read(lines: BlockLines): BlockContent;
 }
 
 /** All that a header says, with room for what the other lines will. */
@@ -83,10 +83,10 @@ export function startReading(
   start: ClockTime | undefined,
   total: number | undefined,
   incomplete: boolean,
-): Reading {
+): BlockContent {
   return { name, fields, start, total, duration: undefined, items: [], incomplete, unused: [], tooDeep: undefined };
 }
 
-export function withoutHeader(): Reading {
+export function withoutHeader(): BlockContent {
   return startReading({ fields: new Map() }, undefined, undefined, true);
 }

@@ -25,19 +25,18 @@ export function joinPieces(pieces: string[], tail: RegExp): Joined {
   const first = pieces[0] ?? '';
   if (pieces.length === 1) return splitTail(first, tail);
   const errorAt = pieces.join('').search(ERROR_VALUE);
-  let best: string[] | undefined;
-  let bestCount = 0;
+  let best: { ending: string[]; from: number } | undefined;
   let length = 0;
   for (const [index, piece] of pieces.entries()) {
     length += piece.length;
     const ending = endingWithTail(pieces.slice(Math.max(0, index - TAIL_LENGTH), index + 1), tail);
     if (!ending) continue;
-    [best, bestCount] = [ending, index + 1];
+    best = { ending, from: index + 1 - ending.length };
     // An error can hold text that looks like a tail, so there the last one counts.
     if (errorAt === -1 || errorAt > length) break;
   }
   if (!best) return splitTail(first, tail);
-  const used = [...pieces.slice(0, bestCount - best.length), ...best];
+  const used = [...pieces.slice(0, best.from), ...best.ending];
   const joined = splitTail(used.join(''), tail);
   return errorAt === -1 ? joined : { ...joined, text: restoreNewlines(joined.text, used, errorAt) };
 }

@@ -123,7 +123,8 @@ function lasted({ pieces: [text = ''], klog }: Entry, nanos: number): boolean | 
   const { total = '', clock } = HEADER_TIMES.exec(text.slice(-100))?.groups ?? {};
   const printed = parseDuration(total);
   if (printed !== undefined) return Math.abs(nanos - printed) < 2 * NANOS_PER_MILLI;
-  const [startMs, loggedMs] = [clock && clockMs(clock), klog && parseKlogHeader(klog)?.clockMs];
+  const startMs = clock && clockMs(clock);
+  const loggedMs = klog && parseKlogHeader(klog)?.clockMs;
   if (typeof startMs !== 'number' || typeof loggedMs !== 'number') return undefined;
   const restMs = modulo(loggedMs - startMs - Number(clock?.slice(8)) * SECOND_MS - nanos / NANOS_PER_MILLI + 1, DAY_MS);
   return restMs < 10 || undefined;

@@ -5,7 +5,7 @@ import { PATIENCE_MS } from '../parse/draft.ts';
 import { Grouper } from '../parse/grouper.ts';
 import { type RecordKind, TRACE_KINDS } from '../parse/kinds.ts';
 import type { Segment } from '../parse/segments.ts';
-import { Timer } from '../timing/timer.ts';
+import { Dater } from '../timing/dater.ts';
 import type { Zone } from '../timing/zone.ts';
 import { Containers } from '../unwrap/containers/containers.ts';
 import { Unwrapper, WRAPPER_MARKERS } from '../unwrap/unwrapper.ts';
@@ -27,20 +27,20 @@ export class LogParser {
   readonly #containers: Containers;
   readonly #unwrapper: Unwrapper;
   readonly #grouper: Grouper;
-  readonly #timer: Timer;
+  readonly #dater: Dater;
   #heldSince: LineStart | undefined;
   #quietSinceMs: number | undefined;
 
   constructor(log: Log, settings: ParseSettings, onRecord: (record: LogRecord) => void) {
     const { zone, onProblem, kinds = TRACE_KINDS } = settings;
     const signs = compileSigns(kinds);
-    this.#timer = new Timer(zone, (block, timed) => onRecord(recordOfBlock(block, timed, log, settings)), onProblem);
+    this.#dater = new Dater(zone, (block, timed) => onRecord(recordOfBlock(block, timed, log, settings)), onProblem);
     const onOtherLine = (segment: Segment, line: Line): void => {
       const record = recordOfLine(segment, line, log, kinds);
       if (record) onRecord(record);
     };
     this.#grouper = new Grouper({
-      onBlock: (block) => this.#timer.add(block),
+      onBlock: (block) => this.#dater.add(block),
       onOtherLine: kinds.some(({ read }) => read) ? onOtherLine : undefined,
       onProblem,
     });
@@ -88,7 +88,7 @@ export class LogParser {
     // The line that an open block is waiting for may lack only its newline.
     if (!this.#grouper.isEmpty && nowMs - this.#quietSinceMs >= PATIENCE_MS.writerSilent) this.#scanner.end();
     this.#grouper.expire(nowMs, this.#scanner.hasUnfinishedLine || this.#unwrapper.hasPartialLine);
-    this.#timer.expire(nowMs);
+    this.#dater.expire(nowMs);
   }
 
   /** The writer is gone: all that is held is taken as it is. */
@@ -97,7 +97,7 @@ export class LogParser {
     this.#containers.startOver();
     this.#unwrapper.end();
     this.#grouper.end();
-    this.#timer.end();
+    this.#dater.end();
   }
 
   get #isEmpty(): boolean {
@@ -105,7 +105,7 @@ export class LogParser {
   }
 
   get #isEmptyBesideBlocks(): boolean {
-    return this.#containers.isEmpty && !this.#unwrapper.hasPartialLine && this.#timer.isEmpty;
+    return this.#containers.isEmpty && !this.#unwrapper.hasPartialLine && this.#dater.isEmpty;
   }
 
   #addLine(text: string, start: LineStart): void {
@@ -113,6 +113,6 @@ export class LogParser {
     if (wasEmptyBesideBlocks && this.#grouper.isEmpty) this.#heldSince = start;
     this.#containers.addLine(text, start);
     // In a dialect without END one block closes only as the next opens, so the parser may never be empty.
-    if (wasEmptyBesideBlocks && this.#timer.isEmpty && this.#grouper.holdsOnlyBlockFrom(start)) this.#heldSince = start;
+    if (wasEmptyBesideBlocks && this.#dater.isEmpty && this.#grouper.holdsOnlyBlockFrom(start)) this.#heldSince = start;
   }
 }

@@ -1,6 +1,5 @@
 import { UsageError } from '../common/errors.ts';
-import { NANOS_PER_MILLI } from '../common/time.ts';
-import { type Trace, type TraceNode, UNKNOWN_NAME } from '../model/trace.ts';
+import { durationMsOf, type Trace, type TraceNode, UNKNOWN_NAME } from '../model/trace.ts';
 
 /** Which blocks to keep. */
 export interface Selection {
@@ -18,7 +17,8 @@ interface Seen {
   number: string;
   startMs: number;
   durationMs: number;
-  names: number;
+  /** Those of its steps, between newlines. */
+  names: string;
 }
 
 /** Drops repeated blocks, and those that the user did not ask for. */
@@ -42,8 +42,9 @@ export class Selector {
 
   keeps(trace: Trace): boolean {
     const { identity, number } = trace;
-    const durationMs = trace.root.end / NANOS_PER_MILLI;
-    const seen = { identity, number, startMs: trace.start.ms, durationMs, names: sketchNames(trace.root) };
+    // Joining copies the names, which would otherwise keep their whole lines in memory.
+    const names = ['', ...namesBelow(trace.root), ''].join('\n');
+    const seen = { identity, number, startMs: trace.start.ms, durationMs: durationMsOf(trace.root), names };
     if (this.#identities.has(identity) || (trace.incomplete && this.#isPartOfSeen(seen, trace.root))) {
       this.repeated++;
       return false;
@@ -59,11 +60,11 @@ export class Selector {
   }
 
   /** Overlapping copies of a log hold a block whole and again cut. A step that strayed from its block is no copy. */
-  #isPartOfSeen({ number, startMs, durationMs, names }: Seen, { name }: TraceNode): boolean {
+  #isPartOfSeen({ number, startMs, durationMs }: Seen, root: TraceNode): boolean {
     const whole = this.#wholeByNumber.get(number);
     return (
       whole !== undefined &&
-      (name !== UNKNOWN_NAME || (names & ~whole.names) === 0) &&
+      (root.name !== UNKNOWN_NAME || namesBelow(root).every((name) => whole.names.includes(`\n${name}\n`))) &&
       Math.abs(whole.durationMs - durationMs) < 1 &&
       Math.abs(whole.startMs - startMs) < durationMs
     );
@@ -82,7 +83,7 @@ export class Selector {
   }
 }
 
-/** A bit for the length of each name below `node`. The names themselves would keep 10,000 blocks' lines alive. */
-function sketchNames({ children }: TraceNode): number {
-  return children.reduce((bits, child) => bits | (1 << (child.name.length % 30)) | sketchNames(child), 0);
+function namesBelow({ children }: TraceNode, names: string[] = []): string[] {
+  for (const child of children) namesBelow(child, names).push(child.name);
+  return names;
 }

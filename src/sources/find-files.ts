@@ -52,7 +52,8 @@ export function findFiles(paths: string[]): Found {
   }
 
   function visitDirectory(path: string, realPath: string): void {
-    const [prefix, realPrefix] = [join(path, sep), join(realPath, sep)];
+    const prefix = join(path, sep);
+    const realPrefix = join(realPath, sep);
     for (const type of readdirSync(path, { withFileTypes: true }).sort((a, b) => compareText(a.name, b.name))) {
       visit(prefix + type.name, false, type.isSymbolicLink() ? undefined : { type, realPath: realPrefix + type.name });
     }

@@ -82,7 +82,8 @@ function endingAt(endMs: number, duration: number, offsetMs?: number): Anchor {
 function clockRange(items: PrintedItem[]): { endMs: number; duration: number } | undefined {
   const first = items[0]?.clock;
   if (first === undefined) return undefined;
-  let [earliest, latest] = [Infinity, -Infinity];
+  let earliest = Infinity;
+  let latest = -Infinity;
   const visit = ({ kind, clock = first, duration, children }: PrintedItem): void => {
     const at = modulo(clock - first + MINUTE_MS, DAY_MS) - MINUTE_MS;
     const lengthMs = Math.max(0, duration / NANOS_PER_MILLI);

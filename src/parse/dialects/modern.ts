@@ -6,7 +6,14 @@
 
 import { LIMITS } from '../../common/limits.ts';
 import { type ClockTime, clockMs, dateMs, NANOS_PER_MILLI } from '../../common/time.ts';
-import { type Dialect, type Entry, type PrintedItem, type Reading, startReading, withoutHeader } from '../block.ts';
+import {
+  type BlockContent,
+  type Dialect,
+  type Entry,
+  type PrintedItem,
+  startReading,
+  withoutHeader,
+} from '../block.ts';
 import { joinPieces } from '../continuation.ts';
 import { isShortened, parseNamed } from '../fields.ts';
 import { endTotal, parseTimedLine } from '../timed-line.ts';
@@ -36,16 +43,16 @@ export const modern: Dialect = {
   name: 'modern',
   recognises: () => true,
   read({ header, entries }) {
-    const reading = header ? readHeader(header) : withoutHeader();
+    const block = header ? readHeader(header) : withoutHeader();
     const last = entries.at(-1);
-    reading.duration = last && endTotal(last);
-    if (reading.duration === undefined) reading.incomplete = true;
-    buildTree((reading.duration === undefined ? entries : entries.slice(0, -1)).map(readItemLine), reading);
-    return reading;
+    block.duration = last && endTotal(last);
+    if (block.duration === undefined) block.incomplete = true;
+    buildTree((block.duration === undefined ? entries : entries.slice(0, -1)).map(readItemLine), block);
+    return block;
   },
 };
 
-function readHeader({ pieces }: Entry): Reading {
+function readHeader({ pieces }: Entry): BlockContent {
   const whole = joinPieces(pieces, HEADER_TAIL);
   const { text, tail } = whole.tail ? whole : joinPieces(pieces, CUT_AFTER_START);
   const total = (tail ?? joinPieces(pieces, CUT_BEFORE_TOTAL).tail)?.total;
@@ -84,31 +91,31 @@ function readItemLine(entry: Entry): ItemLine {
   };
 }
 
-function buildTree(lines: ItemLine[], reading: Reading): void {
+function buildTree(lines: ItemLine[], block: BlockContent): void {
   // Pastes lose spaces, so brackets give the depth. But a line that was cut has lost its brackets.
   const trustsIndent = lines.some(({ item }) => !item) && lines.some(({ entry }) => entry.indent > 0);
-  const open = [reading.items];
+  const open = [block.items];
   for (const { entry, opens, closes, item } of lines) {
     if (trustsIndent) open.length = Math.min(open.length, entry.indent + 1);
-    const siblings = open.at(-1) ?? reading.items;
+    const siblings = open.at(-1) ?? block.items;
     if (item) siblings.push(item);
-    else noteUnused(entry, reading);
+    else noteUnused(entry, block);
     // What a lost nested trace held goes to its parent.
     if (opens) open.push(item?.children ?? siblings);
     if (open.length - 1 > LIMITS.levels) {
-      reading.tooDeep = entry;
+      block.tooDeep = entry;
       return;
     }
-    if (closes >= open.length) reading.incomplete = true;
+    if (closes >= open.length) block.incomplete = true;
     for (let closed = 0; closed < closes && open.length > 1; closed++) open.pop();
   }
-  if (open.length > 1) reading.incomplete = true;
+  if (open.length > 1) block.incomplete = true;
 }
 
-function noteUnused(entry: Entry, reading: Reading): void {
-  reading.incomplete = true;
+function noteUnused(entry: Entry, block: BlockContent): void {
+  block.incomplete = true;
   // An END line that lost only its last letters still has the total.
   const cutEnd = parseTimedLine(entry.pieces[0] ?? '');
-  if (cutEnd && reading.duration === undefined) reading.duration = cutEnd.elapsed;
-  else reading.unused.push(entry);
+  if (cutEnd && block.duration === undefined) block.duration = cutEnd.elapsed;
+  else block.unused.push(entry);
 }

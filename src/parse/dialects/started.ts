@@ -6,7 +6,7 @@
 import { NANOS_PER_MILLI, parseDuration, parseTimestamp } from '../../common/time.ts';
 import { meaningOf } from '../../kubernetes/operations.ts';
 import type { Line } from '../../model/line.ts';
-import { type Dialect, type Entry, type Reading, startReading, withoutHeader } from '../block.ts';
+import { type BlockContent, type Dialect, type Entry, startReading, withoutHeader } from '../block.ts';
 import { joinPieces } from '../continuation.ts';
 import { isShortened, KEY, NO_FIELDS, parseFields, parseNamed } from '../fields.ts';
 import { DURATION, endTotal, parseTimedLine } from '../timed-line.ts';
@@ -29,14 +29,14 @@ export const started: Dialect = {
     );
   },
   read({ header, entries }) {
-    const reading = readOldBlock(header, entries);
-    if (reading.total === undefined || lacksEnd(reading, reading.total)) reading.incomplete = true;
-    return reading;
+    const block = readOldBlock(header, entries);
+    if (block.total === undefined || lacksEnd(block, block.total)) block.incomplete = true;
+    return block;
   },
 };
 
 /** The library hides only what adds up to less than the block's threshold. With more unexplained, it printed END. */
-function lacksEnd({ name = '', duration, items }: Reading, total: number): boolean {
+function lacksEnd({ name = '', duration, items }: BlockContent, total: number): boolean {
   const explained = items.at(-1)?.elapsed;
   if (duration !== undefined) return false;
   const { thresholdMs = Infinity } = meaningOf({ kind: 'block', name });
@@ -51,8 +51,8 @@ export function hasStartedHeader({ pieces }: Entry): boolean {
 }
 
 /** Reads the header and steps that this dialect shares with the one before it. */
-export function readOldBlock(header: Entry | undefined, entries: Entry[]): Reading {
-  const reading = header ? readHeader(header) : withoutHeader();
+export function readOldBlock(header: Entry | undefined, entries: Entry[]): BlockContent {
+  const block = header ? readHeader(header) : withoutHeader();
   // A wrapped header shows how wide the screen was.
   const screenWidths =
     header && header.pieces.length > 1
@@ -60,16 +60,16 @@ export function readOldBlock(header: Entry | undefined, entries: Entry[]): Readi
       : [];
   for (const entry of entries) {
     const total = endTotal(entry);
-    if (total !== undefined) reading.duration = total;
-    else if (!addStep(entry, screenWidths, reading)) {
-      reading.unused.push(entry);
-      reading.incomplete = true;
+    if (total !== undefined) block.duration = total;
+    else if (!addStep(entry, screenWidths, block)) {
+      block.unused.push(entry);
+      block.incomplete = true;
     }
   }
-  return reading;
+  return block;
 }
 
-function readHeader({ pieces }: Entry): Reading {
+function readHeader({ pieces }: Entry): BlockContent {
   const whole = joinPieces(pieces, HEADER_TAIL);
   const { text, tail } = whole.tail ? whole : joinPieces(pieces, CUT_AFTER_START);
   const printed = parseTimestamp(tail?.start ?? '');
@@ -85,7 +85,7 @@ function readHeader({ pieces }: Entry): Reading {
   );
 }
 
-function addStep(entry: Entry, screenWidths: number[], reading: Reading): boolean {
+function addStep(entry: Entry, screenWidths: number[], block: BlockContent): boolean {
   // These steps have no tail to show that they go on, but a wrapped one fills the screen as the header did,
   // or stops at a space.
   const isWrapped =
@@ -96,7 +96,7 @@ function addStep(entry: Entry, screenWidths: number[], reading: Reading): boolea
   const fieldsAt = message.search(FIRST_FIELD);
   const name = fieldsAt > 0 ? message.slice(0, fieldsAt) : message;
   const fields = fieldsAt > 0 ? parseFields(message.slice(fieldsAt + 1)) : NO_FIELDS;
-  reading.items.push({ kind: 'step', name, fields, duration, elapsed, children: [] });
+  block.items.push({ kind: 'step', name, fields, duration, elapsed, children: [] });
   return true;
 }
 

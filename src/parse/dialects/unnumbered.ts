@@ -9,8 +9,8 @@ export const unnumbered: Dialect = {
   name: 'unnumbered',
   recognises: ({ number }) => number === '',
   read({ header, entries }) {
-    const reading = readOldBlock(header, entries);
-    if (reading.duration === undefined) reading.incomplete = true;
-    return reading;
+    const block = readOldBlock(header, entries);
+    if (block.duration === undefined) block.incomplete = true;
+    return block;
   },
 };

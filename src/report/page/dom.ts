@@ -24,7 +24,7 @@ export function button(className: string, onClick: () => void, ...children: Chil
 }
 
 /** Places a bar in its track. Both numbers are shares of the track's width. */
-export function stretch<T extends HTMLElement>(node: T, from: number, length: number): T {
+export function placeBar<T extends HTMLElement>(node: T, from: number, length: number): T {
   node.style.left = `${100 * from}%`;
   node.style.width = `${100 * length}%`;
   return node;

@@ -74,7 +74,9 @@ export function createExplorer(data: PageData): Explorer {
   }
 
   function filterByStall(index: number | undefined, words = ''): void {
-    [stall, search.value, onlyFailed.checked] = [index, words, false];
+    stall = index;
+    search.value = words;
+    onlyFailed.checked = false;
     applyFilters();
   }
 

@@ -1,5 +1,5 @@
 import type { PageData, Row, Table } from './data.ts';
-import { button, element, stretch, withAttributes } from './dom.ts';
+import { button, element, placeBar, withAttributes } from './dom.ts';
 
 const OPEN_ROWS = 6;
 
@@ -33,7 +33,7 @@ function renderTable({ id, columns, rows, omitted }: Table, onChoose: (row: Row)
     });
     if (row.note) cells.at(-1)?.append(element('p.note', row.note));
     if (row.share !== undefined)
-      cells[0]?.append(element('span.track.share', stretch(element('span.bar'), 0, row.share)));
+      cells[0]?.append(element('span.track.share', placeBar(element('span.bar'), 0, row.share)));
     return element('tr', ...cells);
   };
   const body = element('tbody', ...rows.slice(0, OPEN_ROWS).map(renderRow));

@@ -1,7 +1,7 @@
 import { DAY_MS, formatMs, formatZone } from '../../common/time.ts';
 import { formatClock, formatDate } from '../../diagnose/format.ts';
 import type { PageData, PageRequest } from './data.ts';
-import { button, element, stretch, withAttributes } from './dom.ts';
+import { button, element, placeBar, withAttributes } from './dom.ts';
 
 const TICKS = 5;
 const MOST_STALL_BUTTONS = 200;
@@ -22,9 +22,8 @@ export function createTimeline(
   const { start, offsetMs } = data;
   const lengthMs = Math.max(1, data.end - start);
   const requests = data.requests.filter(({ isLongByDesign }) => !isLongByDesign);
-  const [shortest, longest] = [requests.at(-1), requests[0]].map((request) =>
-    Math.max(1, request?.durationMs ?? 1),
-  ) as [number, number];
+  const shortest = Math.max(1, requests.at(-1)?.durationMs ?? 1);
+  const longest = Math.max(1, requests[0]?.durationMs ?? 1);
   const canvas = withAttributes(element('canvas'), {
     role: 'img',
     'aria-label': 'Slow requests over time. The list below has the same requests.',
@@ -42,7 +41,11 @@ export function createTimeline(
         button('stall-tab', () => onStall(index), String(index + 1)),
         { 'aria-label': label, title: label },
       );
-      return { index, tab, band: stretch(element('div.stall', tab), (from - start) / lengthMs, durationMs / lengthMs) };
+      return {
+        index,
+        tab,
+        band: placeBar(element('div.stall', tab), (from - start) / lengthMs, durationMs / lengthMs),
+      };
     });
 
   function lineOf(request: PageRequest): { left: number; right: number; y: number } {

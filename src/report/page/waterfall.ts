@@ -1,7 +1,7 @@
 import { formatMs } from '../../common/time.ts';
 import { formatClock, formatDate } from '../../diagnose/format.ts';
 import type { Bar, Waterfall } from './data.ts';
-import { element, stretch } from './dom.ts';
+import { element, placeBar } from './dom.ts';
 
 export function renderWaterfall(waterfall: Waterfall, offsetMs: number): HTMLElement[] {
   const { name, start, durationMs, number, traceId, place, incomplete, bars } = waterfall;
@@ -38,7 +38,7 @@ function renderBar(
   const summary = element(
     'summary',
     label,
-    element('span.track', stretch(element<'span'>(`span.bar.${marks}`), offsetMs / totalMs, durationMs / totalMs)),
+    element('span.track', placeBar(element<'span'>(`span.bar.${marks}`), offsetMs / totalMs, durationMs / totalMs)),
     element('span.took', `${estimated ? '~' : ''}${formatMs(durationMs)}`),
   );
   const details = element('details.span', summary, renderFields([['starts at', `+${formatMs(offsetMs)}`], ...fields]));

@@ -19,7 +19,7 @@ const STDIN = '-';
 type ReadOptions = Pick<ReadSettings, 'isPrompt' | 'signal' | 'kinds'>;
 
 /** The logs that a command line names, read as its flags say. */
-export class Reading {
+export class Inputs {
   readonly #settings: ReadingSettings;
   readonly #tally = new Tally();
   readonly #selector: Selector;

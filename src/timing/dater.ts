@@ -14,7 +14,7 @@ interface Neighbour {
 }
 
 /** Times blocks as they come. One that lost its date waits, to take it from its writer's nearest dated block. */
-export class Timer {
+export class Dater {
   readonly #zone: Zone | undefined;
   readonly #onTimed: (block: PrintedBlock, timed: TimedBlock) => void;
   readonly #onProblem: OnProblem;
