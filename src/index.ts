@@ -97,11 +97,10 @@ export async function sendSpans(
       await sender.add([span]);
       if (sender.hasGivenUp) break;
     }
-  } catch (error) {
+  } finally {
     await sender.finish().finally(backend.close);
-    throw error;
   }
-  const delivery = await sender.finish().finally(backend.close);
+  const { delivery } = sender;
   if (delivery.undelivered > 0) throw new Error(`At least ${describeFailure(delivery, backend.label)}`);
   return delivery.delivered;
 }

@@ -22,9 +22,8 @@ export async function runCommandLine(args: string[]): Promise<ExitCode> {
     .alias('help', 'h')
     .strictOptions()
     .fail((message, error) => {
-      throw new UsageError(
-        `${(message ?? error.message).replace(/\s+/g, ' ')}. See "klogtrace ${chosen ? `${chosen.name} ` : ''}--help".`,
-      );
+      const help = `klogtrace ${chosen ? `${chosen.name} ` : ''}--help`;
+      throw new UsageError(`${(message ?? error.message).replace(/\s+/g, ' ')}. See "${help}".`);
     });
   for (const command of COMMANDS) {
     parser.command(command.name, command.summary, (builder) => {
@@ -39,9 +38,8 @@ export async function runCommandLine(args: string[]): Promise<ExitCode> {
   if (chosen) return (await chosen.load()).run({ ...flags, paths: words.slice(1).map(String) } as Flags);
   if (words.length === 0) parser.showHelp('error');
   const names = COMMANDS.map(({ name }) => name).join(', ');
-  throw new UsageError(
-    `${words.length === 0 ? 'No command given' : `"${words[0]}" is not a command`}. Use one of: ${names}.`,
-  );
+  const mistake = words.length === 0 ? 'No command given' : `"${words[0]}" is not a command`;
+  throw new UsageError(`${mistake}. Use one of: ${names}.`);
 }
 
 function describe({ name, usage, summary, flags, examples }: Command, builder: Argv): Argv {

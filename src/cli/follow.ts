@@ -34,7 +34,7 @@ export async function run(flags: Flags): Promise<ExitCode> {
   if (!stateDirectory)
     throw new UsageError('follow needs --state-dir DIR, where it keeps its progress across restarts.');
   const address = flags.listen === undefined ? undefined : parseAddress(flags.listen);
-  const { zone, droppedFields, selection } = readingSettings(flags);
+  const { selection, ...settings } = readingSettings(flags);
   const toSpans = createToSpans(spanSettings(flags));
   const destination = resolveDestination(destinationOptions(flags), process.env);
   const stop = stopSignal();
@@ -46,17 +46,7 @@ export async function run(flags: Flags): Promise<ExitCode> {
     const backend = await openBackend(destination);
     const selector = new Selector(selection);
     const now = (): number => performance.now();
-    const follower = new Follower({
-      paths,
-      stateDirectory,
-      zone,
-      droppedFields,
-      selector,
-      toSpans,
-      backend,
-      status,
-      now,
-    });
+    const follower = new Follower({ ...settings, paths, stateDirectory, selector, toSpans, backend, status, now });
     if (address) await listen(status, address);
     say(`following ${counted(found.files.length, 'file')}, sending to ${backend.label}`);
     for (const { path, isMissing } of found.failures) if (isMissing) say(`nothing at ${path} yet; waiting for it`);

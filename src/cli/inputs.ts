@@ -102,11 +102,8 @@ export class Inputs {
 
   /** A first pass that counts and reports nothing. */
   preview(): AsyncGenerator<LogRecord[]> {
-    return readSources(this.#sources, {
-      ...this.#settings,
-      selector: new Selector(this.#settings.selection),
-      onProblem: () => {},
-    });
+    const selector = new Selector(this.#settings.selection);
+    return readSources(this.#sources, { ...this.#settings, selector, onProblem: () => {} });
   }
 
   summarise(done?: string): void {

@@ -39,9 +39,7 @@ export async function run(flags: Flags): Promise<ExitCode> {
 
 async function shiftToNow(inputs: Inputs): Promise<number> {
   if (inputs.isLive)
-    throw new UsageError(
-      '--shift-to-now reads the log twice, which stdin or a pipe cannot be. Save it to a file first.',
-    );
+    throw new UsageError('--shift-to-now reads the log twice, so it cannot take a pipe. Save it to a file first.');
   let lastMs = 0;
   for await (const records of inputs.preview()) {
     for (const trace of tracesOf(records)) lastMs = Math.max(lastMs, endMsOf(trace));

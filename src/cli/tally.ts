@@ -5,13 +5,7 @@ import type { Trace } from '../model/trace.ts';
 import type { Selector } from '../read/selector.ts';
 import { say } from './messages.ts';
 
-const MOST_SHOWN: Record<Problem['kind'], number> = {
-  'unused-line': 5,
-  limit: 20,
-  unreadable: Infinity,
-  binary: 0,
-  'dead-link': 3,
-};
+const MOST_SHOWN = { 'unused-line': 5, limit: 20, unreadable: Infinity, binary: 0, 'dead-link': 3 };
 
 /** Counts what a reading gave and what it could not use, and says so. */
 export class Tally {
@@ -22,13 +16,7 @@ export class Tally {
   #assumedUtc = 0;
   /** How many blocks a wrapper has moved by each offset. */
   readonly #moved = new Map<number, number>();
-  readonly #problems: Record<Problem['kind'], number> = {
-    'unused-line': 0,
-    limit: 0,
-    unreadable: 0,
-    binary: 0,
-    'dead-link': 0,
-  };
+  readonly #problems = { 'unused-line': 0, limit: 0, unreadable: 0, binary: 0, 'dead-link': 0 };
 
   get unusedLines(): number {
     return this.#problems['unused-line'];
@@ -60,18 +48,12 @@ export class Tally {
       unreadable > 0 && `${counted(unreadable, 'file')} not read in full`,
       binary > 0 && `${counted(binary, 'binary file')} passed over`,
       deadLinks > 0 && `${counted(deadLinks, 'dead link')} passed over`,
-      ...[...this.#moved].map(
-        ([offsetMs, count]) => `zone ${formatZone(offsetMs)}${forSome(count)} by the wrapper's times`,
-      ),
+      ...[...this.#moved].map(([ms, count]) => `zone ${formatZone(ms)}${forSome(count)} by the wrapper's times`),
       this.#assumedUtc > 0 && `zone assumed UTC${forSome(this.#assumedUtc)} (set it with --timezone)`,
     ].filter(Boolean);
     const isEmpty = this.blocks + filtered + unused === 0 && !this.hasFailed;
-    if (isEmpty)
-      say(
-        this.bytes === 0 && binary === 0
-          ? `the input is empty, so no Trace blocks. ${WHY_NO_BLOCKS}`
-          : `no Trace blocks found. ${WHY_NO_BLOCKS}`,
-      );
+    const finding = this.bytes + binary === 0 ? 'the input is empty, so no Trace blocks' : 'no Trace blocks found';
+    if (isEmpty) say(`${finding}. ${WHY_NO_BLOCKS}`);
     if (!isEmpty || notes.length > 0)
       say([[counted(this.blocks, 'block'), done].filter(Boolean).join(', '), ...notes].join('; '));
   }

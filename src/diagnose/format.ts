@@ -13,8 +13,9 @@ export function formatDate(time: string | number, offsetMs: number): string {
 
 /** `2026-07-10 03:29:19 to 03:30:26` */
 export function formatRange(start: string | number, end: string | number, offsetMs: number): string {
-  const [from, to] = [start, end].map((time) => shifted(time, offsetMs).slice(0, 19).replace('T', ' '));
-  return `${from} to ${formatDate(start, offsetMs) === formatDate(end, offsetMs) ? to?.slice(11) : to}`;
+  const dated = (time: string | number): string => shifted(time, offsetMs).slice(0, 19).replace('T', ' ');
+  const isOneDay = formatDate(start, offsetMs) === formatDate(end, offsetMs);
+  return `${dated(start)} to ${isOneDay ? dated(end).slice(11) : dated(end)}`;
 }
 
 export function formatShare(share: number): string {
@@ -28,12 +29,11 @@ export function listInWords(items: string[]): string {
 }
 
 export function listCounts(counts: Count[]): string {
-  return counts
-    .map(
-      ({ name, count, worstMs }) =>
-        `${name}${count > 1 ? ` x${count}` : ''}${worstMs ? ` (${count > 1 ? 'worst ' : ''}${formatMs(worstMs)})` : ''}`,
-    )
-    .join(', ');
+  const entries = counts.map(({ name, count, worstMs }) => {
+    const worst = worstMs ? ` (${count > 1 ? 'worst ' : ''}${formatMs(worstMs)})` : '';
+    return `${name}${count > 1 ? ` x${count}` : ''}${worst}`;
+  });
+  return entries.join(', ');
 }
 
 function shifted(time: string | number, offsetMs: number): string {

@@ -63,18 +63,12 @@ export function judge(facts: Facts): Judgement {
   const suspect = SUSPECTS.find((candidate) => sum(timeOf(candidate), ({ share }) => share) > MAJORITY);
   const isInferred = suspect && sum(timeOf(suspect), ({ inferredMs, measuredMs }) => inferredMs - measuredMs) > 0;
   const headline = suspect?.verdicts.at(isInferred ? -1 : 0) ?? headlineWithoutSuspect(facts.time[0]);
-  const evidence = [
-    timeEvidence(facts),
-    stallEvidence(facts),
-    etcdLogEvidence(facts),
-    webhookEvidence(facts),
-    leaseEvidence(facts),
-  ];
+  const evidence = [timeEvidence, stallEvidence, etcdLogEvidence, webhookEvidence, leaseEvidence];
   const lead = suspect ?? SUSPECTS.find((candidate) => timeOf(candidate).some((time) => time === facts.time[0]));
   const next = lead ? [lead.next(facts)] : [];
   const [slowest] = facts.slowest;
   if (slowest?.number) next.push(`Add --trace ${slowest.number} to see the slowest.`);
-  return { verdict: `${headline}: ${extentOf(facts)}.`, evidence: evidence.filter((line) => line !== undefined), next };
+  return { verdict: `${headline}: ${extentOf(facts)}.`, evidence: evidence.flatMap((of) => of(facts) ?? []), next };
 }
 
 function judgeQuietLog(facts: Facts): Judgement {
@@ -112,10 +106,8 @@ function extentOf({ operations, stalls, sustainedLoad, servers }: Facts): string
 
 function timeEvidence({ time, operations, timedOperations }: Facts): string | undefined {
   const main = time.filter(({ share }) => share >= 0.1).slice(0, 3);
-  const parts = main.map(
-    (entry) =>
-      `${formatShare(entry.share)} ${entry.name === UNEXPLAINED ? entry.name : `${entry.name} (${basisOf(entry)})`}`,
-  );
+  const nameOf = (entry: TimeShare): string => entry.name + (entry.name === UNEXPLAINED ? '' : ` (${basisOf(entry)})`);
+  const parts = main.map((entry) => `${formatShare(entry.share)} ${nameOf(entry)}`);
   if (parts.length === 0) return undefined;
   return timedOperations === operations
     ? `Their time is ${listInWords(parts)}.`
@@ -149,10 +141,8 @@ function etcdLogEvidence({ stalls, sustainedLoad, servers }: Facts): string | un
 function webhookEvidence(facts: Facts): string | undefined {
   const slow = facts.webhooks.filter(({ slowCalls }) => slowCalls > 0).map(({ webhook }) => webhook);
   const more = slow.length > 4 ? [`${slow.length - 4} more`] : [];
-  const slowness =
-    slow.length > 0
-      ? `Slow webhooks: ${listInWords([...slow.slice(0, 4), ...more])}.`
-      : 'No webhook call is logged as slow.';
+  const names = listInWords([...slow.slice(0, 4), ...more]);
+  const slowness = slow.length > 0 ? `Slow webhooks: ${names}.` : 'No webhook call is logged as slow.';
   // Before 1.26 a call is a block of its own, which a filter can take from a request that it keeps.
   const isKnown = slow.length > 0 || (facts.clients.length > 0 && facts.filtered === 0);
   return [isKnown && slowness, failureEvidence(facts)].filter(Boolean).join(' ') || undefined;
@@ -169,10 +159,8 @@ function leaseEvidence({ clients }: Facts): string | undefined {
   );
   const [worst] = largestFirst(elections, ({ worstMs }) => worstMs);
   if (!worst) return undefined;
-  const risk =
-    worst.worstMs >= RENEW_DEADLINE_MS / 2
-      ? 'it may have lost its lead, which by default takes'
-      : 'losing the lead by default takes';
+  const isAtRisk = worst.worstMs >= RENEW_DEADLINE_MS / 2;
+  const risk = isAtRisk ? 'it may have lost its lead, which by default takes' : 'losing the lead by default takes';
   return `Leader election waited up to ${formatMs(worst.worstMs)} (${worst.name}); ${risk} 10s without a renewal.`;
 }
 

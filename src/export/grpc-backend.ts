@@ -3,19 +3,11 @@ import { ProtobufTraceSerializer } from '@opentelemetry/otlp-transformer';
 import { VERSION } from '../common/package.ts';
 import type { Backend } from './backend.ts';
 import type { Destination } from './destination.ts';
-import { type Outcome, outcomeOfResponse, TLS_ADVICE } from './outcome.ts';
-import { quoteBackend } from './quote.ts';
+import { type Outcome, outcomeOfResponse, quoteBackend, TLS_ADVICE } from './outcome.ts';
 import { readRpcStatus } from './rpc-status.ts';
 
 const EXPORT_METHOD = '/opentelemetry.proto.collector.trace.v1.TraceService/Export';
-const RETRYABLE = [
-  status.CANCELLED,
-  status.DEADLINE_EXCEEDED,
-  status.ABORTED,
-  status.OUT_OF_RANGE,
-  status.UNAVAILABLE,
-  status.DATA_LOSS,
-];
+const RETRYABLE = ['CANCELLED', 'DEADLINE_EXCEEDED', 'ABORTED', 'OUT_OF_RANGE', 'UNAVAILABLE', 'DATA_LOSS'];
 // gRPC reports these as UNAVAILABLE, but waiting will not mend them.
 const MISTAKES: [details: RegExp, advice: string][] = [
   [/wrong version number/, TLS_ADVICE.noTls],
@@ -30,17 +22,15 @@ const RECONNECT_MS = { 'grpc.initial_reconnect_backoff_ms': 200, 'grpc.max_recon
 export function connectByGrpc(destination: Destination): Backend {
   const { url, headers, isGzip, timeoutMs, tls } = destination;
   const isSecure = url.protocol === 'https:';
-  const client = new Client(
-    `${url.hostname}:${url.port || (isSecure ? 443 : 80)}`,
-    isSecure ? credentials.createSsl(tls.ca, tls.key, tls.cert) : credentials.createInsecure(),
-    {
-      ...RECONNECT_MS,
-      // As over HTTP. A node's proxy variables would otherwise catch even loopback.
-      'grpc.enable_http_proxy': 0,
-      'grpc.primary_user_agent': `klogtrace/${VERSION}`,
-      'grpc.default_compression_algorithm': isGzip ? compressionAlgorithms.gzip : compressionAlgorithms.identity,
-    },
-  );
+  const address = `${url.hostname}:${url.port || (isSecure ? 443 : 80)}`;
+  const security = isSecure ? credentials.createSsl(tls.ca, tls.key, tls.cert) : credentials.createInsecure();
+  const client = new Client(address, security, {
+    ...RECONNECT_MS,
+    // As over HTTP. A node's proxy variables would otherwise catch even loopback.
+    'grpc.enable_http_proxy': 0,
+    'grpc.primary_user_agent': `klogtrace/${VERSION}`,
+    'grpc.default_compression_algorithm': isGzip ? compressionAlgorithms.gzip : compressionAlgorithms.identity,
+  });
   const metadata = new Metadata();
   for (const [name, value] of Object.entries(headers)) {
     metadata.set(name, name.endsWith('-bin') ? Buffer.from(value, 'base64') : value);
@@ -78,7 +68,7 @@ function outcomeOfError({ code, details, metadata }: ServiceError, destination: 
   const afterMs = Buffer.isBuffer(detail) ? readRpcStatus(detail).retryDelayMs : undefined;
   // By the specification, a backend that is only busy says when to come back.
   const isBusy = code === status.RESOURCE_EXHAUSTED && afterMs !== undefined;
-  if (isBusy || RETRYABLE.includes(code)) return { kind: 'retry', cause, afterMs };
+  if (isBusy || RETRYABLE.includes(status[code])) return { kind: 'retry', cause, afterMs };
   if (code === status.RESOURCE_EXHAUSTED && /larger|large|size/i.test(details))
     return { kind: 'refused', cause, about: 'size' };
   return { kind: 'refused', cause, about: code === status.INVALID_ARGUMENT ? 'content' : 'other' };

@@ -6,8 +6,7 @@ import { describeError, errorCode } from '../common/errors.ts';
 import { parseJson } from '../common/json.ts';
 import { SECOND_MS } from '../common/time.ts';
 import type { Destination } from './destination.ts';
-import { member, type Outcome, outcomeOfResponse, TLS_ADVICE } from './outcome.ts';
-import { quoteBackend } from './quote.ts';
+import { member, type Outcome, outcomeOfResponse, quoteBackend, TLS_ADVICE } from './outcome.ts';
 import { readRpcStatus } from './rpc-status.ts';
 
 const RETRYABLE_STATUSES = [429, 502, 503, 504];
@@ -83,9 +82,7 @@ export function outcomeOfError(error: unknown): Outcome {
   if (CONNECTION_LOSS.test(code)) return { kind: 'retry', cause };
   const refused = (why: string): Outcome => ({ kind: 'refused', cause: why, about: 'other' });
   if (code.startsWith('HPE_')) return refused('its answer is not HTTP/1. If this is a gRPC port, add --protocol grpc');
-  if (code.includes('ALERT')) {
-    return refused(`it broke off TLS (${code}). ${TLS_ADVICE.clientCertificate}`);
-  }
+  if (code.includes('ALERT')) return refused(`it broke off TLS (${code}). ${TLS_ADVICE.clientCertificate}`);
   if (code === 'EPROTO') return refused(`the TLS handshake failed. ${TLS_ADVICE.noTls}`);
   if (/CERT|VERIFY/.test(code)) return refused(`${cause}. ${TLS_ADVICE.unknownAuthority}`);
   return refused(cause);

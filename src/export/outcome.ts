@@ -1,5 +1,6 @@
+import { percentDecode } from '../common/pairs.ts';
+import { shorten } from '../common/text.ts';
 import type { Destination } from './destination.ts';
-import { quoteBackend } from './quote.ts';
 
 /** What became of one request. */
 export type Outcome =
@@ -9,6 +10,10 @@ export type Outcome =
   | { kind: 'retry'; cause: string; afterMs?: number }
   /** `about` is what the answer blames. A 400 blames the content, but so does plain HTTP on a TLS port. */
   | { kind: 'refused'; cause: string; about: 'size' | 'content' | 'other' };
+
+const LONGEST_QUOTE = 300;
+/** Shorter values, such as a tenant called "1", would blank out parts of every message. */
+const SHORTEST_SECRET = 4;
 
 export const TLS_ADVICE = {
   noTls: 'If it does not speak TLS, use http:// in the endpoint',
@@ -22,12 +27,23 @@ export function outcomeOfResponse(response: unknown, destination: Destination): 
   const rejected = Number(member(partial, 'rejectedSpans', 'rejected_spans'));
   const message = member(partial, 'errorMessage', 'error_message');
   const said = typeof message === 'string' ? quoteBackend(message, destination) : '';
-  return rejected > 0
-    ? { kind: 'partial', rejected, cause: said || 'no reason given' }
-    : { kind: 'accepted', warning: said };
+  if (rejected > 0) return { kind: 'partial', rejected, cause: said || 'no reason given' };
+  return { kind: 'accepted', warning: said };
 }
 
 export function member(value: unknown, ...names: string[]): unknown {
   if (typeof value !== 'object' || value === null) return undefined;
   return Object.entries(value).find(([name]) => names.includes(name))?.[1];
+}
+
+/** A backend's own words, fit to show. It may quote the credentials that it refuses. */
+export function quoteBackend(text: string, { headers, url }: Destination): string {
+  const [user, password] = [url.username, url.password].map(percentDecode);
+  const basic = url.username && Buffer.from(`${user}:${password}`).toString('base64');
+  const secrets = [...Object.values(headers), password ?? '', basic, ...url.searchParams.values()]
+    .flatMap((value) => [value, value.slice(value.indexOf(' ') + 1)])
+    .filter((value) => value.length >= SHORTEST_SECRET);
+  const cleaned = secrets.reduce((rest, secret) => rest.replaceAll(secret, '[hidden]'), text);
+  // Shortened last, since half a secret would not be recognised.
+  return shorten(cleaned.trim(), LONGEST_QUOTE);
 }

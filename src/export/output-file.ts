@@ -1,14 +1,4 @@
-import {
-  closeSync,
-  existsSync,
-  fsyncSync,
-  openSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs';
+import fs from 'node:fs';
 
 /** A file that takes its place only when told to, so that a failure leaves the old one. */
 export class OutputFile {
@@ -19,37 +9,37 @@ export class OutputFile {
   #isOpen = true;
 
   constructor(path: string, temporary?: string) {
-    const existing = statSync(path, { throwIfNoEntry: false });
+    const existing = fs.statSync(path, { throwIfNoEntry: false });
     // Through a link, the file that it points to is replaced.
-    this.path = existing?.isFile() ? realpathSync(path) : path;
+    this.path = existing?.isFile() ? fs.realpathSync(path) : path;
     this.#temporary = existing && !existing.isFile() ? undefined : (temporary ?? `${this.path}.${process.pid}.tmp`);
-    this.#descriptor = openSync(this.#temporary ?? path, 'w', existing?.mode);
+    this.#descriptor = fs.openSync(this.#temporary ?? path, 'w', existing?.mode);
   }
 
   get replacesFile(): boolean {
-    return this.#temporary !== undefined && existsSync(this.path);
+    return this.#temporary !== undefined && fs.existsSync(this.path);
   }
 
   write(data: string | Uint8Array): void {
-    writeFileSync(this.#descriptor, data);
+    fs.writeFileSync(this.#descriptor, data);
   }
 
   commit(path = this.path): void {
-    if (this.#temporary) fsyncSync(this.#descriptor);
+    if (this.#temporary) fs.fsyncSync(this.#descriptor);
     this.#close();
-    if (this.#temporary) renameSync(this.#temporary, path);
+    if (this.#temporary) fs.renameSync(this.#temporary, path);
   }
 
   /** Does nothing after a commit. */
   discard(): void {
     this.#close();
-    if (this.#temporary) rmSync(this.#temporary, { force: true });
+    if (this.#temporary) fs.rmSync(this.#temporary, { force: true });
   }
 
   #close(): void {
     if (!this.#isOpen) return;
     this.#isOpen = false;
-    closeSync(this.#descriptor);
+    fs.closeSync(this.#descriptor);
   }
 }
 

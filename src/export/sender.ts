@@ -30,28 +30,24 @@ const MOST_NOTICES = 5;
 
 /** Delivers spans in order, one request at a time, and makes the caller wait rather than drop any. */
 export class Sender {
+  /** From then on, spans are only counted. */
+  hasGivenUp = false;
   readonly #label: string;
   readonly #queue: DeliveryQueue;
   readonly #settings: SenderSettings;
   readonly #batch = new Batch();
-  readonly #delivery: Delivery = { delivered: 0, undelivered: 0 };
+  readonly delivery: Delivery = { delivered: 0, undelivered: 0 };
   /** Settles when the last batch handed over is done with, and `#room` when the one before it is. */
   #done: Promise<void> = Promise.resolve();
   #room: Promise<void> = Promise.resolve();
   #linger: NodeJS.Timeout | undefined;
   #rejectedInARow = 0;
-  #hasGivenUp = false;
   readonly #said = new Set<string>();
 
   constructor(backend: Backend, settings: SenderSettings) {
     this.#label = backend.label;
     this.#queue = new DeliveryQueue(backend, (receipt) => this.#count(receipt));
     this.#settings = settings;
-  }
-
-  /** From then on, spans are only counted. */
-  get hasGivenUp(): boolean {
-    return this.#hasGivenUp;
   }
 
   async add(spans: ReadableSpan[]): Promise<void> {
@@ -66,7 +62,7 @@ export class Sender {
   async finish(): Promise<Delivery> {
     await this.#handOver(this.#batch.take());
     await this.#done;
-    return this.#delivery;
+    return this.delivery;
   }
 
   #handOver(spans: ReadableSpan[] | undefined): Promise<void> {
@@ -80,12 +76,12 @@ export class Sender {
   async #deliver(spans: ReadableSpan[]): Promise<void> {
     const { batches } = this.#queue;
     batches.push(spans);
-    while (batches.length > 0 && !this.#hasGivenUp) {
+    while (batches.length > 0 && !this.hasGivenUp) {
       const cause = await this.#sendNextWithRetries();
-      if (cause !== undefined) this.#delivery.cause = cause;
-      this.#hasGivenUp = cause !== undefined || this.#rejectedInARow >= MOST_REJECTED_IN_A_ROW;
+      if (cause !== undefined) this.delivery.cause = cause;
+      this.hasGivenUp = cause !== undefined || this.#rejectedInARow >= MOST_REJECTED_IN_A_ROW;
     }
-    this.#delivery.undelivered += batches.splice(0).flat().length;
+    this.delivery.undelivered += batches.splice(0).flat().length;
   }
 
   /** Returns why it gave up, if it did. */
@@ -106,10 +102,10 @@ export class Sender {
   }
 
   #count({ delivered, rejected, message, span }: Receipt): void {
-    this.#delivery.delivered += delivered;
-    this.#delivery.undelivered += rejected;
+    this.delivery.delivered += delivered;
+    this.delivery.undelivered += rejected;
     this.#rejectedInARow = span ? this.#rejectedInARow + 1 : 0;
-    if (rejected > 0) this.#delivery.cause = message;
+    if (rejected > 0) this.delivery.cause = message;
     const what = span ? `the span "${shorten(span.name, 100)}"` : counted(rejected, 'span');
     const notice = `${this.#label} ${rejected > 0 ? `rejected ${what}` : 'warns'}: ${message}`;
     if (!message || this.#said.has(notice) || this.#said.size >= MOST_NOTICES) return;

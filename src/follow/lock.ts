@@ -52,10 +52,8 @@ async function lockBySocket(directory: string, server: Server, inUse: Error): Pr
 }
 
 async function lockByPipe(directory: string, server: Server): Promise<() => void> {
-  await once(
-    server.listen(String.raw`\\.\pipe\klogtrace-${hash('sha256', realpathSync.native(directory))}`),
-    'listening',
-  );
+  const name = `klogtrace-${hash('sha256', realpathSync.native(directory))}`;
+  await once(server.listen(`\\\\.\\pipe\\${name}`), 'listening');
   return () => server.close();
 }
 

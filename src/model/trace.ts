@@ -1,15 +1,11 @@
 import type { Position } from '../common/problem.ts';
 import { type Moment, NANOS_PER_MILLI } from '../common/time.ts';
-import type { Fields } from '../kubernetes/operations.ts';
+import type { Printed } from '../kubernetes/operations.ts';
 import type { Origin } from '../kubernetes/pod-paths.ts';
 import type { ApiRequest } from '../kubernetes/requests.ts';
 
 /** A block, nested trace or step with its real times. */
-export interface TraceNode {
-  kind: 'block' | 'nested' | 'step';
-  /** As printed. A block that lost its header is `(unknown)`. */
-  name: string;
-  fields: Fields;
+export interface TraceNode extends Printed {
   /** Nanoseconds after the block's start. A child lies inside its parent. */
   start: number;
   end: number;
@@ -23,6 +19,7 @@ export interface TraceNode {
 /** Where a block's zone came from. `assumed` is UTC, for want of any other. */
 export type ZoneSource = 'printed' | 'option' | 'wrapper' | 'assumed';
 
+/** The name of a block that lost its header. */
 export const UNKNOWN_NAME = '(unknown)';
 
 /** One logged block, with real times. */

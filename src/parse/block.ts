@@ -1,8 +1,10 @@
 import type { ClockTime } from '../common/time.ts';
-import type { Fields } from '../kubernetes/operations.ts';
+import type { Fields, Printed } from '../kubernetes/operations.ts';
 import type { Line } from '../model/line.ts';
 import type { Trace } from '../model/trace.ts';
 import type { KlogHeader } from './klog.ts';
+
+export const NO_FIELDS: Fields = new Map();
 
 export interface Named {
   name?: string;
@@ -10,10 +12,8 @@ export interface Named {
 }
 
 /** A step or nested trace as printed. Durations are in nanoseconds. */
-export interface PrintedItem {
+export interface PrintedItem extends Printed {
   kind: 'step' | 'nested';
-  name: string;
-  fields: Fields;
   duration: number;
   /** Milliseconds since midnight: a step's end, a nested trace's start. */
   clock?: number;
@@ -23,12 +23,10 @@ export interface PrintedItem {
 }
 
 /** A block as printed. Whatever damage can take is optional. */
-export interface PrintedBlock {
+export interface PrintedBlock extends Named {
   dialect: Trace['dialect'];
   /** Empty in the oldest dialect. */
   number: string;
-  name?: string;
-  fields: Fields;
   start?: ClockTime;
   /** The header's total, which the modern dialect cuts to milliseconds. */
   total?: number;
@@ -63,8 +61,7 @@ export interface BlockLines {
 }
 
 /** What a dialect makes of a block's lines. */
-export interface BlockContent extends Pick<PrintedBlock, 'name' | 'fields' | 'start' | 'total' | 'duration' | 'items'> {
-  incomplete: boolean;
+export interface BlockContent extends Omit<PrintedBlock, 'dialect' | 'number' | 'klog' | 'line' | 'lineCount'> {
   /** Lines too damaged to give a span. */
   unused: Entry[];
   /** The line that nests past the limit. */
@@ -77,16 +74,6 @@ export interface Dialect {
   read(lines: BlockLines): BlockContent;
 }
 
-/** All that a header says, with room for what the other lines will. */
-export function startReading(
-  { name, fields }: Named,
-  start: ClockTime | undefined,
-  total: number | undefined,
-  incomplete: boolean,
-): BlockContent {
-  return { name, fields, start, total, duration: undefined, items: [], incomplete, unused: [], tooDeep: undefined };
-}
-
 export function withoutHeader(): BlockContent {
-  return startReading({ fields: new Map() }, undefined, undefined, true);
+  return { fields: NO_FIELDS, incomplete: true, items: [], unused: [] };
 }

@@ -1,8 +1,7 @@
 import { closingQuote, unescapeQuoted } from '../common/text.ts';
 import type { Fields } from '../kubernetes/operations.ts';
-import type { Named } from './block.ts';
+import { type Named, NO_FIELDS } from './block.ts';
 
-export const NO_FIELDS: Fields = new Map();
 export const KEY = String.raw`[A-Za-z][\w.-]{0,63}`;
 
 const NEXT_KEY = new RegExp(`,${KEY}:`, 'g');

@@ -109,13 +109,8 @@ export class Grouper {
   #addTraceLine(number: string, { text, klog }: Segment, line: Line): void {
     this.#linesSinceTrace = 0;
     const body = text.trimStart();
-    const entry: Entry = {
-      pieces: [body],
-      indent: Math.max(0, text.length - body.length - 1),
-      line,
-      klog,
-      endTotal: undefined,
-    };
+    const indent = Math.max(0, text.length - body.length - 1);
+    const entry: Entry = { pieces: [body], indent, line, klog, endTotal: undefined };
     const found = this.#find(number, line.stream);
     if (this.#current.get(line.stream) !== found) this.#moveOn(line.stream);
     if (body.startsWith('"')) this.#addHeader(number, entry, found);

@@ -14,7 +14,7 @@ export function readBlock(lines: BlockLines, onProblem: OnProblem): PrintedBlock
   const first = header ?? entries[0];
   const dialect = DIALECTS.find((candidate) => candidate.recognises(lines));
   if (!first || !dialect) return undefined;
-  const { name, fields, start, total, duration, items, incomplete, unused, tooDeep } = dialect.read(lines);
+  const { unused, tooDeep, ...content } = dialect.read(lines);
   if (tooDeep) {
     onProblem(limitPassed(tooDeep.line.position, `Trace[${number}] refused: it nests past the limit of 64 levels`));
     return undefined;
@@ -24,21 +24,7 @@ export function readBlock(lines: BlockLines, onProblem: OnProblem): PrintedBlock
   const klog = header?.klog === undefined ? undefined : parseKlogHeader(header.klog);
   const lineCount = entries.length + (header ? 1 : 0) - unused.length;
   if (lineCount === 0) return undefined;
-  const { line } = first;
-  return {
-    dialect: dialect.name,
-    number,
-    name,
-    fields,
-    start,
-    total,
-    duration,
-    klog,
-    items,
-    incomplete,
-    line,
-    lineCount,
-  };
+  return { dialect: dialect.name, number, klog, line: first.line, lineCount, ...content };
 }
 
 function textOf(number: string, { pieces }: Entry): string {

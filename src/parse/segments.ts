@@ -49,7 +49,7 @@ function splitAtLineStarts(line: string): Segment[] {
     const [token, foundKlog, foundNumber] = match;
     const after = match.index + token.length;
     if (token === '') LINE_START.lastIndex++;
-    if (!beginsLine(token, foundKlog, foundNumber, match.index)) continue;
+    if (!beginsLine(match)) continue;
     const text = line.slice(from, match.index);
     const leadsToTrace = number === undefined && foundKlog === undefined;
     if (number !== undefined || (text !== '' && !(leadsToTrace && klog))) segments.push({ number, text, klog });
@@ -61,12 +61,9 @@ function splitAtLineStarts(line: string): Segment[] {
   return segments;
 
   /** A field can quote a klog header or a Trace, so inside a Trace line one counts only where that line can end. */
-  function beginsLine(
-    token: string,
-    foundKlog: string | undefined,
-    foundNumber: string | undefined,
-    at: number,
-  ): boolean {
+  function beginsLine(match: RegExpExecArray): boolean {
+    const [token, foundKlog, foundNumber] = match;
+    const at = match.index;
     if (token === '') return number === '' || (number === undefined && klog === undefined);
     if (token === 'Trace ' && !line.slice(at, at + 4096).includes('(started ') && !klog?.includes('trace.go'))
       return false;

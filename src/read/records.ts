@@ -3,7 +3,6 @@ import type { Origin } from '../kubernetes/pod-paths.ts';
 import { auditIdOf, isLongByDesign, requestOf } from '../kubernetes/requests.ts';
 import { type Line, type Log, mergeOrigins, originOf } from '../model/line.ts';
 import type { LogRecord } from '../model/record.ts';
-import type { Trace } from '../model/trace.ts';
 import type { PrintedBlock, PrintedItem } from '../parse/block.ts';
 import type { RecordKind } from '../parse/kinds.ts';
 import type { Segment } from '../parse/segments.ts';
@@ -12,29 +11,29 @@ import type { TimedBlock } from '../timing/time-block.ts';
 import { type DropSettings, dropFields } from './drop-fields.ts';
 
 export function recordOfBlock(block: PrintedBlock, timed: TimedBlock, log: Log, settings: DropSettings): LogRecord {
-  const { root, start, zone, offsetMs } = timed;
+  const { root, start } = timed;
   const { number, dialect, incomplete, line } = block;
-  const request = requestOf(root);
   const { origin, writer } = writerOf(line, log);
-  const program = request ? API_SERVER : meaningOf(root).program;
-  origin.service ??= (dialect === 'etcd' ? 'etcd' : program) ?? log.fallbackService;
   const position = { file: line.position.file, line: line.position.line };
-  const trace: Trace = {
+  const identity = identityOf(block);
+  const auditId = auditIdOf(root.fields);
+  const request = requestOf(root);
+  const longRunning = isLongByDesign(root);
+  const trace = {
     number,
     dialect,
-    identity: identityOf(block),
-    auditId: auditIdOf(root.fields),
-    start,
-    root,
+    identity,
+    auditId,
     incomplete,
-    zone,
-    offsetMs,
     request,
-    longRunning: isLongByDesign(root),
+    longRunning,
     origin,
     writer,
     position,
+    ...timed,
   };
+  const program = request ? API_SERVER : meaningOf(root).program;
+  origin.service ??= (dialect === 'etcd' ? 'etcd' : program) ?? log.fallbackService;
   if (settings.droppedFields.size > 0) dropFields(trace, settings);
   return { kind: 'trace', trace, writer, time: { lacks: 'nothing', ms: start.ms }, position };
 }

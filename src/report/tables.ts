@@ -1,7 +1,15 @@
-import { largestFirst, sum } from '../common/collections.ts';
+import { groupBy, largestFirst, sum } from '../common/collections.ts';
 import { counted } from '../common/text.ts';
 import { formatMs, formatZone } from '../common/time.ts';
-import type { ClientFinding, Findings, Reference, ServerFinding, Stall, WebhookFailure } from '../diagnose/findings.ts';
+import type {
+  ClientFinding,
+  Findings,
+  Reference,
+  ServerFinding,
+  Stall,
+  WebhookFailure,
+  WebhookFinding,
+} from '../diagnose/findings.ts';
 import { formatClock, formatDate, formatRange, formatShare, listCounts } from '../diagnose/format.ts';
 import { basisOf } from '../diagnose/verdict.ts';
 import type { Row, Table } from './page/data.ts';
@@ -13,9 +21,10 @@ const BLIND_SPOTS =
 export function tabulate(findings: Findings, mostRows: (id: string) => number): Table[] {
   const { time, clients, webhooks, webhookFailures, failures, slowest, servers } = findings;
   const offsetMs = servers[0]?.offsetMs ?? 0;
-  const table = <T>(id: string, columns: string[], list: T[], toRow: (entry: T) => Row): Table => ({
+  const table = <T>(id: string, titles: string[], list: T[], toRow: (entry: T) => Row): Table => ({
     id,
-    columns: columns.map((column) => ({ title: column.replace(/^>/, ''), isNumeric: column.startsWith('>') })),
+    // `>` marks a column of numbers.
+    columns: titles.map((title) => ({ title: title.replace(/^>/, ''), isNumeric: title.startsWith('>') })),
     rows: list.slice(0, mostRows(id)).map(toRow),
     omitted: id === 'slowest' ? 0 : Math.max(0, list.length - mostRows(id)),
   });
@@ -39,27 +48,8 @@ export function tabulate(findings: Findings, mostRows: (id: string) => number): 
     })),
     episodeTable('load', 'Load', findings.sustainedLoad),
     episodeTable('stalls', 'Stall', findings.stalls),
-    table('clients', ['Client', '>Ops', '>Waited', '>Worst', 'Leases'], clients, (client) => ({
-      cells: [
-        client.name,
-        String(client.operations),
-        formatMs(client.waitedMs),
-        formatMs(client.worstMs),
-        leasesOf(client),
-      ],
-      search: client.name,
-    })),
-    table('webhooks', ['Webhook', '>Calls', '>Slow', '>Total', '>Worst', ''], webhooks, (hook) => ({
-      cells: [
-        hook.webhook,
-        String(hook.calls),
-        String(hook.slowCalls),
-        formatMs(hook.totalMs),
-        formatMs(hook.worstMs),
-        hook.estimatedCalls > 0 ? `${counted(hook.estimatedCalls, 'end')} estimated` : '',
-      ],
-      search: hook.webhook,
-    })),
+    table('clients', ['Client', '>Ops', '>Waited', '>Worst', 'Leases'], clients, clientRow),
+    table('webhooks', ['Webhook', '>Calls', '>Slow', '>Total', '>Worst', ''], webhooks, webhookRow),
     table('webhook-failures', ['Failing webhook', 'Failed', 'Why'], webhookFailures, (failure) => ({
       cells: [failure.webhook, howItFailed(failure, findings), listCounts(failure.reasons)],
     })),
@@ -67,31 +57,19 @@ export function tabulate(findings: Findings, mostRows: (id: string) => number): 
       cells: [example.name, String(count), where(example), error],
       block: example,
     })),
-    table('slowest', ['Slowest', '>Took', 'Start', 'Client', 'Trace', 'Where'], slowest, (block) => ({
-      cells: [
-        block.name,
-        formatMs(block.durationMs),
-        formatClock(block.start, offsetMs),
-        block.client ?? '',
-        block.number,
-        where(block),
-      ],
-      block,
-    })),
+    table('slowest', ['Slowest', '>Took', 'Start', 'Client', 'Trace', 'Where'], slowest, (block) => {
+      const { name, durationMs, start, client = '', number } = block;
+      return { cells: [name, formatMs(durationMs), formatClock(start, offsetMs), client, number, where(block)], block };
+    }),
   ].filter(({ rows }) => rows.length > 0);
 }
 
-export function headingOf(
-  { name, service, version, blocks, start, end, zoneAssumed }: ServerFinding,
-  offsetMs: number,
-): string {
+export function headingOf(server: ServerFinding, offsetMs: number): string {
+  const { name, service, version, blocks, start, end, zoneAssumed } = server;
   const program = [service, version].filter(Boolean).join(' ');
-  const zone = [(!zoneAssumed || offsetMs !== 0) && formatZone(offsetMs), zoneAssumed && '(zone assumed UTC)']
-    .filter(Boolean)
-    .join(' ');
-  return [name, program, counted(blocks, 'block'), `${formatRange(start, end, offsetMs)} ${zone}`]
-    .filter(Boolean)
-    .join('  ');
+  const zone = [(!zoneAssumed || offsetMs !== 0) && formatZone(offsetMs), zoneAssumed && '(zone assumed UTC)'];
+  const when = [formatRange(start, end, offsetMs), ...zone].filter(Boolean).join(' ');
+  return [name, program, counted(blocks, 'block'), when].filter(Boolean).join('  ');
 }
 
 export function caveatsOf({ longRunning, incomplete, filtered, unusedLines }: Findings): string[] {
@@ -115,28 +93,21 @@ function stallRow(stall: Stall, index: number, { servers }: Findings, isStall: b
   const hasRivals = servers.filter(({ service }) => service !== 'etcd').length > 1;
   const silence = first?.service === 'etcd' ? 'no warning besides' : 'nothing slow';
   const etcd = stall.etcdLogCovers ? `etcd logged: ${listCounts(stall.etcd ?? []) || silence}` : undefined;
-  return {
-    cells: [
-      `${index + 1}${hasRivals ? ` ${stall.server}` : ''}`,
-      start,
-      formatMs(stall.durationMs),
-      String(stall.operations),
-      together,
-      listCounts(stall.what),
-    ],
-    note: etcd,
-    stall: isStall ? index : undefined,
-  };
+  const label = `${index + 1}${hasRivals ? ` ${stall.server}` : ''}`;
+  const cells = [label, start, formatMs(stall.durationMs), String(stall.operations), together, listCounts(stall.what)];
+  return { cells, note: etcd, stall: isStall ? index : undefined };
 }
 
-function leasesOf({ leases }: ClientFinding): string {
-  const labelOf = ({ kind, name }: ClientFinding['leases'][number]): string => (kind === 'lease' ? name : kind);
-  return listCounts(
-    [...new Set(leases.map(labelOf))].slice(0, 4).map((name) => {
-      const alike = leases.filter((lease) => labelOf(lease) === name);
-      return { name, count: sum(alike, ({ count }) => count), worstMs: alike[0]?.worstMs };
-    }),
-  );
+function clientRow({ name, operations, waitedMs, worstMs, leases }: ClientFinding): Row {
+  const groups = [...groupBy(leases, (lease) => (lease.kind === 'lease' ? lease.name : lease.kind))].slice(0, 4);
+  const counts = groups.map(([name, alike]) => ({ ...alike[0], name, count: sum(alike, ({ count }) => count) }));
+  return { cells: [name, String(operations), formatMs(waitedMs), formatMs(worstMs), listCounts(counts)], search: name };
+}
+
+function webhookRow({ webhook, calls, slowCalls, estimatedCalls, totalMs, worstMs }: WebhookFinding): Row {
+  const caveat = estimatedCalls > 0 ? `${counted(estimatedCalls, 'end')} estimated` : '';
+  const cells = [webhook, String(calls), String(slowCalls), formatMs(totalMs), formatMs(worstMs), caveat];
+  return { cells, search: webhook };
 }
 
 function howItFailed({ failedOpen, failedClosed, duringStalls }: WebhookFailure, { stalls }: Findings): string {

@@ -20,24 +20,18 @@ export function renderText(findings: Findings, width: number): string {
 
 function render(findings: Findings, width: number, rowCount: number): string {
   const { servers, verdict, evidence, next } = findings;
-  const heading = servers
-    .slice(0, MOST_SERVERS)
-    .map((server) => printable(headingOf(server, servers[0]?.offsetMs ?? 0)));
+  const offsetMs = servers[0]?.offsetMs ?? 0;
+  const heading = servers.slice(0, MOST_SERVERS).map((server) => printable(headingOf(server, offsetMs)));
   if (servers.length > MOST_SERVERS) heading.push(`and ${servers.length - MOST_SERVERS} more logs`);
   const tables = tabulate(findings, (id) => (id === 'slowest' || id === 'failures' ? MOST_EXAMPLES : rowCount));
+  const advice = next.length > 0 ? wrap(`NEXT  ${next.join(' ')}`, width, '      ') : [];
   const paragraphs = [
     heading,
     [...wrap(verdict, width, ''), ...evidence.flatMap((line) => wrap(`- ${line}`, width, '  '))],
     ...tables.map((table) => renderTable(table, width)),
-    [
-      ...(next.length > 0 ? wrap(`NEXT  ${next.join(' ')}`, width, '      ') : []),
-      ...wrap(caveatsOf(findings).join(' '), width, ''),
-    ],
+    [...advice, ...wrap(caveatsOf(findings).join(' '), width, '')],
   ];
-  return `${paragraphs
-    .filter((lines) => lines.length > 0)
-    .map((lines) => lines.join('\n'))
-    .join('\n\n')}\n`;
+  return paragraphs.flatMap((lines) => (lines.length > 0 ? `${lines.join('\n')}\n` : [])).join('\n');
 }
 
 function renderTable({ id, columns, rows, omitted }: Table, width: number): string[] {
@@ -46,21 +40,15 @@ function renderTable({ id, columns, rows, omitted }: Table, width: number): stri
   for (const cells of grid) cells[0] = shorten(cells[0] ?? '', WIDEST_FIRST_COLUMN);
   const widths = columns.map((_, index) => Math.max(...grid.map((cells) => cells[index]?.length ?? 0)));
 
+  const pad = (cell: string, index: number): string =>
+    (columns[index]?.isNumeric ? cell.padStart(widths[index] ?? 0) : cell.padEnd(widths[index] ?? 0)) + GAP;
   const lines = grid.flatMap((cells, rowIndex) => {
-    const lead = cells
-      .slice(0, -1)
-      .map(
-        (cell, index) =>
-          (columns[index]?.isNumeric ? cell.padStart(widths[index] ?? 0) : cell.padEnd(widths[index] ?? 0)) + GAP,
-      )
-      .join('');
+    const lead = cells.slice(0, -1).map(pad).join('');
     // A file and line that is cut is of no use.
     const room = id === 'slowest' ? Infinity : Math.max(NARROWEST_LAST_COLUMN, width - lead.length);
     const note = rows[rowIndex - 1]?.note;
-    return [
-      (lead + shorten(cells.at(-1) ?? '', room)).trimEnd(),
-      ...(note ? wrap(`${GAP}${note}`, width, GAP + GAP) : []),
-    ];
+    const line = (lead + shorten(cells.at(-1) ?? '', room)).trimEnd();
+    return note ? [line, ...wrap(`${GAP}${note}`, width, GAP + GAP)] : line;
   });
   return omitted > 0 ? [...lines, `and ${omitted} more (--json or --html has them)`] : lines;
 }

@@ -26,9 +26,8 @@ export function renderWaterfall(waterfall: Waterfall, offsetMs: number, width: n
       const numbers = `${`+${formatMs(Math.round(bar.offsetMs))}`.padStart(7)}  ${took.padStart(7)}`;
       const row = `${names[index]?.padEnd(nameWidth)}  ${numbers}  |${draw(bar, durationMs, barWidth)}|`;
       // A block repeats the error of its step.
-      const isEchoed = bars.some(
-        (other) => other.depth > bar.depth && bar.kind === 'block' && other.error === bar.error,
-      );
+      const isEchoed =
+        bar.kind === 'block' && bars.some(({ depth, error }) => depth > bar.depth && error === bar.error);
       return bar.error && !isEchoed ? [row, ...wrap(`    error: ${bar.error}`, width, '      ')] : row;
     }),
   ];

@@ -78,7 +78,6 @@ export function idOf({ dev, ino }: BigIntStats): string {
 function expandGlob(pattern: string): string[] {
   // The shell has usually done this, so most runs need not load it.
   const { globSync }: typeof import('tinyglobby') = loadLibrary('tinyglobby');
-  return globSync(pattern, { absolute: isAbsolute(pattern), onlyFiles: false, expandDirectories: false }).sort(
-    compareText,
-  );
+  const matches = globSync(pattern, { absolute: isAbsolute(pattern), onlyFiles: false, expandDirectories: false });
+  return matches.sort(compareText);
 }

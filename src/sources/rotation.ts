@@ -55,9 +55,6 @@ function parseRotation(fileName: string): Rotation {
 /** `name` is the live file as the user would write it, and `paths` are its absolute paths, the most telling first. */
 export function describeLog(name: string, paths: string[]): Log {
   const origin = paths.map(originOfPath).find(Boolean);
-  return {
-    name,
-    origin,
-    fallbackService: basename(name).replace(/\.(?:log|txt|jsonl?|ndjson|csv|out)$/i, '') || undefined,
-  };
+  const fallbackService = basename(name).replace(/\.(?:log|txt|jsonl?|ndjson|csv|out)$/i, '') || undefined;
+  return { name, origin, fallbackService };
 }

@@ -1,4 +1,5 @@
 import { type Resource, resourceFromAttributes } from '@opentelemetry/resources';
+import { getOrAdd, MOST_NAMES } from '../common/collections.ts';
 import type { Origin } from '../kubernetes/pod-paths.ts';
 
 const ATTRIBUTE_NAMES: Record<keyof Origin, string> = {
@@ -10,7 +11,6 @@ const ATTRIBUTE_NAMES: Record<keyof Origin, string> = {
   container: 'k8s.container.name',
   host: 'host.name',
 };
-const MOST_REMEMBERED = 1000;
 export const UNKNOWN_SERVICE = 'unknown_service';
 
 /** Exporters group spans by the identity of their Resource, so one writer must get one object. */
@@ -19,14 +19,11 @@ export function createResources(overrides: Record<string, string>): (origin: Ori
   return (origin) => {
     const { service, cluster, namespace, pod, podUid, container, host } = origin;
     const key = [service, cluster, namespace, pod, podUid, container, host].join('\n');
-    let resource = known.get(key);
-    if (!resource) {
+    if (known.size > MOST_NAMES) known.clear();
+    return getOrAdd(known, key, () => {
       const shown = Object.entries(ATTRIBUTE_NAMES).map(([part, name]) => [name, origin[part as keyof Origin]]);
       const attributes = Object.fromEntries(shown.filter(([, value]) => value));
-      resource = resourceFromAttributes({ 'service.name': UNKNOWN_SERVICE, ...attributes, ...overrides });
-      if (known.size >= MOST_REMEMBERED) known.clear();
-      known.set(key, resource);
-    }
-    return resource;
+      return resourceFromAttributes({ 'service.name': UNKNOWN_SERVICE, ...attributes, ...overrides });
+    });
   };
 }

@@ -1,11 +1,4 @@
-import {
-  type HrTime,
-  type SpanContext,
-  SpanKind,
-  type SpanStatus,
-  SpanStatusCode,
-  TraceFlags,
-} from '@opentelemetry/api';
+import { type HrTime, type SpanContext, SpanKind, SpanStatusCode, TraceFlags } from '@opentelemetry/api';
 import type { ReadableSpan } from '@opentelemetry/sdk-trace-base';
 import { NANOS_PER_MILLI, SECOND_MS } from '../common/time.ts';
 import { isRemoteCall, meaningOf } from '../kubernetes/operations.ts';
@@ -29,7 +22,7 @@ export type ToSpans = (trace: Trace) => ReadableSpan[];
 const NANOS_PER_SECOND = 1e9;
 // Without a version, so that a span sent again after an upgrade is still identical.
 const SCOPE = { name: 'klogtrace' };
-const UNSET: SpanStatus = { code: SpanStatusCode.UNSET };
+const UNSET = { code: SpanStatusCode.UNSET };
 const NONE: never[] = [];
 
 /** Spans are plain objects for the exporters. The SDK's Tracer would sample, cap and drop them. */

@@ -57,12 +57,9 @@ function layEndToEnd(items: PrintedItem[], frame: Frame): Placed[] {
 }
 
 function readClocks(items: PrintedItem[], frame: Frame): Placed[] {
-  return items.map((item) => ({
-    item,
-    at: toNanos(readClock(item, frame)),
-    isGuess: frame.durationMs > DAY_MS,
-    children: readClocks(item.children, frame),
-  }));
+  const isGuess = frame.durationMs > DAY_MS;
+  const timeOf = (item: PrintedItem): number => toNanos(readClock(item, frame));
+  return items.map((item) => ({ item, at: timeOf(item), isGuess, children: readClocks(item.children, frame) }));
 }
 
 /** A clock has no date, so it means the first such time that leaves room for the step before it. */
@@ -102,9 +99,8 @@ function recoverSeconds(items: PrintedItem[], frame: Frame, fromMs: number, asPr
   return items.map((item, index) => {
     const isNested = item.kind === 'nested';
     // A nested trace's printed duration runs to the block's end.
-    const room = isNested
-      ? frame.durationMs - item.duration / NANOS_PER_MILLI - SECOND_MS / 2
-      : previous + lengthMs(item);
+    const nestedStart = frame.durationMs - item.duration / NANOS_PER_MILLI - SECOND_MS / 2;
+    const room = isNested ? nestedStart : previous + lengthMs(item);
     const earliest = nearestFit(item, frame, room - SLACK_MS, 1);
     previous = earliest;
     return {

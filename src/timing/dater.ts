@@ -1,3 +1,4 @@
+import { getOrAdd } from '../common/collections.ts';
 import { LIMITS } from '../common/limits.ts';
 import { type OnProblem, unusedLine } from '../common/problem.ts';
 import { SECOND_MS } from '../common/time.ts';
@@ -8,17 +9,12 @@ import type { Zone } from './zone.ts';
 /** How long a live log gets to bring a dated block. */
 const PATIENCE_MS = 5 * SECOND_MS;
 
-interface Neighbour {
-  clockMs: number;
-  block: PrintedBlock;
-}
-
 /** Times blocks as they come. One that lost its date waits, to take it from its writer's nearest dated block. */
 export class Dater {
   readonly #zone: Zone | undefined;
   readonly #onTimed: (block: PrintedBlock, timed: TimedBlock) => void;
   readonly #onProblem: OnProblem;
-  readonly #lastDated = new Map<string, Neighbour>();
+  readonly #lastDated = new Map<string, PrintedBlock>();
   readonly #undated = new Map<string, PrintedBlock[]>();
   #undatedCount = 0;
   #waitingSinceMs: number | undefined;
@@ -37,17 +33,14 @@ export class Dater {
     const { stream } = block.line;
     const timed = timeBlock(block, this.#zone);
     if (timed === 'undated') {
-      const waiting = this.#undated.get(stream) ?? [];
-      waiting.push(block);
-      this.#undated.set(stream, waiting);
+      getOrAdd(this.#undated, stream, () => []).push(block);
       if (++this.#undatedCount >= LIMITS.unfinishedBlocks) this.end();
       return;
     }
     if (timed && block.start) {
-      const neighbour = { clockMs: block.start.ms, block };
-      this.#release(stream, neighbour);
+      this.#release(stream, block);
       if (this.#lastDated.size >= LIMITS.unfinishedBlocks) this.#lastDated.clear();
-      this.#lastDated.set(stream, neighbour);
+      this.#lastDated.set(stream, block);
     }
     this.#pass(block, timed);
   }
@@ -61,7 +54,7 @@ export class Dater {
     for (const stream of this.#undated.keys()) this.#release(stream, undefined);
   }
 
-  #release(stream: string, later: Neighbour | undefined): void {
+  #release(stream: string, later: PrintedBlock | undefined): void {
     const waiting = this.#undated.get(stream);
     if (!waiting) return;
     this.#undated.delete(stream);
@@ -69,7 +62,7 @@ export class Dater {
     const earlier = this.#lastDated.get(stream);
     for (const block of waiting) {
       const nearest = linesBetween(block, later) < linesBetween(block, earlier) ? later : (earlier ?? later);
-      this.#pass(block, timeBlock(block, this.#zone, nearest?.clockMs));
+      this.#pass(block, timeBlock(block, this.#zone, nearest?.start?.ms));
     }
   }
 
@@ -83,7 +76,7 @@ export class Dater {
   }
 }
 
-function linesBetween({ line: { position } }: PrintedBlock, neighbour: Neighbour | undefined): number {
-  const other = neighbour?.block.line.position;
+function linesBetween({ line: { position } }: PrintedBlock, neighbour: PrintedBlock | undefined): number {
+  const other = neighbour?.line.position;
   return other?.file === position.file ? Math.abs(other.line - position.line) : Infinity;
 }

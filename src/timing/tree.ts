@@ -26,11 +26,7 @@ export function errorOf(fields: Fields): string | undefined {
   return [fields.get('err'), fields.get('error')].find((text) => text && text !== '<nil>');
 }
 
-interface Extent {
-  start: number;
-  end: number;
-  estimated: boolean;
-}
+type Extent = Pick<TraceNode, 'start' | 'end' | 'estimated'>;
 
 function stepExtent({ item, at }: Placed): Extent {
   return { start: at - Math.max(0, item.duration), end: at, estimated: item.duration < 0 };

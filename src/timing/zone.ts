@@ -1,3 +1,4 @@
+import { getOrAdd } from '../common/collections.ts';
 import { UsageError } from '../common/errors.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS, parseOffset } from '../common/time.ts';
 
@@ -26,14 +27,11 @@ export function parseZone(text: string): Zone {
   const known = new Map<number, number[]>();
   return (clockMs) => {
     const quarter = Math.floor(clockMs / OFFSET_STEP_MS) * OFFSET_STEP_MS;
-    let offsets = known.get(quarter);
-    if (!offsets) {
+    return getOrAdd(known, quarter, () => {
       const around = [...new Set([offsetAt(quarter - DAY_MS), offsetAt(quarter + DAY_MS)])];
       const fitting = around.filter((offset) => offsetAt(quarter - offset) === offset);
-      offsets = fitting.length > 0 ? fitting : around;
-      known.set(quarter, offsets);
-    }
-    return offsets;
+      return fitting.length > 0 ? fitting : around;
+    });
   };
 }
 

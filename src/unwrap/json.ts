@@ -35,18 +35,14 @@ function recordOfRow(row: unknown[], around: JsonObject | undefined): JsonObject
   // Log Analytics: {"columns": [{"name": ...}], "rows": [[...]]}
   const columns = around?.columns;
   if (Array.isArray(columns) && row !== columns && !Array.isArray(row[0])) {
-    return Object.fromEntries(
-      columns.map((column, index) => [
-        isObject(column) && typeof column.name === 'string' ? column.name : index,
-        row[index],
-      ]),
+    const names = columns.map((column) =>
+      isObject(column) && typeof column.name === 'string' ? column.name : undefined,
     );
+    return Object.fromEntries(names.map((name, index) => [name ?? index, row[index]]));
   }
   // CloudWatch Logs Insights: [{"field": "@message", "value": ...}]
-  if (row.length > 0 && row.every(isCell)) {
-    return Object.fromEntries(row.map(({ field, value }) => [field, value]));
-  }
-  return undefined;
+  if (row.length === 0 || !row.every(isCell)) return undefined;
+  return Object.fromEntries(row.map(({ field, value }) => [field, value]));
 }
 
 /** Of `{"stream": {labels}, "values": [[nanoseconds, line]]}`. */

@@ -7,37 +7,25 @@ import type { Signs } from './wrapper.ts';
 type Role = keyof Origin | 'message' | 'stamp' | 'writer' | 'partial' | 'logStream' | 'path';
 
 /** What the keys of a JSON, logfmt or CSV record mean: lower case, without punctuation, the most trusted first. */
-const KEYS: Record<Role, string[]> = {
-  message: [
-    'log',
-    'textpayload',
-    'message',
-    'msg',
-    'line',
-    'logmessage',
-    'logentry',
-    'logs',
-    'body',
-    'bodystringvalue',
-    'raw',
-    'content',
-  ],
-  stamp: ['ts', 'time', 'timestamp', 'realtimetimestamp', 'timegenerated', 'tsns', 'timeunixnano', 'date'],
-  writer: ['stream', 'pid', 'containerid'],
-  partial: ['p', 'logtag'],
-  service: ['servicename', 'componentname', 'category', 'syslogidentifier'],
-  logStream: ['logstreamname', 'logstream'],
-  path: ['filename', 'logfilepath', 'filepath'],
-  cluster: ['clustername', 'cluster'],
-  host: ['hostname', 'nodename', 'host'],
-  namespace: ['namespacename', 'podnamespace', 'namespace'],
-  pod: ['podname', 'pod', 'pods'],
-  podUid: ['podid', 'poduid'],
-  container: ['containername', 'container'],
+const KEYS: Record<Role, string> = {
+  message: 'log textpayload message msg line logmessage logentry logs body bodystringvalue raw content',
+  stamp: 'ts time timestamp realtimetimestamp timegenerated tsns timeunixnano date',
+  writer: 'stream pid containerid',
+  partial: 'p logtag',
+  service: 'servicename componentname category syslogidentifier',
+  logStream: 'logstreamname logstream',
+  path: 'filename logfilepath filepath',
+  cluster: 'clustername cluster',
+  host: 'hostname nodename host',
+  namespace: 'namespacename podnamespace namespace',
+  pod: 'podname pod pods',
+  podUid: 'podid poduid',
+  container: 'containername container',
 };
-const MEANINGS = new Map(
-  Object.entries(KEYS).flatMap(([role, keys]) => keys.map((key, rank) => [key, { role: role as Role, rank }] as const)),
-);
+const MEANINGS = new Map<string, KeyMeaning>();
+for (const [role, keys] of Object.entries(KEYS) as [Role, string][]) {
+  for (const [rank, key] of keys.split(' ').entries()) MEANINGS.set(key, { role, rank });
+}
 /** No shipper's key is longer. */
 const LONGEST_PATH = 200;
 /** The lowest wins. A known key's rank is its place in KEYS. */

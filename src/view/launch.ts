@@ -18,11 +18,8 @@ export interface OwnJaeger extends Jaeger {
   stop(): Promise<void>;
 }
 
-interface Ports {
-  ui: number;
-  otlp: number;
-  query: number;
-}
+type Ports = Record<'ui' | 'otlp' | 'query', number>;
+type Say = (message: string) => void;
 
 interface Plan {
   command: string;
@@ -38,10 +35,7 @@ const LOOPBACK = '127.0.0.1';
 const STOP_TIMEOUT_MS = 3 * SECOND_MS;
 
 /** Starts `jaeger` from PATH, or else in Docker, on free loopback ports. Undefined when neither is to be had. */
-export async function launchJaeger(
-  say: (message: string) => void,
-  signal: AbortSignal,
-): Promise<OwnJaeger | undefined> {
+export async function launchJaeger(say: Say, signal: AbortSignal): Promise<OwnJaeger | undefined> {
   const ports = await freePorts();
   for (const makePlan of [planBinary, planDocker]) {
     const plan = signal.aborted ? undefined : makePlan(ports, say);
@@ -77,7 +71,7 @@ function planBinary({ ui, otlp, query }: Ports): Plan {
   return { command: 'jaeger', args: ['--config', path], timeoutMs: 30 * SECOND_MS, cleanUp };
 }
 
-function planDocker({ ui, otlp }: Ports, say: (message: string) => void): Plan | undefined {
+function planDocker({ ui, otlp }: Ports, say: Say): Plan | undefined {
   const docker = (...args: string[]): boolean =>
     spawnSync('docker', args, { stdio: 'ignore', timeout: 10 * SECOND_MS }).status === 0;
   if (!docker('info')) return undefined;
@@ -88,12 +82,7 @@ function planDocker({ ui, otlp }: Ports, say: (message: string) => void): Plan |
   return { command: 'docker', args, timeoutMs: 5 * MINUTE_MS, cleanUp: () => docker('rm', '--force', name) };
 }
 
-async function start(
-  plan: Plan,
-  ports: Ports,
-  say: (message: string) => void,
-  signal: AbortSignal,
-): Promise<OwnJaeger | undefined> {
+async function start(plan: Plan, ports: Ports, say: Say, signal: AbortSignal): Promise<OwnJaeger | undefined> {
   // Jaeger traces its own queries, and would send those wherever the user's variables point.
   const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('OTEL_')));
   const child = spawn(plan.command, plan.args, {
@@ -122,9 +111,8 @@ async function start(
   };
 
   const ui = new URL(`http://${LOOPBACK}:${ports.ui}`);
-  if (
-    await waitUntil(async () => !(await whyNotJaeger(ui)), plan.timeoutMs, AbortSignal.any([signal, hasEnded.signal]))
-  ) {
+  const isUp = async (): Promise<boolean> => !(await whyNotJaeger(ui));
+  if (await waitUntil(isUp, plan.timeoutMs, AbortSignal.any([signal, hasEnded.signal]))) {
     return { ui, destination: resolveDestination({ endpoint: `http://${LOOPBACK}:${ports.otlp}` }, {}), ended, stop };
   }
   const isMissing = hasEnded.signal.aborted && errorCode(await ended) === 'ENOENT';

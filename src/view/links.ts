@@ -10,13 +10,8 @@ const SEARCH_MARGIN_MS = MINUTE_MS;
 const MOST_RESULTS = 1500;
 const MOST_SERVICES = 5;
 
-export interface Link {
-  title: string;
-  url: string;
-}
-
 /** A search for each of the busiest services, and then the slowest trace. */
-export function linksTo(ui: URL, overview: Overview): Link[] {
+export function linksTo(ui: URL, overview: Overview): { title: string; url: string }[] {
   const { services, slowest } = overview;
   if (!slowest) return [];
   const searches = services.slice(0, MOST_SERVICES).map(([service, blocks]) => ({
@@ -30,12 +25,7 @@ export function linksTo(ui: URL, overview: Overview): Link[] {
 /** Jaeger's own default, the last hour, shows nothing of an older log. */
 function searchUrl(ui: URL, service: string, { startMs, endMs }: Overview, limit: number): string {
   const micros = (ms: number): string => `${Math.round(ms)}000`;
-  const query = new URLSearchParams({
-    service,
-    start: micros(startMs - SEARCH_MARGIN_MS),
-    end: micros(endMs + SEARCH_MARGIN_MS),
-    lookback: 'custom',
-    limit: String(limit),
-  });
+  const range = { start: micros(startMs - SEARCH_MARGIN_MS), end: micros(endMs + SEARCH_MARGIN_MS) };
+  const query = new URLSearchParams({ service, ...range, lookback: 'custom', limit: String(limit) });
   return `${linkBase(ui)}/search?${query}`;
 }

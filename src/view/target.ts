@@ -29,11 +29,8 @@ export function resolveTarget(
   const hasEndpoint =
     options.endpoint || variables.OTEL_EXPORTER_OTLP_ENDPOINT || variables.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT;
   if (hasEndpoint) return { ui, destination: usual, isNamed };
-  return {
-    ui,
-    destination: resolveDestination({ ...options, endpoint: atPort(ui, usual.url.port) }, variables),
-    isNamed,
-  };
+  const endpoint = atPort(ui, usual.url.port);
+  return { ui, destination: resolveDestination({ ...options, endpoint }, variables), isNamed };
 }
 
 function atPort({ protocol, hostname }: URL, port: string): string {

@@ -8,8 +8,7 @@ import { limitPassed, type OnProblem, unusedLine } from '../../common/problem.ts
 import { parseDuration, parseTimestamp } from '../../common/time.ts';
 import type { Fields } from '../../kubernetes/operations.ts';
 import type { Line } from '../../model/line.ts';
-import type { PrintedBlock, PrintedItem } from '../block.ts';
-import { NO_FIELDS } from '../fields.ts';
+import { NO_FIELDS, type PrintedBlock, type PrintedItem } from '../block.ts';
 import type { RecordKind } from '../kinds.ts';
 
 export const ETCD_MARKER = 'trace[';
@@ -46,10 +45,8 @@ export function readEtcdRecord(line: Line, onProblem: OnProblem): PrintedBlock |
     if (!item) onProblem(unusedLine(line.position, 'this etcd step has no name or duration', text));
     return item ?? [];
   });
-  const incomplete =
-    line.content?.isCut === true ||
-    items.length < steps.length ||
-    items.length < Number(stringAt(record, 'step_count'));
+  const lacksSteps = items.length < steps.length || items.length < Number(stringAt(record, 'step_count'));
+  const incomplete = lacksSteps || line.content?.isCut === true;
   const fields = readFields(stringAt(record, 'detail') ?? '');
   return { dialect: 'etcd', number, name: name.trim(), fields, start, duration, items, incomplete, line, lineCount: 1 };
 }
@@ -79,10 +76,6 @@ function readStep(text: string): PrintedItem | undefined {
 function readFields(text: string): Fields {
   if (!text.startsWith('{') || !text.endsWith('}')) return NO_FIELDS;
   const pairs = text.slice(1, -1).split(FIELD_END);
-  return new Map(
-    pairs.flatMap((pair): [string, string][] => {
-      const colon = pair.indexOf(':');
-      return colon > 0 ? [[pair.slice(0, colon), pair.slice(colon + 1)]] : [];
-    }),
-  );
+  const keyed = pairs.filter((pair) => pair.indexOf(':') > 0);
+  return new Map(keyed.map((pair) => [pair.slice(0, pair.indexOf(':')), pair.slice(pair.indexOf(':') + 1)]));
 }

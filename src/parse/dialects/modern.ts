@@ -6,14 +6,7 @@
 
 import { LIMITS } from '../../common/limits.ts';
 import { type ClockTime, clockMs, dateMs, NANOS_PER_MILLI } from '../../common/time.ts';
-import {
-  type BlockContent,
-  type Dialect,
-  type Entry,
-  type PrintedItem,
-  startReading,
-  withoutHeader,
-} from '../block.ts';
+import { type BlockContent, type Dialect, type Entry, type PrintedItem, withoutHeader } from '../block.ts';
 import { joinPieces } from '../continuation.ts';
 import { isShortened, parseNamed } from '../fields.ts';
 import { endTotal, parseTimedLine } from '../timed-line.ts';
@@ -55,11 +48,12 @@ export const modern: Dialect = {
 function readHeader({ pieces }: Entry): BlockContent {
   const whole = joinPieces(pieces, HEADER_TAIL);
   const { text, tail } = whole.tail ? whole : joinPieces(pieces, CUT_AFTER_START);
-  const total = (tail ?? joinPieces(pieces, CUT_BEFORE_TOTAL).tail)?.total;
+  const totalMs = (tail ?? joinPieces(pieces, CUT_BEFORE_TOTAL).tail)?.total;
   const start = tail && readStart(tail);
-  const named = parseNamed(text, !tail);
-  const incomplete = !whole.tail || !start || named.name === undefined || isShortened(text);
-  return startReading(named, start, total === undefined ? undefined : Number(total) * NANOS_PER_MILLI, incomplete);
+  const { name, fields } = parseNamed(text, !tail);
+  const incomplete = !whole.tail || !start || name === undefined || isShortened(text);
+  const total = totalMs === undefined ? undefined : Number(totalMs) * NANOS_PER_MILLI;
+  return { name, fields, start, total, incomplete, items: [], unused: [] };
 }
 
 function readStart({ day, month = '', year, clock = '' }: Record<string, string | undefined>): ClockTime | undefined {
@@ -83,12 +77,8 @@ function readItemLine(entry: Entry): ItemLine {
   const clock = readClock(tail.clock ?? '');
   if (name === undefined || clock === undefined) return { entry, opens, closes };
   const duration = Number(tail.duration) * NANOS_PER_MILLI;
-  return {
-    entry,
-    opens,
-    closes,
-    item: { kind: opens ? 'nested' : 'step', name, fields, duration, clock, children: [] },
-  };
+  const item: PrintedItem = { kind: opens ? 'nested' : 'step', name, fields, duration, clock, children: [] };
+  return { entry, opens, closes, item };
 }
 
 function buildTree(lines: ItemLine[], block: BlockContent): void {

@@ -6,9 +6,9 @@
 import { NANOS_PER_MILLI, parseDuration, parseTimestamp } from '../../common/time.ts';
 import { meaningOf } from '../../kubernetes/operations.ts';
 import type { Line } from '../../model/line.ts';
-import { type BlockContent, type Dialect, type Entry, startReading, withoutHeader } from '../block.ts';
+import { type BlockContent, type Dialect, type Entry, NO_FIELDS, withoutHeader } from '../block.ts';
 import { joinPieces } from '../continuation.ts';
-import { isShortened, KEY, NO_FIELDS, parseFields, parseNamed } from '../fields.ts';
+import { isShortened, KEY, parseFields, parseNamed } from '../fields.ts';
 import { DURATION, endTotal, parseTimedLine } from '../timed-line.ts';
 
 const START = String.raw` ?\(started:? ?(?<start>\d{4}-[\d :.+-]{15,40})`;
@@ -21,12 +21,11 @@ export const started: Dialect = {
   name: 'started',
   recognises({ header, entries }) {
     if (header && hasStartedHeader(header)) return true;
-    if (header?.pieces[0]?.includes('(total time: ') && / \(\d\d-\w{3}-/.test(header.pieces[0].slice(-100)))
-      return false;
+    const [headerText = ''] = header?.pieces ?? [];
+    if (headerText.includes('(total time: ') && / \(\d\d-\w{3}-/.test(headerText.slice(-100))) return false;
     // The header is lost or cut, so the steps have to tell.
-    return entries.some(
-      ({ pieces: [text = ''] }) => !'END'.startsWith(parseTimedLine(text)?.message.slice(0, 3) ?? ''),
-    );
+    const messages = entries.map(({ pieces: [text = ''] }) => parseTimedLine(text)?.message ?? '');
+    return messages.some((message) => !'END'.startsWith(message.slice(0, 3)));
   },
   read({ header, entries }) {
     const block = readOldBlock(header, entries);
@@ -54,10 +53,8 @@ export function hasStartedHeader({ pieces }: Entry): boolean {
 export function readOldBlock(header: Entry | undefined, entries: Entry[]): BlockContent {
   const block = header ? readHeader(header) : withoutHeader();
   // A wrapped header shows how wide the screen was.
-  const screenWidths =
-    header && header.pieces.length > 1
-      ? [widthOf(header.line), ...header.pieces.slice(1, -1).map(({ length }) => length)].slice(0, 2)
-      : [];
+  const wholeLines = header?.pieces.slice(0, -1).slice(0, 2) ?? [];
+  const screenWidths = wholeLines.map((piece, index) => (header && index === 0 ? widthOf(header.line) : piece.length));
   for (const entry of entries) {
     const total = endTotal(entry);
     if (total !== undefined) block.duration = total;
@@ -76,13 +73,9 @@ function readHeader({ pieces }: Entry): BlockContent {
   // Without its offset the time was cut, perhaps among its digits.
   const start = printed?.offsetMs === undefined ? undefined : printed;
   const total = parseDuration(tail?.total ?? '');
-  const named = parseNamed(text, !tail);
-  return startReading(
-    named,
-    start,
-    total && Math.max(0, total),
-    !start || named.name === undefined || isShortened(text),
-  );
+  const { name, fields } = parseNamed(text, !tail);
+  const incomplete = !start || name === undefined || isShortened(text);
+  return { name, fields, start, total: total && Math.max(0, total), incomplete, items: [], unused: [] };
 }
 
 function addStep(entry: Entry, screenWidths: number[], block: BlockContent): boolean {

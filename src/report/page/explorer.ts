@@ -1,3 +1,4 @@
+import { getOrAdd } from '../../common/collections.ts';
 import { counted } from '../../common/text.ts';
 import type { PageData, PageRequest, Row } from './data.ts';
 import { button, element, withAttributes } from './dom.ts';
@@ -20,10 +21,8 @@ export function createExplorer(data: PageData): Explorer {
     'aria-label': 'Filter requests',
   });
   const onlyFailed = withAttributes(element('input'), { type: 'checkbox' });
-  const order = withAttributes(
-    element('select', new Option('Slowest first', 'duration'), new Option('In time order', 'start')),
-    { 'aria-label': 'Order' },
-  );
+  const orders = [new Option('Slowest first', 'duration'), new Option('In time order', 'start')];
+  const order = withAttributes(element('select', ...orders), { 'aria-label': 'Order' });
   const stallChip = button('chip', () => filterByStall(undefined));
   const count = withAttributes(element('span.note'), { role: 'status' });
   const detail = element('div.waterfall');
@@ -36,9 +35,8 @@ export function createExplorer(data: PageData): Explorer {
   function select(request: PageRequest | undefined): void {
     list.show(matching, request);
     timeline.show(matching, request, stall);
-    detail.replaceChildren(
-      ...(request ? renderWaterfall(request, data.offsetMs) : [element('p.note', 'No request matches.')]),
-    );
+    if (request) detail.replaceChildren(...renderWaterfall(request, data.offsetMs));
+    else detail.replaceChildren(element('p.note', 'No request matches.'));
   }
 
   function applyFilters(): void {
@@ -58,19 +56,14 @@ export function createExplorer(data: PageData): Explorer {
 
   function isInStall({ start, server, isLongByDesign }: PageRequest): boolean {
     const range = stall === undefined ? undefined : data.stalls[stall];
-    return (
-      !range ||
-      (!isLongByDesign && server === range.server && start >= range.start && start < range.start + range.durationMs)
-    );
+    if (!range) return true;
+    return !isLongByDesign && server === range.server && start >= range.start && start < range.start + range.durationMs;
   }
 
   function searchTextOf(request: PageRequest): string {
     const { name, number, traceId, place, bars } = request;
-    const text =
-      searchTexts.get(request) ??
-      [name, number, traceId, place, ...bars.map((bar) => [bar.name, bar.fields])].join('\n').toLowerCase();
-    searchTexts.set(request, text);
-    return text;
+    const texts = (): unknown[] => [name, number, traceId, place, ...bars.map((bar) => [bar.name, bar.fields])];
+    return getOrAdd(searchTexts, request, () => texts().join('\n').toLowerCase());
   }
 
   function filterByStall(index: number | undefined, words = ''): void {
@@ -96,26 +89,17 @@ export function createExplorer(data: PageData): Explorer {
   });
   applyFilters();
 
-  const requests = element(
-    'section.card',
-    element(
-      'div.filters',
-      element('h2', 'Requests'),
-      search,
-      element('label', onlyFailed, ' Failed only'),
-      order,
-      stallChip,
-      count,
-    ),
-    data.omission && element('p.omission', data.omission),
-    element('div.panes', list.element, detail),
-  );
+  const failedFilter = element('label', onlyFailed, ' Failed only');
+  const filters = element('div.filters', element('h2', 'Requests'), search, failedFilter, order, stallChip, count);
+  const omission = data.omission && element('p.omission', data.omission);
+  const requests = element('section.card', filters, omission, element('div.panes', list.element, detail));
   return {
     timeline: timeline.element,
     requests,
     follow(row) {
+      const { block } = row;
       const request = data.requests.find(
-        ({ number, traceId }) => number === row.block?.number && traceId === row.block.traceId,
+        ({ number, traceId }) => number === block?.number && traceId === block.traceId,
       );
       if (request) reveal(request);
       else filterByStall(row.stall, row.search ?? row.block?.traceId);

@@ -26,10 +26,8 @@ function renderTable({ id, columns, rows, omitted }: Table, onChoose: (row: Row)
     const leadsOn = row.stall !== undefined || row.search !== undefined || row.block !== undefined;
     const cells = row.cells.map((text, index) => {
       const label = row.stall === undefined ? text : `Stall ${text}`;
-      return element<'td'>(
-        `td.${classOf(index)}`,
-        index === 0 && leadsOn ? button('link', () => onChoose(row), label) : text,
-      );
+      const content = index === 0 && leadsOn ? button('link', () => onChoose(row), label) : text;
+      return element<'td'>(`td.${classOf(index)}`, content);
     });
     if (row.note) cells.at(-1)?.append(element('p.note', row.note));
     if (row.share !== undefined)
@@ -38,14 +36,11 @@ function renderTable({ id, columns, rows, omitted }: Table, onChoose: (row: Row)
   };
   const body = element('tbody', ...rows.slice(0, OPEN_ROWS).map(renderRow));
   const rest = omitted > 0 ? element('p.note', `and ${omitted} more, which report --json lists`) : '';
-  const more: HTMLElement = button(
-    'link',
-    () => {
-      body.append(...rows.slice(OPEN_ROWS).map(renderRow));
-      more.replaceWith(rest);
-    },
-    `Show ${rows.length - OPEN_ROWS} more`,
-  );
+  const showAll = (): void => {
+    body.append(...rows.slice(OPEN_ROWS).map(renderRow));
+    more.replaceWith(rest);
+  };
+  const more = button('link', showAll, `Show ${rows.length - OPEN_ROWS} more`);
   const card = element('div.card', element('table', element('thead', head), body), rows.length > OPEN_ROWS && more);
   return withAttributes(card, { id });
 }

@@ -21,9 +21,8 @@ export function createRequestList(offsetMs: number, onSelect: (request: PageRequ
 
   function extendTo(count: number): void {
     const from = list.children.length;
-    list.append(
-      ...requests.slice(from, Math.max(from, count)).map((request, index) => renderRow(request, from + index)),
-    );
+    const added = requests.slice(from, Math.max(from, count));
+    list.append(...added.map((request, index) => renderRow(request, from + index)));
   }
 
   function renderRow(request: PageRequest, index: number): HTMLElement {
@@ -68,10 +67,7 @@ export function createRequestList(offsetMs: number, onSelect: (request: PageRequ
       if (!(row instanceof HTMLElement)) return;
       row.setAttribute('aria-selected', 'true');
       // scrollIntoView would move the page as well.
-      list.scrollTop = Math.min(
-        row.offsetTop,
-        Math.max(list.scrollTop, row.offsetTop + row.offsetHeight - list.clientHeight),
-      );
+      list.scrollTop = clamp(list.scrollTop, row.offsetTop + row.offsetHeight - list.clientHeight, row.offsetTop);
     },
   };
 }

@@ -37,10 +37,8 @@ export function createTimeline(
     .sort((a, b) => a.index - b.index)
     .map(({ index, start: from, durationMs }) => {
       const label = `Stall ${index + 1}: ${formatMs(durationMs)} from ${formatClock(from, offsetMs)}`;
-      const tab = withAttributes(
-        button('stall-tab', () => onStall(index), String(index + 1)),
-        { 'aria-label': label, title: label },
-      );
+      const tab = button('stall-tab', () => onStall(index), String(index + 1));
+      withAttributes(tab, { 'aria-label': label, title: label });
       return {
         index,
         tab,
@@ -71,12 +69,8 @@ export function createTimeline(
       context.fillRect(left, y - thickness / 2, right - left, thickness);
     };
     for (const request of requests) {
-      paint(
-        request,
-        request.bars[0]?.error === undefined ? normal : failed,
-        shown.matching.has(request) ? 0.85 : 0.15,
-        3,
-      );
+      const colour = request.bars[0]?.error === undefined ? normal : failed;
+      paint(request, colour, shown.matching.has(request) ? 0.85 : 0.15, 3);
     }
     if (shown.selected && !shown.selected.isLongByDesign) paint(shown.selected, chosen, 1, 6);
   }
@@ -86,10 +80,8 @@ export function createTimeline(
       const { left, right, y } = lineOf(request);
       return { request, distance: Math.hypot(Math.max(0, left - offsetX, offsetX - right), y - offsetY) };
     });
-    const [nearest] = distances
-      .filter(({ distance }) => distance <= HIT_DISTANCE)
-      .sort((a, b) => a.distance - b.distance);
-    if (nearest) onRequest(nearest.request);
+    const [nearest] = distances.sort((a, b) => a.distance - b.distance);
+    if (nearest && nearest.distance <= HIT_DISTANCE) onRequest(nearest.request);
   });
   new ResizeObserver(draw).observe(canvas);
   matchMedia('(prefers-color-scheme: dark)').addEventListener('change', draw);
@@ -99,21 +91,12 @@ export function createTimeline(
     const clock = formatClock(time, offsetMs).slice(0, lengthMs < 5000 ? undefined : 8);
     return element('span', lengthMs > 2 * DAY_MS ? `${formatDate(time, offsetMs)} ${clock}` : clock);
   });
+  const legend = element('span.note', `${formatZone(offsetMs)}. Higher is slower; red failed; stalls are shaded.`);
+  const scale = element('div.scale', element('span', formatMs(longest)), element('span', formatMs(shortest)));
+  const plot = element('div.plot', ...stalls.map(({ band }) => band), canvas);
+  const chart = element('div.chart', scale, plot, element('div.ticks', ...ticks));
   return {
-    element: element(
-      'section.card.timeline',
-      element(
-        'h2',
-        'Timeline',
-        element('span.note', `${formatZone(offsetMs)}. Higher is slower; red failed; stalls are shaded.`),
-      ),
-      element(
-        'div.chart',
-        element('div.scale', element('span', formatMs(longest)), element('span', formatMs(shortest))),
-        element('div.plot', ...stalls.map(({ band }) => band), canvas),
-        element('div.ticks', ...ticks),
-      ),
-    ),
+    element: element('section.card.timeline', element('h2', 'Timeline', legend), chart),
     show(matching, selected, stall) {
       shown = { matching: new Set(matching), selected };
       for (const { index, tab } of stalls) tab.setAttribute('aria-pressed', String(index === stall));

@@ -5,12 +5,8 @@ import { element, placeBar } from './dom.ts';
 
 export function renderWaterfall(waterfall: Waterfall, offsetMs: number): HTMLElement[] {
   const { name, start, durationMs, number, traceId, place, incomplete, bars } = waterfall;
-  const facts = [
-    `${formatDate(start, offsetMs)} ${formatClock(start, offsetMs)}`,
-    `Trace[${number}]`,
-    place,
-    `trace id ${traceId}`,
-  ];
+  const when = `${formatDate(start, offsetMs)} ${formatClock(start, offsetMs)}`;
+  const facts = [when, `Trace[${number}]`, place, `trace id ${traceId}`];
   const key = (className: string, text: string): HTMLElement =>
     element('span', element<'span'>(`span.swatch.bar.${className}`), text);
   return [
@@ -28,19 +24,14 @@ export function renderWaterfall(waterfall: Waterfall, offsetMs: number): HTMLEle
   ];
 }
 
-function renderBar(
-  { name, kind, depth, offsetMs, durationMs, estimated, error, fields }: Bar,
-  totalMs: number,
-): HTMLElement {
+function renderBar(bar: Bar, totalMs: number): HTMLElement {
+  const { name, kind, depth, offsetMs, durationMs, estimated, error, fields } = bar;
   const marks = [kind, estimated && 'estimated', error !== undefined && 'failed'].filter(Boolean).join('.');
   const label = element('span.name', name, error !== undefined && element('span.badge.failed', 'failed'));
   label.style.paddingLeft = `${Math.min(depth, 12)}em`;
-  const summary = element(
-    'summary',
-    label,
-    element('span.track', placeBar(element<'span'>(`span.bar.${marks}`), offsetMs / totalMs, durationMs / totalMs)),
-    element('span.took', `${estimated ? '~' : ''}${formatMs(durationMs)}`),
-  );
+  const drawn = placeBar(element<'span'>(`span.bar.${marks}`), offsetMs / totalMs, durationMs / totalMs);
+  const took = element('span.took', `${estimated ? '~' : ''}${formatMs(durationMs)}`);
+  const summary = element('summary', label, element('span.track', drawn), took);
   const details = element('details.span', summary, renderFields([['starts at', `+${formatMs(offsetMs)}`], ...fields]));
   details.open = error !== undefined && kind !== 'block';
   return details;
