@@ -14,7 +14,7 @@ export interface Segment {
 export const traceBlocks: RecordKind = {
   // Every Trace line has one, even when wrapped inside that word. The last is for the oldest dialect's steps.
   markers: ['Tr', '] T\n', 's] ['],
-  mention: String.raw`Trace\\?\[\d|Trace "`,
+  mention: String.raw`Trace\\?\[\d`,
   label: String.raw`Trace\[\d{1,20}\]: +(?:---|\[)?|Trace (?=")`,
 };
 

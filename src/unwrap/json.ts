@@ -20,7 +20,7 @@ export const jsonWrapper: Wrapper = {
 /** Finds the log records in a JSON value. `around` is the object whose array the value stands in. */
 export function contentsOfJson(value: unknown, signs: Signs, around?: JsonObject, level = 0): Content[] {
   if (level > DEEPEST_LEVEL) return [];
-  if (typeof value === 'string') return signs.mention.test(value) ? [{ text: value }] : [];
+  if (typeof value === 'string') return signs.label.test(value) ? [{ text: value }] : [];
   const record = Array.isArray(value) ? recordOfRow(value, around) : value;
   const content = isObject(record) && contentOfRecord(record, signs);
   if (content) return [isLokiRow(value) ? { ...content, listing: { nanos: value[0], list: around } } : content];

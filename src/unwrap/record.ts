@@ -96,7 +96,7 @@ function collect(holder: JsonObject, holderKey: string, level: number, found: Ma
     const path = holderKey === '' ? key : `${holderKey}.${key}`;
     const meaning = path.length > LONGEST_PATH ? null : (meaningOfKey(key) ?? meaningOfPath(path));
     // What we look for is the message under whatever key it stands.
-    const isMention = typeof raw === 'string' && signs.mention.test(value);
+    const isMention = typeof raw === 'string' && signs.either.test(value);
     const role = isMention ? 'message' : meaning?.role;
     if (!role || (value === '' && role !== 'message')) continue;
     const rank = (meaning?.rank ?? RANK.unknownKey) + (value === '' ? RANK.empty : 0) + (isMention ? RANK.mention : 0);

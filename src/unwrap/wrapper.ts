@@ -19,9 +19,10 @@ export interface SignPatterns {
 /** All that unwrapping knows of what it looks for: enough to tell a record's text from the wrappers around it. */
 export interface Signs {
   mention: RegExp;
-  /** A mention at the start of the text. */
-  start: RegExp;
   label: RegExp;
+  /** Either of those: anywhere, and at the start of the text. */
+  either: RegExp;
+  start: RegExp;
   /** The text ends in a quote that is the record's own. */
   ownQuote: RegExp;
   /** Only CSV doubles a record's quotes. */
@@ -32,8 +33,9 @@ export function compileSigns(kinds: Partial<SignPatterns>[]): Signs {
   const anyOf = (sign: keyof SignPatterns): string => `(?:${kinds.flatMap((kind) => kind[sign] ?? []).join('|')})`;
   return {
     mention: new RegExp(anyOf('mention')),
-    start: new RegExp(`^${anyOf('mention')}`),
     label: new RegExp(anyOf('label')),
+    either: new RegExp(`${anyOf('mention')}|${anyOf('label')}`),
+    start: new RegExp(`^(?:${anyOf('mention')}|${anyOf('label')})`),
     ownQuote: new RegExp(`${anyOf('label')}"$`),
     doubledQuote: new RegExp(String.raw`${anyOf('label')}""[^\s",]|:""${anyOf('mention')}`),
   };
