@@ -1,15 +1,17 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { COMMANDS } from '../../src/cli/commands.ts';
+import { call } from '../support/call.js';
 import { printBlock } from '../support/go-printer.js';
-import { request, step } from '../support/models.js';
+import { request } from '../support/models.js';
 import { eventually, spansOfLines } from '../support/otlp.js';
 import { EXAMPLE, klogtrace, scratch, startCli } from '../support/processes.js';
 
 const BLOCK = printBlock(request(0));
 
 test('a file and a pipe give the same bytes, in any zone of the reader', async () => {
-  const fromFile = await klogtrace(['convert', EXAMPLE]);
+  const fromFile = await call(['convert', EXAMPLE]);
   const fromPipe = await klogtrace(['convert', '-'], { input: readFileSync(EXAMPLE), env: { TZ: 'America/St_Johns' } });
   expect(fromFile.code).toBe(0);
   expect(fromFile.stderr).toBe('klogtrace: 183 blocks, 762 spans; zone assumed UTC (set it with --timezone)\n');
@@ -32,7 +34,7 @@ test('flags take negative values, repeat, and leave the paths after them alone',
     'a=b=c',
     '10',
   ];
-  const { stdout } = await klogtrace(['convert', ...flags], { cwd });
+  const { stdout } = await call(['convert', ...flags], { cwd });
   const spans = spansOfLines(stdout);
   expect(spans).toHaveLength(3);
   expect([spans[0].resource.a, spans[0].attributes.client]).toEqual(['b=c', undefined]);
@@ -40,7 +42,7 @@ test('flags take negative values, repeat, and leave the paths after them alone',
 });
 
 test('--drop-field takes a list, and warns of a key that matches nothing', async () => {
-  const { stdout, stderr } = await klogtrace(['convert', '--drop-field', 'url,client,useragent,url.path'], {
+  const { stdout, stderr } = await call(['convert', '--drop-field', 'url,client,useragent,url.path'], {
     input: BLOCK,
   });
   expect(stdout).not.toMatch(/192\.0\.2|\/apis\//);
@@ -50,7 +52,7 @@ test('--drop-field takes a list, and warns of a key that matches nothing', async
 test('a flag beats a variable', async () => {
   const env = { OTEL_SERVICE_NAME: 'variable', OTEL_RESOURCE_ATTRIBUTES: 'service.name=last,team=a%20b,zone=x' };
   const resourceWith = async (...flags) =>
-    spansOfLines((await klogtrace(['convert', ...flags], { input: BLOCK, env })).stdout)[0].resource;
+    spansOfLines((await call(['convert', ...flags], { input: BLOCK, env })).stdout)[0].resource;
   expect(await resourceWith()).toEqual({ 'service.name': 'variable', team: 'a b', zone: 'x' });
   expect(await resourceWith('--service-name', 'flag', '--resource', 'zone=y')).toEqual({
     'service.name': 'flag',
@@ -60,7 +62,6 @@ test('a flag beats a variable', async () => {
 });
 
 test.each([
-  [[], /No command/],
   [['covert'], /"covert" is not a command/],
   [['convert', '--nope'], /Unknown argument: nope/],
   [['convert', '--timezone'], /timezone/],
@@ -74,20 +75,22 @@ test.each([
   [['follow', 'x.log', '--state-dir', 's', '--listen', 'nowhere'], /HOST:PORT/],
   [['report', '--trace', 'abc'], /--trace is "abc"/],
 ])('%j is wrong usage', async (args, message) => {
-  const { code, stdout, stderr } = await klogtrace(args);
-  expect([code, stdout]).toEqual([2, '']);
-  expect(stderr).toMatch(message);
+  expect(await call(args)).toEqual({ code: 2, stdout: '', stderr: expect.stringMatching(message) });
+});
+
+test('no command is wrong usage, which exits 2 and prints nothing to stdout', async () => {
+  expect(await klogtrace([])).toEqual({ code: 2, stdout: '', stderr: expect.stringMatching(/No command/) });
 });
 
 test("the summary names a zone that a wrapper's time gave", async () => {
   const input = BLOCK.replace(/^(?=.)/gm, '2024-07-10T04:29:26Z ') + printBlock(request(1));
-  expect((await klogtrace(['convert'], { input })).stderr).toContain(
+  expect((await call(['convert'], { input })).stderr).toContain(
     "zone UTC-01:00 for 1 by the wrapper's times; zone assumed UTC for 1",
   );
 });
 
 test('with no block it says why that happens', async () => {
-  const { code, stdout, stderr } = await klogtrace(['convert'], { input: 'I0101 00:00:00.000000 1 a.go:1] fine\n' });
+  const { code, stdout, stderr } = await call(['convert'], { input: 'I0101 00:00:00.000000 1 a.go:1] fine\n' });
   expect([code, stdout]).toEqual([0, '']);
   expect(stderr).toMatch(/nothing was slow.*1\.31.*--v=2/);
 });
@@ -95,13 +98,13 @@ test('with no block it says why that happens', async () => {
 test('-o replaces its file on success only, and never an input', async () => {
   const cwd = scratch({ 'in.log': BLOCK, 'out.jsonl': 'old' });
   const content = (name) => readFileSync(join(cwd, name), 'utf8');
-  expect((await klogtrace(['convert', 'in.log', '-o', './in.log'], { cwd })).code).toBe(2);
-  expect((await klogtrace(['convert', 'missing.log', '-o', 'out.jsonl'], { cwd })).code).toBe(1);
+  expect((await call(['convert', 'in.log', '-o', './in.log'], { cwd })).code).toBe(2);
+  expect((await call(['convert', 'missing.log', '-o', 'out.jsonl'], { cwd })).code).toBe(1);
   expect([content('in.log'), content('out.jsonl'), readdirSync(cwd)]).toEqual([BLOCK, 'old', ['in.log', 'out.jsonl']]);
 
-  const partly = await klogtrace(['convert', 'missing.log', 'in.log', '-o', 'out.jsonl'], { cwd });
+  const partly = await call(['convert', 'missing.log', 'in.log', '-o', 'out.jsonl'], { cwd });
   expect([partly.code, content('out.jsonl'), spansOfLines(content('out.jsonl.partial')).length]).toEqual([1, 'old', 3]);
-  expect((await klogtrace(['convert', 'in.log', '-o', 'out.jsonl'], { cwd })).code).toBe(0);
+  expect((await call(['convert', 'in.log', '-o', 'out.jsonl'], { cwd })).code).toBe(0);
   expect(spansOfLines(content('out.jsonl'))).toHaveLength(3);
 });
 
@@ -121,24 +124,18 @@ test('a closed pipe ends quietly', async () => {
 
 test('damaged lines warn with file and line, the first few only, and without escape sequences', async () => {
   const input = BLOCK + 'I0710 03:29:27.000000 1 a.go:1] Trace[1 \x1b]0;title\x07\n'.repeat(9);
-  const { code, stderr } = await klogtrace(['convert'], { input });
+  const { code, stderr } = await call(['convert'], { input });
   expect(code).toBe(0);
-  expect(stderr.match(/stdin:\d+/g)).toEqual(['stdin:5', 'stdin:6', 'stdin:7', 'stdin:8', 'stdin:9']);
+  expect(stderr.match(/in\.log:\d+/g)).toEqual(['in.log:5', 'in.log:6', 'in.log:7', 'in.log:8', 'in.log:9']);
   expect(stderr).toContain('9 Trace lines could not be used');
   expect(stderr).not.toContain('\x1b');
 });
 
-test('a block too large for one line of output takes several', async () => {
-  const items = Array.from({ length: 3000 }, () => step('s', 0, 1, { text: 'x'.repeat(2000) }));
-  const { stdout } = await klogtrace(['convert'], { input: printBlock(request(0, { items })) });
-  expect(spansOfLines(stdout)).toHaveLength(3001);
-  expect(Math.max(...stdout.split('\n').map(({ length }) => length))).toBeLessThan(1024 * 1024);
-});
-
-test.each(['convert', 'send', 'follow', 'view', 'report'])('%s --help has examples', async (command) => {
-  const { code, stdout } = await klogtrace([command, '--help']);
-  expect(code).toBe(0);
-  expect(stdout).toMatch(new RegExp(`Examples:\\s+klogtrace ${command} `));
+test('--help shows the examples that every command has', async () => {
+  const { code, stdout } = await klogtrace(['send', '--help']);
+  expect([code, stdout]).toEqual([0, expect.stringMatching(/Examples:\s+klogtrace send /)]);
+  const exemplified = COMMANDS.map(({ examples: [[commandLine]] }) => commandLine.split(' ')[0]);
+  expect(exemplified).toEqual(['convert', 'send', 'follow', 'view', 'report']);
 });
 
 test('completion offers commands and flags', async () => {

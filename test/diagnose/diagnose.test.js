@@ -1,36 +1,30 @@
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { sum } from '../../src/common/collections.ts';
+import { renderText } from '../../src/report/text.ts';
 import { printBlock } from '../support/go-printer.js';
-import { nested, request, START_MS, step } from '../support/models.js';
-import { EXAMPLE, fixture, klogtrace, ROOT, scratch } from '../support/processes.js';
+import { at, findingsOf, klog, LONE, print, STALL } from '../support/incident.js';
+import { nested, request, step } from '../support/models.js';
+import { EXAMPLE, fixture, ROOT } from '../support/processes.js';
+import { joined, read } from '../support/read.js';
 
-const at = (index, offsetMs, ms, client = 'kubelet', more = {}) =>
-  request(index, {
-    startMs: START_MS + offsetMs,
-    ms,
-    ...more,
-    fields: { 'user-agent': `${client}/v1`, ...more.fields },
-  });
-const print = (...models) => models.map((model) => printBlock(model)).join('');
-const klog = (clock, text) => `W0710 ${clock}       1 dispatcher.go:210] ${text}\n`;
 const shareOf = ({ time }, name) => time.find((entry) => entry.name === name);
-const STALL = print(
-  at(0, 0, 1500, 'helm'),
-  at(1, 500, 1004),
-  at(2, 900, 610, 'kube-scheduler', {
-    fields: { url: '/apis/coordination.k8s.io/v1/namespaces/kube-system/leases/kube-scheduler' },
-  }),
-);
-const LONE = print(at(3, 30_000, 700));
 
-async function findingsOf(files, ...flags) {
-  const paths = Array.isArray(files) ? files : Object.keys(files);
-  const { code, stdout } = await klogtrace(['report', '--json', ...paths, ...flags], {
-    cwd: scratch(Array.isArray(files) ? {} : files),
-  });
-  expect(code).toBe(0);
-  return JSON.parse(stdout);
+/** The milliseconds of a request in which a step, a call or a read without steps was running, by sampling each. */
+function coveredMs({ lead, parts }) {
+  const covered = new Set();
+  for (const { root, start } of [lead, ...parts]) {
+    const visit = ({ kind, name, children, start: from, end }) => {
+      const isLeafCall = children.length === 0 && /^(Get|List)| etcd3/.test(name);
+      if (kind === 'step' || isLeafCall || /^Call |^(Get|List).* etcd3/.test(name)) {
+        const [first, last] = [from, end].map((nanos) => Math.round(start.ms + (start.nanos + nanos) / 1e6));
+        for (let ms = first; ms < last; ms++) covered.add(ms);
+      }
+      children.forEach(visit);
+    };
+    visit(root);
+  }
+  return covered.size;
 }
 
 test('finds a stall, its shared cause, its clients and their leases', async () => {
@@ -73,7 +67,7 @@ test.each([
   [{ url: '/api/v1/namespaces/a/configmaps/log' }, 0],
 ])('%j is long by design: %i', async (fields, longRunning) => {
   const files = { 'api.log': print(at(0, 0, 600_000, 'kubectl', { name: 'Get', fields, items: [] })) + LONE };
-  for (const findings of [await findingsOf(files), await findingsOf(files, '--drop-field', 'url,verb')]) {
+  for (const findings of [await findingsOf(files), await findingsOf(files, { dropField: ['url,verb'] })]) {
     expect([findings.longRunning, findings.stalls.length, findings.slowest.length]).toEqual([
       longRunning,
       1 - longRunning,
@@ -160,7 +154,7 @@ describe('time', () => {
     const part = { ...at(1, 100, 800, 'x', { name, items: [] }), fields };
     const files = { 'api.log': print(part, at(0, 0, 1000, 'x', { items: [] })) };
     const findings = await findingsOf(files);
-    expect((await findingsOf(files, '--drop-field', 'audit-id')).operations).toBe(operations);
+    expect((await findingsOf(files, { dropField: ['audit-id'] })).operations).toBe(operations);
     expect([findings.blocks, findings.operations, findings.stalls.length]).toEqual([2, operations, operations - 1]);
   });
 });
@@ -189,7 +183,7 @@ test('a webhook that fails just after a stall did not fail in it', async () => {
 });
 
 test('what a filter took out is not said to be missing from the log', async () => {
-  const { evidence, next } = await findingsOf([fixture('kube-apiserver-1.25.3.log')], '--min-duration', '1s');
+  const { evidence, next } = await findingsOf([fixture('kube-apiserver-1.25.3.log')], { minDuration: '1s' });
   expect([...evidence, ...next].join()).not.toMatch(/No webhook call|does not say/);
 });
 
@@ -200,8 +194,8 @@ test("etcd's log alone is not called quiet", async () => {
     evidence: ['etcd logged: slow fsync (1.40s).'],
   });
   const blocks = [0, 1].map((index) => printBlock(at(index, 0, 900, 'x', { items: [step('s', 0, 900)] }), 'G'));
-  const { stdout } = await klogtrace(['report'], { input: blocks.join('') + line.replace(':26.', ':40.') });
-  expect(stdout).toContain('etcd logged: no warning besides');
+  const findings = await findingsOf({ 'etcd.log': blocks.join('') + line.replace(':26.', ':40.') });
+  expect(renderText(findings, 120)).toContain('etcd logged: no warning besides');
 });
 
 test.each([
@@ -223,10 +217,10 @@ test("etcd's log of another time is not taken for its silence", async () => {
 
 test('filters apply to webhook failures too, and an emptied log is not called quiet', async () => {
   const files = { 'api.log': STALL + klog('03:29:40.000000', 'Failed calling webhook, failing open a.example: no') };
-  expect((await findingsOf(files, '--until', '2024-07-10T03:29:30Z')).webhookFailures).toEqual([]);
-  const dropped = await findingsOf(files, '--drop-field', 'webhook', '--drop-field', 'err');
+  expect((await findingsOf(files, { until: '2024-07-10T03:29:30Z' })).webhookFailures).toEqual([]);
+  const dropped = await findingsOf(files, { dropField: ['webhook', 'err'] });
   expect(dropped.webhookFailures).toMatchObject([{ webhook: '(dropped)', reasons: [{ name: '(dropped)' }] }]);
-  expect(await findingsOf(files, '--min-duration', '1m')).toMatchObject({
+  expect(await findingsOf(files, { minDuration: '1m' })).toMatchObject({
     filtered: 3,
     verdict: expect.stringContaining('--min-duration'),
   });
@@ -251,68 +245,12 @@ test.each([
 ])('%s spent most on %s, and its shares add up', async (name, cause) => {
   const { time } = await findingsOf([fixture(name)]);
   expect(time[0].name).toBe(cause);
+
+  // Counted another way: an operation is slow for as long as its lead, and explained wherever a step or call runs.
+  const requests = joined((await read({ paths: [fixture(name)] })).traces).filter(({ lead }) => !lead.longRunning);
+  const slowMs = sum(requests, ({ lead }) => lead.root.end / 1e6);
+  const unexplainedMs = shareOf({ time }, 'unexplained')?.ms ?? 0;
+  expect(Math.abs(slowMs - sum(requests, coveredMs) - unexplainedMs)).toBeLessThan(0.001 * slowMs);
+  for (const { ms, share } of time) expect(share).toBeCloseTo(ms / slowMs, 3);
   expect(time.reduce((sum, { share }) => sum + share, 0)).toBeCloseTo(1, 2);
-});
-
-describe('in the terminal', () => {
-  const HOSTILE = print(
-    at(0, 0, 900, 'a\x1b]0;x\x07\x9b', {
-      items: [nested('Create etcd3', 0, 300), step('failed', 300, 900, { err: 'no\x1b]8;;\x07\u202e' })],
-    }),
-  );
-
-  test('the report fits one screen', async () => {
-    const { stdout } = await klogtrace(['report', 'kube-apiserver.log'], { cwd: join(ROOT, 'examples') });
-    expect(stdout.split('\n').length).toBeLessThanOrEqual(52);
-    expect(Math.max(...stdout.split('\n').map(({ length }) => length))).toBeLessThanOrEqual(120);
-  });
-
-  test.each([[[]], [['--json']], [['--trace', request(0).number]]])('log text cannot act, with %j', async (flags) => {
-    const { stdout } = await klogtrace(['report', ...flags], { input: HOSTILE });
-    expect(stdout).toContain('no\\u001b');
-    expect(stdout).not.toMatch(/[^\P{Cc}\n]|\u202e/u);
-  });
-
-  test.each(['1000000000', 'Trace[1000000000]', '00000001-AADA-46a4-a4c2-ecb95242b28a'])(
-    '--trace %s draws a waterfall',
-    async (id) => {
-      const { stdout } = await klogtrace(['report', '--trace', id], { input: HOSTILE + LONE });
-      expect(stdout).toMatch(
-        /Update leases +\+0ms +900ms +\|█+\|\n {2}Create etcd3 +\+0ms +~300ms +\|░+ +\|\n {2}failed +\+300ms +600ms +\| +█+\|\n +error: no/,
-      );
-    },
-  );
-
-  test('--trace draws the blocks that an old version logs apart', async () => {
-    const part = {
-      ...at(1, 100, 800, 'x', { name: 'GuaranteedUpdate etcd3', items: [] }),
-      fields: [['type', '*coordination.Lease']],
-    };
-    const { stdout } = await klogtrace(['report', '--trace', request(0).number], {
-      input: print(part, at(0, 0, 1000, 'x', { items: [] })),
-    });
-    expect(stdout).toMatch(/\n {2}GuaranteedUpdate etcd3 +\+100ms +800ms/);
-  });
-
-  test('--trace exits 1 for a block that is not there', async () => {
-    expect((await klogtrace(['report', '--trace', '5'], { input: LONE })).code).toBe(1);
-  });
-});
-
-test.each([
-  ['a.log', 'anything', 2],
-  ['a.log.1.gz', 'anything', 2],
-  ['paste.txt', LONE, 2],
-  ['page.html', 'anything', 0],
-  ['page.log', '<!doctype html> Trace[1]', 0],
-])('--html over %s, which is no input', async (name, content, code) => {
-  const cwd = scratch({ [name]: content, 'b.log': LONE });
-  expect((await klogtrace(['report', '--html', name, 'b.log'], { cwd })).code).toBe(code);
-  expect(readFileSync(join(cwd, name), 'utf8') === content).toBe(code === 2);
-});
-
-test('--html refuses to overwrite an input', async () => {
-  const cwd = scratch({ 'api.log': LONE });
-  expect((await klogtrace(['report', 'api.log', '--html', 'api.log'], { cwd })).code).toBe(2);
-  expect(readFileSync(join(cwd, 'api.log'), 'utf8')).toBe(LONE);
 });

@@ -1,40 +1,89 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http2';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { openBackend } from '../../src/export/backend.ts';
 import { resolveDestination } from '../../src/export/destination.ts';
+import { describeFailure, Sender } from '../../src/export/sender.ts';
 import { sendSpans } from '../../src/index.ts';
 import { printBlock } from '../support/go-printer.js';
 import { request, step } from '../support/models.js';
-import { eventually, spansOfLines, startReceiver } from '../support/otlp.js';
-import { EXAMPLE, freePorts, klogtrace, startCli } from '../support/processes.js';
+import { startReceiver } from '../support/otlp.js';
+import { EXAMPLE, freePorts } from '../support/processes.js';
 import { read } from '../support/read.js';
 
 const BLOCK = printBlock(request(0));
-const send = (url, ...flags) => klogtrace(['send', '--endpoint', url, ...flags], { input: BLOCK });
 const field = (number, bytes) => Buffer.concat([Buffer.from([(number << 3) | 2, bytes.length]), Buffer.from(bytes)]);
 const TWO_REJECTED = field(1, Buffer.concat([Buffer.from([8, 2]), field(2, 'too old')]));
 
-test('sends what convert writes, with headers and gzip', async () => {
+/** Sends a log as `send` does. `said` is all that it would print. */
+async function send(endpoint, { log = BLOCK, retryForMs = 30_000, env = {}, signal, ...options } = {}) {
+  const backend = await openBackend(resolveDestination({ endpoint, ...options }, env));
+  const notices = [];
+  const sender = new Sender(backend, { retryForMs, signal, onNotice: (notice) => notices.push(notice) });
+  await sender.add((await read(log)).spans);
+  const delivery = await sender.finish().finally(backend.close);
+  const isDelivered = delivery.undelivered === 0;
+  if (!isDelivered) notices.push(describeFailure(delivery, backend.label));
+  return { ...delivery, isDelivered, said: notices.join('\n') };
+}
+
+test.each(['http/json', 'http/protobuf'])('the official exporter sends %s, and names us too', async (protocol) => {
   const receiver = await startReceiver();
-  const env = { OTEL_EXPORTER_OTLP_HEADERS: 'a=variable,b=x%20y', OTEL_EXPORTER_OTLP_COMPRESSION: 'gzip' };
-  const { code, stderr } = await klogtrace(['send', EXAMPLE, '--endpoint', receiver.url, '--header', 'A=flag'], {
-    env,
+  await send(receiver.url.replace('//', '//me:secret@'), { protocol });
+  expect(receiver.requests[0].headers).toMatchObject({
+    'user-agent': expect.stringMatching(/^klogtrace\/\S+ OTel-OTLP-Exporter-JavaScript\/\S+$/),
+    authorization: `Basic ${btoa('me:secret')}`,
   });
-  expect([code, receiver.requests.length]).toEqual([0, 2]);
-  expect(stderr).toContain('762 spans sent');
-  expect(receiver.requests[0]).toMatchObject({
-    url: '/v1/traces',
-    headers: { a: 'flag', b: 'x y', 'content-encoding': 'gzip' },
+});
+
+test('the exporter adds no header from variables that the destination left out', async () => {
+  vi.stubEnv('OTEL_EXPORTER_OTLP_HEADERS', 'vendor-key=secret');
+  onTestFinished(() => vi.unstubAllEnvs());
+  const receiver = await startReceiver();
+  await send(receiver.url);
+  expect(receiver.requests[0].headers).not.toHaveProperty('vendor-key');
+  expect(process.env.OTEL_EXPORTER_OTLP_HEADERS).toBe('vendor-key=secret');
+});
+
+test('two backends at once each hear their own answers', async () => {
+  const [good, bad] = [await startReceiver(), await startReceiver(() => [401])];
+  expect(await Promise.all([send(good.url), send(bad.url)])).toMatchObject([{ delivered: 3 }, { undelivered: 3 }]);
+});
+
+describe('a refusal of the content', () => {
+  const withSteps = (names) => printBlock(request(0, { items: names.map((name) => step(name, 0, 1)) }));
+  const refusingBad = ({ spans }) => (spans.some(({ name }) => name === 'bad') ? [400, 'no'] : undefined);
+
+  test('costs only the spans at fault', async () => {
+    const receiver = await startReceiver(refusingBad);
+    const log = withSteps(Array.from({ length: 600 }, (_, index) => (index % 250 === 0 ? 'bad' : 'good')));
+    expect(await send(receiver.url, { log })).toMatchObject({ delivered: 598, undelivered: 3 });
+    expect(new Set(receiver.accepted.map(({ spanId }) => spanId)).size).toBe(598);
   });
-  expect(receiver.accepted).toMatchObject(spansOfLines((await klogtrace(['convert', EXAMPLE])).stdout));
+
+  test('is narrowed down though the backend is busy at every second request', async () => {
+    const receiver = await startReceiver((incoming) => (incoming.index % 2 ? [429] : refusingBad(incoming)));
+    expect(await send(receiver.url, { log: withSteps(['bad']) })).toMatchObject({ delivered: 1, undelivered: 1 });
+  });
+
+  test('of every span ends the sending', async () => {
+    let requests = 0;
+    const refuse = async ({ length }) =>
+      ++requests && (length ? { kind: 'refused', about: 'content', cause: 'no' } : { kind: 'accepted' });
+    const sender = new Sender({ label: 'backend', send: refuse }, { onNotice() {} });
+    await sender.add((await read(withSteps(Array(5000).fill('bad')))).spans);
+    expect(await sender.finish()).toEqual({ delivered: 0, undelivered: 5001, cause: 'no' });
+    expect(requests).toBeLessThan(4100);
+  });
 });
 
 test('bounds batches in bytes, and halves one that is too large', async () => {
   const receiver = await startReceiver(({ body }) => (body.length > 250_000 ? [413] : undefined));
-  const input = printBlock(
+  const log = printBlock(
     request(0, { items: Array.from({ length: 50 }, () => step('s', 0, 1, { text: 'x'.repeat(100_000) })) }),
   );
-  expect((await klogtrace(['send', '--endpoint', receiver.url], { input })).code).toBe(0);
+  expect((await send(receiver.url, { log })).isDelivered).toBe(true);
   expect(receiver.accepted).toHaveLength(51);
   expect(Math.max(...receiver.requests.map(({ body }) => body.length))).toBeLessThan(1024 * 1024);
 });
@@ -59,43 +108,52 @@ describe('retries', () => {
       if (index > 0) return undefined;
       return fault === 'reset' ? response.destroy() && 'handled' : [fault];
     });
-    const { code, stderr } = await send(receiver.url);
-    expect([code, receiver.accepted.length]).toEqual([0, 3]);
-    expect(stderr).toContain('retrying');
+    const { isDelivered, said } = await send(receiver.url);
+    expect([isDelivered, receiver.accepted.length]).toEqual([true, 3]);
+    expect(said).toContain('retrying');
   });
 
   test('not before Retry-After, so not at all when that is past --retry-for', async () => {
     const receiver = await startReceiver(() => [429, '', { 'retry-after': '120' }]);
-    const { code, stderr } = await send(receiver.url);
-    expect([code, receiver.requests.length]).toEqual([1, 1]);
-    expect(stderr).toContain('asks for a wait of 2m00s');
+    const { isDelivered, said } = await send(receiver.url);
+    expect([isDelivered, receiver.requests.length]).toEqual([false, 1]);
+    expect(said).toContain('asks for a wait of 2m00s');
+  });
+
+  test('only as the policy says, though the exporter would at once', async () => {
+    const receiver = await startReceiver(() => [503, '', { 'retry-after': '0' }]);
+    const backend = await openBackend(resolveDestination({ endpoint: receiver.url }, {}));
+    onTestFinished(backend.close);
+    const { spans } = await read(BLOCK);
+    for (let attempt = 0; attempt < 5; attempt++) {
+      expect((await backend.send(spans)).kind).toBe('retry');
+      await sleep(20);
+    }
+    expect(receiver.requests).toHaveLength(5);
+  });
+
+  test('no longer once it is interrupted', async () => {
+    const stop = new AbortController();
+    const receiver = await startReceiver(() => stop.abort() ?? 'handled');
+    expect(await send(receiver.url, { signal: stop.signal })).toMatchObject({ undelivered: 3, cause: 'interrupted' });
   });
 
   test('an answer that never ends', async () => {
     const receiver = await startReceiver(({ index }, response) =>
       index === 0 ? response.write('{') && 'handled' : undefined,
     );
-    const env = { OTEL_EXPORTER_OTLP_TIMEOUT: '1000' };
-    const { code, stderr } = await klogtrace(['send', '--endpoint', receiver.url], { input: BLOCK, env });
-    expect([code, stderr.includes('no answer within 1.00s')]).toEqual([0, true]);
+    const env = { OTEL_EXPORTER_OTLP_TIMEOUT: '500' };
+    const { isDelivered, said } = await send(receiver.url, { env });
+    expect([isDelivered, said.includes('no answer within 500ms')]).toEqual([true, true]);
   });
 
   test.each(['http/json', 'grpc'])(
     'until --retry-for over %s, then counts all that was not delivered',
     async (protocol) => {
       const url = `http://127.0.0.1:${(await freePorts(1))[0]}`;
-      const { code, stderr } = await klogtrace([
-        'send',
-        EXAMPLE,
-        '--endpoint',
-        url,
-        '--protocol',
-        protocol,
-        '--retry-for',
-        '300ms',
-      ]);
-      expect(code).toBe(1);
-      expect(stderr).toMatch(new RegExp(`762 spans not delivered to ${url}.*(connection refused|ECONNREFUSED)`));
+      const { isDelivered, said } = await send(url, { log: { paths: [EXAMPLE] }, protocol, retryForMs: 300 });
+      expect(isDelivered).toBe(false);
+      expect(said).toMatch(new RegExp(`762 spans not delivered to ${url}.*(connection refused|ECONNREFUSED)`));
     },
   );
 });
@@ -121,18 +179,13 @@ test.each([
   ['a 403 that is cut inside the token', 'http/json', [403, `${'x'.repeat(292)} hunter22`], /x \[hidde/],
   ['a 500', 'http/json', [500], /HTTP 500/],
   ['a redirect', 'http/json', [302, '', { location: '/login' }], /redirects to \/login/],
-])('%s over %s exits 1 with the cause, and is not sent again', async (_name, protocol, answer, message) => {
+])('%s over %s fails with the cause, and is not sent again', async (_name, protocol, answer, message) => {
   const receiver = await startReceiver(() => answer);
-  const { code, stderr } = await send(
-    receiver.url,
-    '--protocol',
-    protocol,
-    '--header',
-    'authorization=Bearer hunter22',
-  );
-  expect([code, receiver.requests.length]).toEqual([1, 1]);
-  expect(stderr).toMatch(message);
-  expect(stderr).not.toContain('hunter');
+  const { isDelivered, said } = await send(receiver.url, { protocol, headers: { authorization: 'Bearer hunter22' } });
+  // A 400 is followed by an empty request, to see whether the spans were at fault.
+  expect([isDelivered, receiver.requests.filter(({ body }) => body.length > 0).length]).toEqual([false, 1]);
+  expect(said).toMatch(message);
+  expect(said).not.toContain('hunter');
 });
 
 describe('gRPC', () => {
@@ -158,48 +211,17 @@ describe('gRPC', () => {
   };
 
   test.each([
-    ['UNAVAILABLE is retried', [{ 'grpc-status': 14 }], 0, 2, /retrying/],
-    ['RESOURCE_EXHAUSTED with a delay is retried', [comeBackIn(0)], 0, 2, /retrying/],
-    ['that delay is obeyed', [comeBackIn(120)], 1, 1, /wait of 2m00s/],
-    ['RESOURCE_EXHAUSTED without one is not', [{ 'grpc-status': 8 }], 1, 1, /RESOURCE_EXHAUSTED/],
-    ['a partial rejection is seen', [{}, TWO_REJECTED], 1, 1, /2 spans not delivered.*too old/],
-  ])('%s', async (_name, answer, exitCode, callCount, message) => {
+    ['UNAVAILABLE is retried', [{ 'grpc-status': 14 }], true, 2, /retrying/],
+    ['RESOURCE_EXHAUSTED with a delay is retried', [comeBackIn(0)], true, 2, /retrying/],
+    ['that delay is obeyed', [comeBackIn(120)], false, 1, /wait of 2m00s/],
+    ['RESOURCE_EXHAUSTED without one is not', [{ 'grpc-status': 8 }], false, 1, /RESOURCE_EXHAUSTED/],
+    ['a partial rejection is seen', [{}, TWO_REJECTED], false, 1, /2 spans not delivered.*too old/],
+  ])('%s', async (_name, answer, succeeds, callCount, message) => {
     const { url, calls } = await startGrpc(answer);
-    const { code, stderr } = await send(url, '--protocol', 'grpc', '--header', 'X-Scope-OrgID=team');
-    expect([code, calls.length, calls[0]['x-scope-orgid']]).toEqual([exitCode, callCount, 'team']);
-    expect(stderr).toMatch(message);
+    const { isDelivered, said } = await send(url, { protocol: 'grpc', headers: { 'X-Scope-OrgID': 'team' } });
+    expect([isDelivered, calls.length, calls[0]['x-scope-orgid']]).toEqual([succeeds, callCount, 'team']);
+    expect(said).toMatch(message);
   });
-});
-
-test('a pipe that stays open delivers each block, also of a dialect without END', async () => {
-  const receiver = await startReceiver();
-  const { child, done } = startCli(['send', '--endpoint', receiver.url]);
-  child.stdin.write(BLOCK);
-  await eventually(() => expect(receiver.accepted).toHaveLength(3));
-  child.stdin.write(printBlock(request(1, { items: [step('s', 0, 600)] }), 'C'));
-  await eventually(() => expect(receiver.accepted).toHaveLength(5));
-
-  receiver.answer = () => [404];
-  child.stdin.write(printBlock(request(2)));
-  expect(await done).toMatchObject({ code: 1, stderr: expect.stringContaining('3 spans not delivered') });
-});
-
-test('--shift-to-now moves a log by one offset, under other ids', async () => {
-  const [plain, shifted] = [await startReceiver(), await startReceiver()];
-  const before = Date.now();
-  const { stderr } = await klogtrace(['send', EXAMPLE, '--endpoint', shifted.url, '--shift-to-now']);
-  await klogtrace(['send', EXAMPLE, '--endpoint', plain.url]);
-  const shiftMs = shifted.accepted[0].attributes['klogtrace.shift_ms'];
-  for (const [index, span] of shifted.accepted.entries()) {
-    const original = plain.accepted[index];
-    expect(BigInt(span.startTimeUnixNano) - BigInt(original.startTimeUnixNano)).toBe(BigInt(shiftMs) * 1_000_000n);
-    expect([span.traceId === original.traceId, span.spanId === original.spanId]).toEqual([false, false]);
-  }
-  const endMs = Math.max(...shifted.accepted.map(({ endTimeUnixNano }) => endTimeUnixNano / 1e6));
-  expect(endMs >= before - 1 && endMs <= Date.now()).toBe(true);
-  expect(stderr).not.toContain('use --shift-to-now');
-  expect((await send(plain.url)).stderr).toContain('use --shift-to-now');
-  expect((await send(plain.url, '--shift-to-now')).code).toBe(2);
 });
 
 describe('the destination', () => {

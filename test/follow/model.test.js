@@ -14,6 +14,7 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { toOtlpJson } from '../../src/index.ts';
 import { printEntry } from '../support/go-printer.js';
 import { request, SEED, step } from '../support/models.js';
 import { scratch } from '../support/processes.js';
@@ -169,7 +170,7 @@ test('whatever happens, the spans delivered are those of converting all that was
 
       const expected = byId((await read({ paths: [join(directory, 'truth')] })).spans);
       expect([...new Set(harness.delivered.map(idOf))].sort()).toEqual([...expected.keys()].sort());
-      for (const span of harness.delivered) expect(byId([span]).get(idOf(span))).toBe(expected.get(idOf(span)));
+      expect(harness.delivered.filter((span) => toOtlpJson([span]) !== expected.get(idOf(span)))).toEqual([]);
       expect(harness.messages.filter((message) => /lost/.test(message))).toEqual([]);
       expect(harness.counts.bytesBehind).toBe(0);
     },

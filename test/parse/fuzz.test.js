@@ -9,7 +9,7 @@ import { renderText } from '../../src/report/text.ts';
 import { asShownBy, DIALECTS, printEntry } from '../support/go-printer.js';
 import { chunkSizes, inChunks, modelsFor, SEED } from '../support/models.js';
 import { EXAMPLE, fixture } from '../support/processes.js';
-import { idOf, read } from '../support/read.js';
+import { idOf, parse, read } from '../support/read.js';
 import { WRAPPERS } from '../support/wrappers.js';
 
 const seconds = Number(process.env.FUZZ_SECONDS ?? 0);
@@ -91,7 +91,7 @@ function expectValid(spans) {
     ];
     const isValid =
       /^[\da-f]{32}\/[\da-f]{16}$/.test(idOf(span)) && times.every((time, index) => time >= (times[index - 1] ?? 0n));
-    expect(isValid, `${span.name} at ${times}`).toBe(true);
+    if (!isValid) expect.fail(`${span.name} at ${times}`);
   }
 }
 
@@ -114,7 +114,7 @@ test('no mutation of a log crashes the parser, gives an invalid span, or makes c
       const whole = await read([bytes]);
       expectValid(whole.spans);
       expect(whole.problems.filter(({ kind }) => kind !== 'unused-line')).toEqual([]);
-      const chunked = await read(
+      const chunked = parse(
         inChunks(
           bytes,
           sizes.map((size) => size + 20),

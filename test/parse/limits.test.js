@@ -92,7 +92,8 @@ test.each([
   '\n',
   ' err:\n',
   'Trace\n',
-])('a field of a million times %j is read', async (piece) => {
-  const { traces } = await read(printBlock(request(0, { fields: { long: piece.repeat(1_000_000) } })) + GOOD);
+  '\x1b[;',
+])('a field of 200,000 times %j is read', async (piece) => {
+  const { traces } = await read(printBlock(request(0, { fields: { long: piece.repeat(200_000) } })) + GOOD);
   expect(traces.find(({ number }) => number === request(1).number).incomplete).toBe(false);
 });

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { asShownBy, DIALECTS, printEntry } from '../support/go-printer.js';
 import { chunkSizes, inChunks, modelsFor, SEED } from '../support/models.js';
-import { idOf, read } from '../support/read.js';
+import { idOf, parse } from '../support/read.js';
 import { WRAPPERS } from '../support/wrappers.js';
 
 const MS = 1e6;
@@ -33,59 +33,48 @@ function expectItems(nodes, items, startError) {
 }
 
 describe.each(DIALECTS)('dialect %s', (dialect) => {
-  test('gives back the tree that was printed, in any chunks', async () => {
-    const property = fc.asyncProperty(
-      modelsFor(dialect),
-      ZONES,
-      chunkSizes,
-      async (models, [timezone, offsetMs], sizes) => {
-        const { traces, problems } = await read(
-          inChunks(WRAPPERS.plain.wrap(entriesOf(models, dialect, offsetMs)), sizes),
-          { timezone },
-        );
-        expect(problems).toEqual([]);
-        expect(traces).toHaveLength(models.length);
-        for (const [index, { root, start, incomplete }] of traces.entries()) {
-          const model = asShownBy(models[index], dialect);
-          const startError = (start.ms - model.startMs) * MS + start.nanos - model.startNanos;
-          expect([root.name, [...root.fields], root.end, root.estimated, incomplete]).toEqual([
-            model.name,
-            model.fields,
-            model.duration,
-            false,
-            false,
-          ]);
-          expect(Math.abs(startError)).toBeLessThan(0.1 * MS);
-          expectItems(root.children, model.items, startError);
-          if ('ABCE'.includes(dialect)) expect(root.children.some(({ estimated }) => estimated)).toBe(false);
-        }
-      },
-    );
-    await fc.assert(property, { seed: SEED, numRuns: 150 });
+  test('gives back the tree that was printed, in any chunks', () => {
+    const property = fc.property(modelsFor(dialect), ZONES, chunkSizes, (models, [timezone, offsetMs], sizes) => {
+      const { traces, problems } = parse(inChunks(WRAPPERS.plain.wrap(entriesOf(models, dialect, offsetMs)), sizes), {
+        timezone,
+      });
+      expect(problems).toEqual([]);
+      expect(traces).toHaveLength(models.length);
+      for (const [index, { root, start, incomplete }] of traces.entries()) {
+        const model = asShownBy(models[index], dialect);
+        const startError = (start.ms - model.startMs) * MS + start.nanos - model.startNanos;
+        expect([root.name, [...root.fields], root.end, root.estimated, incomplete]).toEqual([
+          model.name,
+          model.fields,
+          model.duration,
+          false,
+          false,
+        ]);
+        expect(Math.abs(startError)).toBeLessThan(0.1 * MS);
+        expectItems(root.children, model.items, startError);
+        if ('ABCE'.includes(dialect)) expect(root.children.some(({ estimated }) => estimated)).toBe(false);
+      }
+    });
+    fc.assert(property, { seed: SEED, numRuns: 150 });
   });
 
   test.each(Object.entries(WRAPPERS))(
     'in %s gives the spans of the clean log',
-    async (_name, { wrap, showsZone, origin = {} }) => {
-      const property = fc.asyncProperty(
-        modelsFor(dialect),
-        ZONES,
-        chunkSizes,
-        async (models, [timezone, offsetMs], sizes) => {
-          const entries = entriesOf(models, dialect, offsetMs);
-          const clean = await read(WRAPPERS.plain.wrap(entries), { timezone });
-          const wrapped = await read(inChunks(wrap(entries), sizes), showsZone ? {} : { timezone });
-          // Some wrappers replace the klog header, which alone has the start's microseconds.
-          const essence = ({ spans, traces }) => ({
-            spans: spans.map((span) => [idOf(span), span.name, span.attributes, span.status]).sort(),
-            starts: traces.map(({ start }) => start.ms).sort(),
-          });
-          expect(wrapped.problems).toEqual([]);
-          expect(essence(wrapped)).toEqual(essence(clean));
-          for (const trace of wrapped.traces) expect(trace.origin).toMatchObject(origin);
-        },
-      );
-      await fc.assert(property, { seed: SEED, numRuns: 12 });
+    (_name, { wrap, showsZone, origin = {} }) => {
+      const property = fc.property(modelsFor(dialect), ZONES, chunkSizes, (models, [timezone, offsetMs], sizes) => {
+        const entries = entriesOf(models, dialect, offsetMs);
+        const clean = parse([WRAPPERS.plain.wrap(entries)], { timezone });
+        const wrapped = parse(inChunks(wrap(entries), sizes), showsZone ? {} : { timezone });
+        // Some wrappers replace the klog header, which alone has the start's microseconds.
+        const essence = ({ spans, traces }) => ({
+          spans: spans.map((span) => [idOf(span), span.name, span.attributes, span.status]).sort(),
+          starts: traces.map(({ start }) => start.ms).sort(),
+        });
+        expect(wrapped.problems).toEqual([]);
+        expect(essence(wrapped)).toEqual(essence(clean));
+        for (const trace of wrapped.traces) expect(trace.origin).toMatchObject(origin);
+      });
+      fc.assert(property, { seed: SEED, numRuns: 12 });
     },
   );
 });

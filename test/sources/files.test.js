@@ -41,6 +41,15 @@ describe.each(['plain', 'cri', 'docker', 'eks document', 'gke csv'])(
   },
 );
 
+test.each([
+  ['UTF-16, as PowerShell appends it', utf16(block(1).replaceAll('\n', '\r\n'))],
+  ['a file with a BOM', Buffer.from(`\ufeff${block(1)}`)],
+  ['lines in colour', Buffer.from(block(1).replace(/^.+$/gm, '\x1b[1;31m$&\x1b[0m\x1b[K'))],
+])('a log may go on with %s', async (_name, bytes) => {
+  const { spans } = await read(Buffer.concat([Buffer.from(block(0) + 'filler\n'.repeat(1000)), bytes]));
+  expect(toOtlpJson(spans)).toBe(toOtlpJson((await read(blocks(2))).spans));
+});
+
 test('a micro sign survives being re-encoded', async () => {
   const text = printBlock(request(0, { items: [step('s', 0, 0.04)] }), 'C');
   for (const bytes of [Buffer.from(text, 'latin1'), text.replaceAll('µ', 'Âµ')]) {

@@ -3,7 +3,8 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { toOtlpJson, toSpans } from '../../src/index.ts';
 import { printBlock } from '../support/go-printer.js';
-import { modelsFor, SEED } from '../support/models.js';
+import { modelsFor, request, SEED, step } from '../support/models.js';
+import { spansOfLines } from '../support/otlp.js';
 import { read } from '../support/read.js';
 
 const withoutDefaults = (key, value) =>
@@ -30,4 +31,11 @@ test("our OTLP JSON is the official serialiser's, less its defaults", async () =
     expect(ours).toMatch(/^\P{Cc}+\n$/u);
   });
   await fc.assert(property, { seed: SEED, numRuns: 200 });
+});
+
+test('a block too large for one line of output takes several', async () => {
+  const items = Array.from({ length: 3000 }, () => step('s', 0, 1, { text: 'x'.repeat(2000) }));
+  const text = toOtlpJson((await read(printBlock(request(0, { items })))).spans);
+  expect(spansOfLines(text)).toHaveLength(3001);
+  expect(Math.max(...text.split('\n').map(({ length }) => length))).toBeLessThan(1024 * 1024);
 });

@@ -1,4 +1,8 @@
 import { readTraces, toSpans } from '../../src/index.ts';
+import { Joiner } from '../../src/join/joiner.ts';
+import { LogParser } from '../../src/read/log-parser.ts';
+import { Selector } from '../../src/read/selector.ts';
+import { parseZone } from '../../src/timing/zone.ts';
 
 /** Reads text, a list of chunks, or `{ paths }`. */
 export async function read(input, options = {}) {
@@ -23,3 +27,32 @@ export const idOf = (span) => `${span.spanContext().traceId}/${span.spanContext(
 
 /** Text from lines. */
 export const log = (...lines) => `${lines.join('\n')}\n`;
+
+export function joined(traces) {
+  const requests = [];
+  const joiner = new Joiner((request) => requests.push(request));
+  for (const trace of traces) joiner.add(trace);
+  joiner.end();
+  return requests;
+}
+
+/** As `read`, for text in chunks, but by the parser alone: awaiting thousands of tiny chunks takes longer than parsing. */
+export function parse(chunks, { timezone } = {}) {
+  const problems = [];
+  const traces = [];
+  const selector = new Selector({});
+  const settings = {
+    zone: timezone && parseZone(timezone),
+    droppedFields: new Set(),
+    onProblem: (problem) => problems.push(problem),
+  };
+  const parser = new LogParser(
+    { name: 'stream' },
+    settings,
+    ({ trace }) => selector.keeps(trace) && traces.push(trace),
+  );
+  parser.beginFile('stream');
+  for (const chunk of chunks) parser.write(Buffer.isBuffer(chunk) ? chunk : Buffer.from(chunk));
+  parser.end();
+  return { traces, problems, spans: traces.flatMap((trace) => toSpans(trace)) };
+}

@@ -1,0 +1,54 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { Inputs } from '../../src/cli/inputs.ts';
+import { call } from '../support/call.js';
+import { at, LONE, print } from '../support/incident.js';
+import { nested, request, step } from '../support/models.js';
+import { klogtrace, ROOT, scratch } from '../support/processes.js';
+
+const HOSTILE = print(
+  at(0, 0, 900, 'a\x1b]0;x\x07\x9b', {
+    items: [nested('Create etcd3', 0, 300), step('failed', 300, 900, { err: 'no\x1b]8;;\x07\u202e' })],
+  }),
+);
+
+test('the report fits one screen', async () => {
+  const { stdout } = await klogtrace(['report', 'kube-apiserver.log'], { cwd: join(ROOT, 'examples') });
+  expect(stdout.split('\n').length).toBeLessThanOrEqual(52);
+  expect(Math.max(...stdout.split('\n').map(({ length }) => length))).toBeLessThanOrEqual(120);
+});
+
+test.each([[[]], [['--json']], [['--trace', request(0).number]]])('log text cannot act, with %j', async (flags) => {
+  const { stdout } = await call(['report', ...flags], { input: HOSTILE });
+  expect(stdout).toContain('no\\u001b');
+  expect(stdout).not.toMatch(/[^\P{Cc}\n]|\u202e/u);
+});
+
+test('--trace exits 1 for a block that is not there', async () => {
+  expect((await call(['report', '--trace', '5'], { input: LONE })).code).toBe(1);
+});
+
+test.each([
+  ['a.log', 'anything', true],
+  ['a.log.1.gz', 'anything', true],
+  ['paste.txt', LONE, true],
+  ['page.html', 'anything', false],
+  ['page.log', '<!doctype html> Trace[1]', false],
+])('%s, which is no input, may be a log', (name, content, isLog) => {
+  const directory = scratch({ [name]: content, 'b.log': LONE });
+  const overwrite = () =>
+    new Inputs({ paths: [join(directory, 'b.log')] }).refuseToOverwrite('--html', join(directory, name));
+  if (isLog) expect(overwrite).toThrow(/would overwrite a log/);
+  else expect(overwrite).not.toThrow();
+});
+
+test.each([
+  ['api.log', 2],
+  ['other.log', 2],
+  ['page.html', 0],
+])('--html %s exits %i, and overwrites neither an input nor another log', async (name, code) => {
+  const cwd = scratch({ 'api.log': LONE, 'other.log': LONE, 'page.html': 'old' });
+  expect((await (code === 0 ? klogtrace : call)(['report', 'api.log', '--html', name], { cwd })).code).toBe(code);
+  expect(readFileSync(join(cwd, name), 'utf8')).toEqual(code === 2 ? LONE : expect.stringContaining('<!doctype html>'));
+});

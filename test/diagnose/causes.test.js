@@ -1,0 +1,56 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { causesOf } from '../../src/diagnose/causes.ts';
+import { SEED } from '../support/models.js';
+
+const LENGTH_MS = 60;
+/** In the order in which they claim a moment. */
+const SPANS = [
+  ['nested', 'Call mutating webhook', 'webhook', false],
+  ['step', 'Txn call succeeded', 'transaction', false],
+  ['nested', 'SerializeObject', 'response', false],
+  ['step', 'Filtered items', 'cache', false],
+  ['nested', 'List(recursive=true) etcd3', 'read', false],
+  ['step', 'Listing from storage done', 'read', true],
+  ['step', 'Object stored in database', 'write', true],
+  ['step', 'Sorted 12 things', 'step "Sorted # things"', false],
+];
+const node = (kind, name, from, to, children = []) => ({ kind, name, start: from * 1e6, end: to * 1e6, children });
+const blockOf = (name, spans) => ({
+  start: { ms: 1.7e12, nanos: 0 },
+  root: node(
+    'block',
+    name,
+    0,
+    LENGTH_MS,
+    spans.map(({ span: [kind, name], from, to }) => node(kind, name, from, to)),
+  ),
+});
+
+test('each moment counts once, for the first cause that claims it, in whichever block', () => {
+  const placed = fc
+    .tuple(fc.constantFrom(...SPANS), fc.nat(LENGTH_MS), fc.nat(LENGTH_MS))
+    .map(([span, a, b]) => ({ span, from: Math.min(a, b), to: Math.max(a, b) }));
+  const property = fc.property(fc.array(placed), fc.array(placed), (own, apart) => {
+    const expected = {};
+    for (let ms = 0; ms < LENGTH_MS; ms++) {
+      const running = [...own, ...apart].filter(({ from, to }) => from <= ms && ms < to).map(({ span }) => span);
+      const [, , cause, isInferred] = SPANS.find((span) => running.includes(span)) ?? [];
+      if (!cause) continue;
+      expected[cause] ??= { measuredMs: 0, inferredMs: 0 };
+      expected[cause][isInferred ? 'inferredMs' : 'measuredMs']++;
+    }
+    const times = causesOf({ lead: blockOf('Update', own), parts: [blockOf('Other', apart)] });
+    expect(Object.fromEntries([...times].filter(([, time]) => time.measuredMs + time.inferredMs > 0))).toEqual(
+      expected,
+    );
+  });
+  fc.assert(property, { seed: SEED, numRuns: 500 });
+});
+
+test('steps that overlap share their time as printed, or in the order given', () => {
+  const steps = ['a', 'b'].map((name) => ({ span: ['step', name], from: 0, to: 10 }));
+  const request = { lead: blockOf('Update', steps), parts: [] };
+  expect(causesOf(request).get('step "a"').measuredMs).toBe(10);
+  expect(causesOf(request, ['step "b"']).get('step "a"').measuredMs).toBe(0);
+});

@@ -1,0 +1,32 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import { expect, test } from 'vitest';
+import { ROOT } from './support/processes.js';
+
+const architecture = readFileSync(join(ROOT, 'docs/architecture.md'), 'utf8');
+const FOLDERS = [...architecture.matchAll(/^\| `(\w+)\/` +\|/gm)]
+  .map(([, name]) => name)
+  .filter((name) => name !== 'src');
+const MAY_DO_IO = ['sources', 'export', 'follow', 'view', 'cli'];
+
+const imports = readdirSync(join(ROOT, 'src'), { recursive: true })
+  .map((path) => path.replaceAll('\\', '/'))
+  .filter((path) => path.endsWith('.ts') && path !== 'index.ts')
+  .flatMap((path) => {
+    const found = readFileSync(join(ROOT, 'src', path), 'utf8').matchAll(/(?:from |import\()'([^']+)'/g);
+    return [...found].map(([, target]) => ({ path, folder: path.split('/')[0], target }));
+  });
+
+test('a folder imports only from those that the architecture lists above it', () => {
+  expect(new Set(imports.map(({ folder }) => folder))).toEqual(new Set(FOLDERS));
+  const upwards = imports.filter(({ path, folder, target }) => {
+    const [imported] = posix.join(path, '..', target).split('/');
+    return target.startsWith('.') && FOLDERS.indexOf(imported) > FOLDERS.indexOf(folder);
+  });
+  expect(upwards).toEqual([]);
+});
+
+test('only the edges do I/O', () => {
+  const io = imports.filter(({ target }) => /^node:(fs|net|http|child_process)/.test(target));
+  expect(new Set(io.map(({ folder }) => folder))).toEqual(new Set(MAY_DO_IO));
+});

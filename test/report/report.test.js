@@ -1,0 +1,44 @@
+import { expect, test } from 'vitest';
+import { renderText } from '../../src/report/text.ts';
+import { TraceFinder } from '../../src/report/trace-finder.ts';
+import { toWaterfall } from '../../src/report/waterfall.ts';
+import { renderWaterfall } from '../../src/report/waterfall-text.ts';
+import { at, findingsOf, LONE, print } from '../support/incident.js';
+import { nested, request, step } from '../support/models.js';
+import { joined, read } from '../support/read.js';
+
+const FAILED = print(
+  at(0, 0, 900, 'a', { items: [nested('Create etcd3', 0, 300), step('failed', 300, 900, { err: 'no' })] }),
+);
+
+async function draw(id, log) {
+  const finder = new TraceFinder(id);
+  for (const found of joined((await read(log)).traces)) finder.add(found);
+  return finder.requests.map((found) => renderWaterfall(toWaterfall(found), 0, 120)).join('');
+}
+
+test.each(['1000000000', 'Trace[1000000000]', '00000001-AADA-46a4-a4c2-ecb95242b28a'])(
+  '--trace %s draws a waterfall',
+  async (id) => {
+    expect(await draw(id, FAILED + LONE)).toMatch(
+      /Update leases +\+0ms +900ms +\|█+\|\n {2}Create etcd3 +\+0ms +~300ms +\|░+ +\|\n {2}failed +\+300ms +600ms +\| +█+\|\n +error: no/,
+    );
+  },
+);
+
+test.each([0, 1])(
+  '--trace draws the blocks that an old version logs apart, by the number of block %i',
+  async (index) => {
+    const part = {
+      ...at(1, 100, 800, 'x', { name: 'GuaranteedUpdate etcd3', items: [] }),
+      fields: [['type', '*coordination.Lease']],
+    };
+    const drawing = await draw(request(index).number, print(part, at(0, 0, 1000, 'x', { items: [] })));
+    expect(drawing).toMatch(/\n {2}GuaranteedUpdate etcd3 +\+100ms +800ms/);
+  },
+);
+
+test('a narrow terminal wraps the verdict', async () => {
+  const text = renderText(await findingsOf({ 'api.log': LONE }), 40);
+  expect(text).toContain('\nWaiting on etcd: 1 slow operation, no\nstall.\n');
+});
