@@ -1,33 +1,29 @@
-import { open } from 'node:fs/promises';
 import { basename } from 'node:path';
+import { clamp } from '../common/time.ts';
 import { tryReadAt } from '../sources/bytes.ts';
 import { GzipError } from '../sources/gunzip.ts';
 import { openText } from '../sources/open-text.ts';
-import type { DiskFile } from './disk-file.ts';
-import { createChecker, type Fingerprint, fingerprint, HEAD_BYTES, matches, PROBE_BYTES } from './fingerprint.ts';
+import { type DiskFile, FileMoved, readSeen, slices } from './disk-file.ts';
+import { type Fingerprint, fingerprint, HEAD_BYTES, matches, PROBE_BYTES } from './fingerprint.ts';
 import type { SavedFile } from './state.ts';
 
 const CHUNK_BYTES = 256 * 1024;
 const NOTHING = Buffer.alloc(0);
 
-/** The file at the path is no longer the one that was seen there. The next look will find where it went. */
-export class FileMoved extends Error {}
 /** The file begins as it did, but what was read from it is no longer there. */
 export class FileRewritten extends Error {}
+/** A rotation begins as the file that was read did, but ends too soon to show that it is that file. */
+export class RotationTooShort extends FileRewritten {}
 
 /** A place in a file's decompressed bytes. */
-export interface Place {
-  offset: number;
-  line: number;
-}
-
-type ReadAt = (position: number, length: number) => Promise<Buffer>;
+export type Place = Pick<SavedFile, 'offset' | 'line'>;
 
 /** How far one file has been read and acknowledged, through its renames and its compression. */
 export class Cursor implements Place {
   name: string;
-  /** Undefined until the file has been found again after a start. */
+  /** Undefined while the file has not been found, as after a start. */
   file: DiskFile | undefined;
+  inode: number | undefined;
   offset: number;
   line: number;
   acknowledged: Place;
@@ -39,10 +35,15 @@ export class Cursor implements Place {
   #finishedGzip: number | undefined;
   /** The file as it was when it was last read to its end. */
   #finished: DiskFile | undefined;
+  /** Kept between reads, since a gzip can only be entered at its start. It holds no file open. */
+  #inflating: AsyncGenerator<Buffer, undefined> | undefined;
+  #isLive = false;
+  /** A copy lacks what was written between the copying and the truncation, which may have been read already. */
+  #isCopy = false;
 
-  static atStartOf({ start, size }: DiskFile): Cursor {
+  static atStartOf({ start, stats }: DiskFile): Cursor {
     const nothing = fingerprint(NOTHING, start);
-    return new Cursor({ name: '', head: nothing, probe: nothing, offset: start, line: 1, size });
+    return new Cursor({ name: '', head: nothing, probe: nothing, offset: start, line: 1, size: stats.size });
   }
 
   constructor({ name, head, probe, offset, line, size, finishedGzip }: SavedFile) {
@@ -60,54 +61,45 @@ export class Cursor implements Place {
     return this.#head.end - this.#head.start;
   }
 
-  get unreadBytes(): number {
-    return Math.max(0, this.#size - this.offset);
-  }
-
-  get unacknowledgedBytes(): number {
-    return Math.max(0, this.#size - this.acknowledged.offset);
+  bytesPast(offset: number): number {
+    return Math.max(0, this.#size - offset);
   }
 
   /** Also true when a file has changed without growing, since it may have been rewritten. */
   get hasMore(): boolean {
-    return this.file?.isGzip
-      ? this.file.size !== this.#finishedGzip
-      : this.file !== undefined && this.file !== this.#finished;
+    const { file } = this;
+    return file !== undefined && (file.isGzip ? file.stats.size !== this.#finishedGzip : file !== this.#finished);
   }
 
   toSaved(): SavedFile {
     const offset = Math.min(this.acknowledged.offset, this.offset);
     const finishedGzip = offset === this.offset ? this.#finishedGzip : undefined;
-    return {
-      name: this.name,
-      head: this.#head,
-      probe: this.#probe,
-      offset,
-      line: this.acknowledged.line,
-      size: this.#size,
-      finishedGzip,
-    };
+    const identity = { name: this.name, head: this.#head, probe: this.#probe };
+    return { ...identity, offset, line: this.acknowledged.line, size: this.#size, finishedGzip };
   }
 
   /** Which of `files` this is. Files that begin with the same banner differ further on. */
   findAmong(files: DiskFile[]): DiskFile | undefined {
     const candidates = files.filter(({ start, head }) => start === this.#head.start && matches(this.#head, head));
-    if (candidates.length < 2) return candidates[0];
-    const hasProbe = ({ path, isGzip, size }: DiskFile): boolean =>
+    const hasProbe = ({ path, isGzip, stats }: DiskFile): boolean =>
       isGzip
-        ? size === this.#finishedGzip
+        ? stats.size === this.#finishedGzip
         : matches(this.#probe, tryReadAt(path, this.#probe.start, PROBE_BYTES) ?? NOTHING);
-    return candidates.find(hasProbe) ?? candidates[0];
+    return (candidates.length > 1 && candidates.find(hasProbe)) || candidates[0];
   }
 
-  attach(file: DiskFile, isLive: boolean): void {
+  /** Returns how many unread bytes the file was seen to have that it now lacks. */
+  attach(file: DiskFile, isLive: boolean, liveInode: number | undefined): number {
+    this.#isCopy ||= this.#isLive && !isLive && this.inode === liveInode;
+    this.#isLive = isLive;
     this.file = file;
+    this.inode = file.stats.ino;
     this.name = basename(file.path);
     if (this.headLength < file.head.length) this.#head = fingerprint(file.head, file.start);
-    if (file.isGzip) return;
-    this.#size = file.size;
-    // A copy lacks what was written while it was made, which may have been read from the original.
-    if (!isLive && file.size < this.#probe.end) this.#moveTo(Math.min(this.offset, file.size));
+    if (file.isGzip) return 0;
+    const lost = this.#isCopy ? this.bytesPast(Math.max(this.offset, file.stats.size)) : 0;
+    this.#size = file.stats.size;
+    return lost;
   }
 
   rewind(): void {
@@ -116,68 +108,73 @@ export class Cursor implements Place {
     this.acknowledged = { offset: this.offset, line: 1 };
   }
 
-  /** Gives the unread bytes, and has moved past each chunk by the time it is given. */
-  async *read(): AsyncGenerator<Buffer> {
-    const { file } = this;
-    if (!file) return;
-    const handle = await open(file.path).catch((error: NodeJS.ErrnoException) => {
-      throw error.code === 'ENOENT' ? new FileMoved() : error;
-    });
-    const readAt: ReadAt = async (position, length) => {
-      const { buffer, bytesRead } = await handle.read(Buffer.allocUnsafe(length), 0, length, position);
-      return buffer.subarray(0, bytesRead);
-    };
-    try {
-      for await (const chunk of file.isGzip ? this.#readGzip(file, readAt) : this.#readPlain(file, readAt)) {
-        this.#moveTo(this.offset + chunk.length, chunk.subarray(-PROBE_BYTES));
-        this.#size = Math.max(this.#size, this.offset);
-        yield chunk;
-      }
-    } finally {
-      await handle.close();
-    }
+  /** The next unread bytes of `file`, which it has moved past. Empty when there are none. */
+  async read(file: DiskFile): Promise<Buffer> {
+    if (!file.isGzip) return this.#readPlain(file);
+    const inflating = this.#inflating ?? this.#inflate(file);
+    this.#inflating = undefined;
+    const { done, value = NOTHING } = await inflating.next();
+    if (!done) this.#inflating = inflating;
+    return value;
   }
 
   #moveTo(offset: number, bytesBefore: Buffer = NOTHING): void {
+    const probe = bytesBefore.subarray(-PROBE_BYTES);
     this.offset = offset;
-    this.#probe = fingerprint(bytesBefore, offset - bytesBefore.length);
+    this.#probe = fingerprint(probe, offset - probe.length);
     this.#finishedGzip = undefined;
   }
 
-  async *#readPlain(file: DiskFile, readAt: ReadAt): AsyncGenerator<Buffer> {
-    do {
-      const wanted = Math.max(0, Math.min(CHUNK_BYTES, file.size - this.offset));
-      const chunk = await readAt(this.offset, wanted);
-      // Checked after the read, so that a truncation at any moment before shows.
-      const probe = await readAt(this.#probe.start, PROBE_BYTES);
-      if (!matches(this.#head, await readAt(this.#head.start, HEAD_BYTES))) throw new FileMoved();
-      if (!matches(this.#probe, probe)) throw new FileRewritten();
-      if (chunk.length < wanted) throw new FileMoved();
-      if (chunk.length > 0) yield chunk;
-    } while (this.offset < file.size);
-    this.#finished = file;
+  #checkRotationLength(length: number): void {
+    if (length >= this.#probe.end) return;
+    if (!this.#isCopy) throw new RotationTooShort();
+    this.#moveTo(Math.min(this.offset, length));
   }
 
-  async *#readGzip({ size }: DiskFile, readAt: ReadAt): AsyncGenerator<Buffer> {
-    async function* compressed(): AsyncGenerator<Buffer> {
-      for (let at = 0; at < size; at += CHUNK_BYTES) yield await readAt(at, Math.min(CHUNK_BYTES, size - at));
-    }
-    const keepsHead = createChecker(this.#head);
-    const keepsProbe = createChecker(this.#probe);
-    const text = await openText(compressed());
-    let at = text.start;
+  #readPlain(file: DiskFile): Buffer {
+    const { size } = file.stats;
+    if (!this.#isLive) this.#checkRotationLength(size);
+    const wanted = clamp(size - this.offset, 0, CHUNK_BYTES);
+    const chunk = readSeen(file, this.offset, wanted);
+    // Checked after the read, so that a truncation at any moment before shows.
+    const probe = readSeen(file, this.#probe.start, PROBE_BYTES);
+    if (!matches(this.#head, readSeen(file, this.#head.start, HEAD_BYTES))) throw new FileMoved();
+    if (!matches(this.#probe, probe)) throw new FileRewritten();
+    if (chunk.length < wanted) throw new FileMoved();
+    if (chunk.length > 0) this.#moveTo(this.offset + chunk.length, chunk);
+    if (this.offset >= size) this.#finished = file;
+    return chunk;
+  }
+
+  async *#inflate(file: DiskFile): AsyncGenerator<Buffer, undefined> {
+    const readSlice = (at: number, length: number): Buffer =>
+      readSeen({ ...file, path: this.file?.path ?? '' }, at, length);
+    const { start, chunks } = await openText(slices(0, file.stats.size, readSlice));
+    const probe = this.#probe;
+    let probed = NOTHING;
+    let at = start;
+    const finish = (): void => {
+      this.#finishedGzip = file.stats.size;
+      this.#size = this.offset;
+    };
     try {
-      for await (const bytes of text.chunks) {
-        if (!keepsHead(bytes, at)) throw new FileMoved();
-        if (!keepsProbe(bytes, at)) throw new FileRewritten();
+      for await (const bytes of chunks) {
+        if (at < probe.end)
+          probed = Buffer.concat([probed, bytes.subarray(Math.max(0, probe.start - at), probe.end - at)]);
         at += bytes.length;
-        if (at > this.offset) yield bytes.subarray(bytes.length - (at - this.offset));
+        if (at >= probe.end && !matches(probe, probed)) throw new FileRewritten();
+        if (at <= this.offset) continue;
+        const unread = bytes.subarray(this.offset - at);
+        this.#moveTo(at, unread);
+        this.#size = Math.max(this.#size, at);
+        yield unread;
       }
     } catch (error) {
       // A damaged gzip will not mend, unless it grows.
-      if (error instanceof GzipError) [this.#finishedGzip, this.#size] = [size, this.offset];
+      if (error instanceof GzipError) finish();
       throw error;
     }
-    [this.#finishedGzip, this.#size] = [size, this.offset];
+    this.#checkRotationLength(at);
+    finish();
   }
 }

@@ -1,4 +1,6 @@
 import { dirname, resolve } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
+import { sum } from '../common/collections.ts';
 import { describeError } from '../common/errors.ts';
 import { describeProblem, type Problem } from '../common/problem.ts';
 import { clamp, SECOND_MS } from '../common/time.ts';
@@ -11,7 +13,7 @@ import { Discovery } from './discovery.ts';
 import { Outbox } from './outbox.ts';
 import { loadState, type SavedLog, saveState } from './state.ts';
 import type { Status } from './status.ts';
-import { Tail } from './tail.ts';
+import { Tail, type TailEvents } from './tail.ts';
 
 export interface FollowSettings extends Pick<ParseSettings, 'zone' | 'droppedFields'> {
   paths: string[];
@@ -66,18 +68,12 @@ export class Follower {
     const { now } = this.#settings;
     if (now() >= this.#discoverAtMs) this.#discover();
     // Looking goes on through an outage, to know how far behind we are and what is deleted unread.
-    for (const tail of this.#tails.values()) if (await tail.look(now())) this.#noteChange(tail);
+    for (const tail of this.#tails.values()) await tail.look(now());
     const isActive = this.#changed.size > 0;
     if (isActive) this.#updateStatus();
 
-    let isFlowing = await this.#deliver(signal);
-    let isBehind = false;
-    for (const tail of this.#tails.values()) {
-      if (isFlowing && tail.hasMore) isFlowing = await this.#read(tail, signal);
-      if (isFlowing) tail.expire(now());
-      isBehind ||= tail.hasMore && !tail.failure;
-    }
-    if (isFlowing) await this.#deliver(signal);
+    const isFlowing = (await this.#deliver(signal)) && (await this.#giveTurns(signal)) && (await this.#deliver(signal));
+    const isBehind = [...this.#tails.values()].some((tail) => tail.hasMore && !tail.failure);
     this.#updateStatus();
     this.#saveIfDue();
     if (isFlowing && isBehind) return 'behind';
@@ -107,7 +103,7 @@ export class Follower {
     // A new file may be a neighbour's rotation, or its successor.
     const changed = new Set(found.map(({ path }) => dirname(path)));
     for (const tail of changed.size > 0 ? this.#tails.values() : []) {
-      if (changed.has(dirname(tail.path))) tail.files.markStale();
+      if (changed.has(dirname(tail.path))) tail.files.isStale = true;
     }
     for (const { path, foundAs } of found) {
       if (!this.#tails.has(path)) this.#addTail(this.#unconfirmed.get(path) ?? { path, foundAs, files: [] });
@@ -122,22 +118,19 @@ export class Follower {
       status.counts[problem.kind === 'limit' ? 'blocksRefused' : 'linesUnused'] += problem.lines ?? 1;
       status.sayRarely(problem.kind, describeProblem(problem));
     };
-    const tail: Tail = new Tail(
-      log,
-      { zone, droppedFields, onProblem },
-      {
-        onRecord: (record) => {
-          this.#noteChange(tail);
-          if (record.kind === 'trace') this.#take(record.trace);
-        },
-        onLoss: (message) => {
-          status.counts.filesLost++;
-          status.say(message);
-        },
-        onNotice: status.say,
-        onProgress: () => this.#noteChange(tail),
+    const events: TailEvents = {
+      onRecord: (record) => {
+        this.#noteChange(tail);
+        if (record.kind === 'trace') this.#take(record.trace);
       },
-    );
+      onLoss: (message) => {
+        status.counts.filesLost++;
+        status.say(message);
+      },
+      onNotice: status.say,
+      onProgress: () => this.#noteChange(tail),
+    };
+    const tail: Tail = new Tail(log, { zone, droppedFields, onProblem }, events);
     this.#tails.set(log.path, tail);
   }
 
@@ -154,18 +147,20 @@ export class Follower {
     this.#saved.isCurrent = false;
   }
 
-  /** Gives a log its turn. False when the backend holds things up. */
-  async #read(tail: Tail, signal: AbortSignal | undefined): Promise<boolean> {
+  /** Logs share a batch, and one that fills it goes to the back of the line. False when the backend holds things up. */
+  async #giveTurns(signal: AbortSignal | undefined): Promise<boolean> {
     const { now } = this.#settings;
-    const turnEndMs = now() + TURN_MS;
-    for await (const { canPause } of tail.read()) {
-      this.#noteChange(tail);
-      if (!(await this.#deliver(signal)) || signal?.aborted) return false;
-      this.#updateStatus();
+    for (const tail of [...this.#tails.values()]) {
+      const turnEndMs = now() + TURN_MS;
+      // Reading never waits, and signals and /healthz need their turn too.
+      while (!this.#outbox.isFull && now() <= turnEndMs && (await tail.readChunk())) await setImmediate();
+      tail.expire();
+      if (signal?.aborted) return false;
+      if (!this.#outbox.isFull) continue;
+      if (this.#tails.delete(tail.path)) this.#tails.set(tail.path, tail);
+      if (!(await this.#deliver(signal))) return false;
       this.#saveIfDue();
-      if (canPause && now() > turnEndMs) break;
     }
-    this.#noteChange(tail);
     return true;
   }
 
@@ -191,13 +186,9 @@ export class Follower {
 
   #updateStatus(): void {
     const { status } = this.#settings;
-    let failure = this.#discovery.failure;
-    let bytesBehind = 0;
-    for (const tail of this.#tails.values()) {
-      failure ??= tail.failure;
-      bytesBehind += tail.bytesBehind;
-    }
-    status.counts.bytesBehind = bytesBehind;
+    const tails = [...this.#tails.values()];
+    const failure = this.#discovery.failure ?? tails.find((tail) => tail.failure)?.failure;
+    status.counts.bytesBehind = sum(tails, (tail) => tail.bytesBehind);
     status.setTrouble('logs', failure && `cannot read ${failure}`);
   }
 }

@@ -1,6 +1,7 @@
-import { readdirSync, type Stats, statSync } from 'node:fs';
+import { lstatSync, readdirSync, type Stats, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { describeError, errorCode } from '../common/errors.ts';
+import { describeError } from '../common/errors.ts';
+import { GzipError } from '../sources/gunzip.ts';
 import { BinaryFileError } from '../sources/open-text.ts';
 import { compareAge, liveNameOf } from '../sources/rotation.ts';
 import { type DiskFile, identify, isCopyOf } from './disk-file.ts';
@@ -8,19 +9,26 @@ import { type DiskFile, identify, isCopyOf } from './disk-file.ts';
 export interface Snapshot {
   /** Oldest first. */
   files: DiskFile[];
-  /** Why a file or the directory could not be read. */
-  failure?: string;
-  /** Says which file is not text, if one is not. */
-  binary?: string;
+  faults: Fault[];
+  liveInode?: number;
   /** A restarted container has begun the next log, so nothing more will come in this one. */
   hasSuccessor: boolean;
 }
 
+/** A file that gives no text. Only an unreadable one may yet. */
+export interface Fault {
+  kind: 'binary' | 'damaged' | 'unreadable';
+  path: string;
+  inode: number;
+  reason: string;
+}
+
+/** What was learnt of a path, which holds for as long as its stamp is the same. */
 interface FileInfo {
   stamp: string;
+  inode: number;
   file?: DiskFile;
-  binary?: string;
-  failure?: string;
+  fault?: Fault;
 }
 
 const MOST_ATTEMPTS = 3;
@@ -28,9 +36,11 @@ const CONTAINER_LOG = /^(?<run>\d+)\.log$/;
 
 /** The files of one log: the live one and its rotations beside it. No file stays open, so a deleted one frees its space. */
 export class LogFiles {
+  /** Set it when the directory may have a file that it did not have. */
+  isStale = true;
   readonly #livePath: string;
   #infos = new Map<string, FileInfo>();
-  #isStale = true;
+  #identity: string | undefined;
 
   constructor(livePath: string) {
     this.#livePath = livePath;
@@ -40,48 +50,32 @@ export class LogFiles {
     return this.#infos.size === 0;
   }
 
-  /** The directory has a file that it did not have. */
-  markStale(): void {
-    this.#isStale = true;
-  }
-
-  /** Undefined when nothing has changed, or when a rotation is under way and there is no true picture to give. */
+  /** Undefined when nothing has changed, or while a rotation is under way. Throws if the directory cannot be read. */
   async look(): Promise<Snapshot | undefined> {
-    if (!this.#isStale && this.#isUnchanged()) return undefined;
-    this.#isStale = true;
+    if (!this.isStale && this.#isUnchanged()) return undefined;
+    this.isStale = true;
     // A listing and the reads after it are not one moment, so a change in what is there counts once it is seen twice.
     for (let attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
-      const before = attempt === 0 && this.#infos.size === 0 ? undefined : this.#identity();
+      const before = this.#identity;
       const snapshot = await this.#take();
-      if (snapshot && this.#identity() === before) {
-        this.#isStale = snapshot.failure !== undefined;
-        return snapshot;
-      }
+      const heads = snapshot?.files.map(({ path, head }) => path + head.toString('latin1'));
+      this.#identity = heads && [...this.#infos.keys(), ...heads].join();
+      if (!snapshot || this.#identity !== before) continue;
+      this.isStale = snapshot.faults.some(({ kind }) => kind === 'unreadable');
+      return snapshot;
     }
     return undefined;
   }
 
   #isUnchanged(): boolean {
-    for (const [path, { stamp }] of this.#infos) {
-      if (stampOf(statOrNothing(path)) !== stamp) return false;
-    }
-    return this.#infos.has(this.#livePath) || statOrNothing(this.#livePath) === undefined;
-  }
-
-  #identity(): string {
-    return [...this.#infos].map(([path, { file }]) => path + (file?.head.toString('latin1') ?? '')).join();
+    for (const [path, { stamp }] of this.#infos) if (stampAt(path) !== stamp) return false;
+    return this.#infos.has(this.#livePath) || stampAt(this.#livePath) === '';
   }
 
   async #take(): Promise<Snapshot | undefined> {
     const directory = dirname(this.#livePath);
     const liveName = basename(this.#livePath);
-    let names: string[] = [];
-    try {
-      names = readdirSync(directory);
-    } catch (error) {
-      if (errorCode(error) !== 'ENOENT')
-        return { files: [], failure: `${directory}: ${describeError(error)}`, hasSuccessor: false };
-    }
+    const names = statSync(directory, { throwIfNoEntry: false }) ? readdirSync(directory) : [];
     const stem = liveName.replace(/\.log$/, '');
     const own = new Set(names.filter((name) => name.startsWith(stem) && liveNameOf(name) === liveName));
     // While both are there, the gzip is still being written.
@@ -98,12 +92,12 @@ export class LogFiles {
     this.#infos = infos;
 
     const all = [...infos.values()].reverse();
-    const live = infos.get(this.#livePath)?.file;
+    const { file: live, inode: liveInode } = infos.get(this.#livePath) ?? {};
     const run = Number(CONTAINER_LOG.exec(liveName)?.groups?.run);
     return {
       files: all.flatMap(({ file }) => (file && !(live && file !== live && isCopyOf(live, file)) ? file : [])),
-      failure: all.find(({ failure }) => failure)?.failure,
-      binary: all.findLast(({ binary }) => binary)?.binary,
+      faults: all.flatMap(({ fault }) => fault ?? []),
+      liveInode,
       hasSuccessor: run >= 0 && names.some((name) => Number(CONTAINER_LOG.exec(name)?.groups?.run) > run),
     };
   }
@@ -111,24 +105,26 @@ export class LogFiles {
 
 /** Undefined when the file has just gone. */
 async function inspect(path: string, earlier: FileInfo | undefined): Promise<FileInfo | undefined> {
-  let stamp = '';
+  let stats: Stats | undefined;
   try {
-    const stats = statSync(path);
-    stamp = stampOf(stats);
-    if (earlier?.stamp === stamp && !earlier.failure) return earlier;
-    if (!stats.isFile() || stats.size === 0) return { stamp };
-    return { stamp, file: await identify(path, stats.size) };
+    stats = statSync(path);
+    const info = { stamp: stampOf(stats), inode: stats.ino };
+    if (earlier?.stamp === info.stamp && earlier.fault?.kind !== 'unreadable') return earlier;
+    return stats.isFile() && stats.size > 0 ? { ...info, file: await identify(path, stats) } : info;
   } catch (error) {
-    if (error instanceof BinaryFileError) return { stamp, binary: `${path}: ${error.message}` };
-    return errorCode(error) === 'ENOENT' ? undefined : { stamp, failure: `${path}: ${describeError(error)}` };
+    const inode = (stats ?? lstatSync(path, { throwIfNoEntry: false }))?.ino;
+    // A fault in a file that is changing under us says nothing of that file.
+    if (inode === undefined || stampAt(path) !== stampOf(stats)) return undefined;
+    const kind = error instanceof BinaryFileError ? 'binary' : error instanceof GzipError ? 'damaged' : 'unreadable';
+    return { stamp: stampOf(stats), inode, fault: { kind, path, inode, reason: describeError(error) } };
   }
 }
 
-function statOrNothing(path: string): Stats | undefined {
+function stampAt(path: string): string {
   try {
-    return statSync(path, { throwIfNoEntry: false });
+    return stampOf(statSync(path, { throwIfNoEntry: false }));
   } catch {
-    return undefined;
+    return '';
   }
 }
 

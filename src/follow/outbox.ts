@@ -21,6 +21,10 @@ export class Outbox {
     this.#queue = new DeliveryQueue(settings.backend, (receipt) => this.#count(receipt));
   }
 
+  get isFull(): boolean {
+    return this.#queue.batches.length > 0;
+  }
+
   add(spans: ReadableSpan[]): void {
     for (const span of spans) this.#enqueue(this.#batch.add(span));
   }

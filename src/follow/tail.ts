@@ -1,13 +1,16 @@
 import { basename } from 'node:path';
-import { describeError } from '../common/errors.ts';
+import { largestFirst, sum } from '../common/collections.ts';
+import { describeError, errorCode } from '../common/errors.ts';
 import { counted } from '../common/text.ts';
 import { SECOND_MS } from '../common/time.ts';
 import type { LogRecord } from '../model/record.ts';
 import { LogParser, type ParseSettings } from '../read/log-parser.ts';
 import { GzipError } from '../sources/gunzip.ts';
-import { describeLog } from '../sources/rotation.ts';
-import { Cursor, FileMoved, FileRewritten, type Place } from './cursor.ts';
-import { LogFiles, type Snapshot } from './log-files.ts';
+import { compareAge, describeLog } from '../sources/rotation.ts';
+import { Cursor, FileRewritten, type Place, RotationTooShort } from './cursor.ts';
+import { type DiskFile, FileMoved } from './disk-file.ts';
+import { PROBE_BYTES } from './fingerprint.ts';
+import { type Fault, LogFiles, type Snapshot } from './log-files.ts';
 import type { SavedLog } from './state.ts';
 
 export interface TailEvents {
@@ -15,11 +18,11 @@ export interface TailEvents {
   /** Lines are gone that were not read, or may be. */
   onLoss(message: string): void;
   onNotice(message: string): void;
-  /** The parser has let go of something, so there may be more to acknowledge. */
+  /** The files or the parser have changed, so there may be more to acknowledge. */
   onProgress(): void;
 }
 
-/** A run of one file's bytes that went to the parser. `from` counts as the parser does, across files. */
+/** A run of one file's bytes that went to the parser. `from` and `to` count as the parser does, across files. */
 interface ByteRange extends Place {
   cursor: Cursor;
   from: number;
@@ -28,8 +31,6 @@ interface ByteRange extends Place {
 
 /** The runtime may still be copying a dead container's last lines when the next one starts. */
 const SUCCESSOR_GRACE_MS = SECOND_MS;
-const FRESH_MS = 500;
-
 /** A log that vanishes between two looks this close together was deleted with its pod, not rotated away unread. */
 const LONGEST_BLINK_MS = 2 * SECOND_MS;
 
@@ -45,10 +46,12 @@ export class Tail {
   #cursors: Cursor[];
   /** Deleted files whose traces are read and not yet delivered. */
   #departed: Cursor[] = [];
-  #lookedMs = -Infinity;
-  #readFailure: string | undefined;
   #ranges: ByteRange[] = [];
   #snapshot: Snapshot | undefined;
+  #lookedMs = -Infinity;
+  #lookFailure: string | undefined;
+  #lastReadError: unknown;
+  #readFailure: string | undefined;
   #supersededSinceMs: number | undefined;
 
   constructor({ path, foundAs, files }: SavedLog, settings: ParseSettings, events: TailEvents) {
@@ -65,72 +68,77 @@ export class Tail {
     return this.#cursors.some(({ hasMore }) => hasMore);
   }
 
-  /** Why some of it cannot be read. */
+  /** Why what is being logged now cannot be read. A bad rotation is counted instead, since it holds nothing up. */
   get failure(): string | undefined {
-    return this.#snapshot?.failure ?? (this.hasMore ? this.#readFailure : undefined);
+    return this.#lookFailure ?? (this.hasMore ? this.#readFailure : undefined);
   }
 
   get bytesBehind(): number {
-    return this.#cursors.reduce((sum, { unacknowledgedBytes }) => sum + unacknowledgedBytes, 0);
+    return sum(this.#cursors, (cursor) => cursor.bytesPast(cursor.acknowledged.offset));
   }
 
   get isGone(): boolean {
     return this.#cursors.length === 0 && this.failure === undefined && this.files.areGone;
   }
 
-  /** Catches up with what happened to the files, and says whether anything did. */
-  async look(nowMs: number): Promise<boolean> {
+  /** Catches up with what happened to the files. */
+  async look(nowMs: number): Promise<void> {
     const wasWatched = nowMs - this.#lookedMs <= LONGEST_BLINK_MS;
     this.#lookedMs = nowMs;
-    const snapshot = await this.files.look();
-    if (!snapshot) return false;
-    const unclaimed = [...snapshot.files];
-    const owners = new Map<unknown, Cursor>();
-    // A short head fits many files, so the long ones choose first.
-    for (const cursor of this.#cursors.toSorted((a, b) => b.headLength - a.headLength)) {
-      const file = cursor.findAmong(unclaimed);
-      if (file) owners.set(unclaimed.splice(unclaimed.indexOf(file), 1)[0], cursor);
-    }
+    const snapshot = await this.files.look().catch((error) => {
+      if (errorCode(error) !== 'ENOENT') this.#lookFailure = `${this.path}: ${describeError(error)}`;
+    });
+    if (!snapshot) return;
+    const owners = matchFiles(this.#cursors, snapshot.files);
     const found = new Set(owners.values());
     const missing = this.#cursors.filter((cursor) => !found.has(cursor));
-    for (const cursor of missing) cursor.file = undefined;
-    // A file that cannot be read now may be one of them.
-    if (!snapshot.failure) this.#forget(missing, snapshot, wasWatched);
-    if (snapshot.binary && snapshot.binary !== this.#snapshot?.binary)
-      this.#events.onNotice(`passing over ${snapshot.binary}`);
+    const waiting = missing.filter((cursor) => snapshot.faults.some((fault) => isUnreadableFileOf(cursor, fault)));
+    for (const cursor of missing) {
+      const wasTruncated = cursor.name === basename(this.path) && !this.files.areGone;
+      const wentQuietly = wasWatched && cursor.file !== undefined && snapshot.files.length === 0 && !wasTruncated;
+      if (!waiting.includes(cursor)) this.#forget(cursor, wentQuietly);
+      cursor.file = undefined;
+    }
+    this.#reportFaults(snapshot.faults, waiting);
     const present = snapshot.files.map((file) => {
       const cursor = owners.get(file) ?? Cursor.atStartOf(file);
-      cursor.attach(file, file.path === this.path);
+      const lost = cursor.attach(file, file.path === this.path, snapshot.liveInode);
+      if (lost > 0)
+        this.#events.onLoss(`${this.path} was truncated with ${counted(lost, 'byte')} unread that its copy lacks`);
       return cursor;
     });
-    this.#cursors = snapshot.failure ? [...missing, ...present] : present;
+    this.#cursors = [...waiting, ...present].sort((a, b) => compareAge(a.name, b.name));
     this.#snapshot = snapshot;
+    this.#events.onProgress();
+  }
+
+  /** Parses a chunk of what the last look found, older files first. False when there is no more to be had for now. */
+  async readChunk(): Promise<boolean> {
+    const cursor = this.#cursors.find(({ hasMore }) => hasMore);
+    if (!cursor?.file) return false;
+    const { file } = cursor;
+    this.#events.onProgress();
+    let chunk: Buffer;
+    try {
+      chunk = await cursor.read(file);
+    } catch (error) {
+      return this.#recover(error, cursor, file);
+    }
+    this.#lastReadError = undefined;
+    this.#readFailure = undefined;
+    if (chunk.length > 0) this.#parse(chunk, cursor, file);
     return true;
   }
 
-  /** Parses what the last look found, older files first. After each chunk it says whether stopping there is cheap. */
-  async *read(): AsyncGenerator<{ canPause: boolean }> {
-    for (const cursor of this.#cursors.filter(({ hasMore }) => hasMore)) {
-      try {
-        for await (const chunk of cursor.read()) {
-          this.#readFailure = undefined;
-          this.#parse(chunk, cursor);
-          // A gzip would have to be decompressed from its start again.
-          yield { canPause: !cursor.file?.isGzip };
-        }
-      } catch (error) {
-        if (!this.#recover(error, cursor)) return;
-      }
-    }
-  }
-
-  /** Gives up on blocks whose rest is not coming. That takes a fresh look, and all that it found read. */
-  expire(nowMs: number): void {
-    if (this.hasMore || nowMs - this.#lookedMs > FRESH_MS) return;
-    this.#parser.expire(nowMs);
+  /** Gives up on blocks whose rest is not coming. The log is known to have been quiet only until the last look. */
+  expire(): void {
+    if (this.hasMore) return;
+    const before = this.#parser.resumePoint.offset;
+    this.#parser.expire(this.#lookedMs);
+    if (this.#parser.resumePoint.offset !== before) this.#events.onProgress();
     if (!this.#snapshot?.hasSuccessor || this.#ranges.length === 0) return;
-    this.#supersededSinceMs ??= nowMs;
-    if (nowMs - this.#supersededSinceMs >= SUCCESSOR_GRACE_MS) this.#endStream();
+    this.#supersededSinceMs ??= this.#lookedMs;
+    if (this.#lookedMs - this.#supersededSinceMs >= SUCCESSOR_GRACE_MS) this.#endStream();
   }
 
   /** Every trace given so far has been delivered. A restart can then begin at the oldest that is yet to be given. */
@@ -153,15 +161,14 @@ export class Tail {
     return { path: this.path, foundAs: this.#foundAs, files };
   }
 
-  #parse(chunk: Buffer, cursor: Cursor): void {
+  #parse(chunk: Buffer, cursor: Cursor, { path, start, head }: DiskFile): void {
     let range = this.#ranges.at(-1);
     if (range?.cursor !== cursor) {
       const from = range?.to ?? 0;
       range = { cursor, from, to: from, offset: cursor.offset - chunk.length, line: cursor.line };
       this.#ranges.push(range);
-      const name = cursor.file?.path ?? cursor.name;
-      if (range.offset === cursor.file?.start) this.#parser.beginFile(name);
-      else this.#parser.resumeFile(name, cursor.line, cursor.file?.head ?? chunk);
+      if (range.offset === start) this.#parser.beginFile(path);
+      else this.#parser.resumeFile(path, cursor.line, head);
     }
     this.#parser.write(chunk);
     range.to += chunk.length;
@@ -169,44 +176,50 @@ export class Tail {
     this.#supersededSinceMs = undefined;
   }
 
-  /** Says whether reading can go on with the next file. */
-  #recover(error: unknown, cursor: Cursor): boolean {
-    const path = cursor.file?.path;
-    if (error instanceof GzipError) {
-      this.#events.onLoss(`${path}: ${error.message}`);
-      this.#endStream();
-      return true;
+  /** Says whether reading can go on without another look. */
+  #recover(error: unknown, cursor: Cursor, { path }: DiskFile): boolean {
+    // A rotation since the last look can pass for a rewrite, so that counts once it has outlasted a look.
+    const isRewritten = error instanceof FileRewritten && this.#lastReadError instanceof FileRewritten;
+    const isMoved = error instanceof FileMoved || error instanceof FileRewritten || errorCode(error) === 'ENOENT';
+    this.#lastReadError = error;
+    if (!isRewritten && !(error instanceof GzipError)) {
+      if (!isMoved) this.#readFailure = `${path}: ${describeError(error)}`;
+      this.files.isStale = true;
+      return false;
     }
-    if (error instanceof FileRewritten) {
-      this.#events.onLoss(
-        `${path} was truncated or rewritten, so it is read from its start; its last lines before that may be lost`,
-      );
-      this.#endStream();
-      cursor.rewind();
-    } else if (!(error instanceof FileMoved)) this.#readFailure = `${path}: ${describeError(error)}`;
-    this.files.markStale();
-    return false;
+    if (error instanceof GzipError) this.#events.onLoss(`${path}: ${error.message}`);
+    else if (error instanceof RotationTooShort) this.#events.onNotice(`${path} ${TOO_SHORT}`);
+    else this.#events.onLoss(`${path} ${REWRITTEN}`);
+    this.#endStream();
+    if (isRewritten) cursor.rewind();
+    return true;
   }
 
-  #forget(missing: Cursor[], snapshot: Snapshot, wasWatched: boolean): void {
-    const newest = this.#cursors.at(-1);
-    for (const cursor of missing) {
-      const name = `${this.path} (last seen as ${cursor.name})`;
-      const wasTruncated = cursor.name === basename(this.path) && !this.files.areGone;
-      // Rotation deletes the oldest first. If the newest that we knew is gone, files that we never saw may be too.
-      const mayHideGap = cursor === newest && (snapshot.files.length > 0 || wasTruncated || !wasWatched);
-      if (cursor.unreadBytes > 0) {
-        this.#events.onLoss(
-          `${name} was deleted with ${counted(cursor.unreadBytes, 'byte')} unread; its blocks there are lost`,
-        );
-      } else if (mayHideGap) {
-        this.#events.onLoss(
-          `${name} was deleted, truncated or moved away; what was written since it was last read may be lost`,
-        );
-      }
-      if (cursor.unreadBytes > 0 || cursor === newest) this.#endStream();
-      if (cursor.offset > cursor.acknowledged.offset) this.#departed.push(cursor);
+  /** Each is told once, whatever it is renamed to. A cursor that waits for its file tells of that file's loss itself. */
+  #reportFaults(faults: Fault[], waiting: Cursor[]): void {
+    const isBlocking = ({ kind, path }: Fault): boolean => kind === 'unreadable' && path === this.path;
+    const blocking = faults.find(isBlocking);
+    this.#lookFailure = blocking && `${blocking.path}: ${blocking.reason}`;
+    const told = this.#snapshot?.faults.filter((fault) => !isBlocking(fault)) ?? [];
+    for (const fault of faults) {
+      if (fault === blocking || told.some(({ inode, kind }) => inode === fault.inode && kind === fault.kind)) continue;
+      const message = `passing over ${fault.path}: ${fault.reason}`;
+      if (fault.kind === 'binary' || waiting.some((cursor) => isUnreadableFileOf(cursor, fault)))
+        this.#events.onNotice(message);
+      else this.#events.onLoss(`${message}; its blocks are lost unless that is mended`);
     }
+  }
+
+  #forget(cursor: Cursor, wentQuietly: boolean): void {
+    const name = `${this.path} (last seen as ${cursor.name})`;
+    const unread = cursor.bytesPast(cursor.offset);
+    const isNewest = cursor === this.#cursors.at(-1);
+    if (unread > 0)
+      this.#events.onLoss(`${name} was deleted with ${counted(unread, 'byte')} unread; its blocks there are lost`);
+    // Rotation deletes the oldest first. If the newest that we knew is gone, files that we never saw may be too.
+    else if (isNewest && !wentQuietly) this.#events.onLoss(`${name} ${VANISHED}`);
+    if (unread > 0 || isNewest) this.#endStream();
+    if (cursor.offset > cursor.acknowledged.offset) this.#departed.push(cursor);
   }
 
   /** What comes next does not continue what came before. */
@@ -216,4 +229,26 @@ export class Tail {
     this.#ranges = [];
     this.#events.onProgress();
   }
+}
+
+const REWRITTEN = 'was truncated or rewritten, so it is read from its start; its last lines before that may be lost';
+const TOO_SHORT = 'begins like a file that was read further than it goes, so it is read from its start';
+const VANISHED = 'was deleted, truncated or moved away; what was written since it was last read may be lost';
+
+/** Which cursor each file has, if any. */
+function matchFiles(cursors: Cursor[], files: DiskFile[]): Map<DiskFile, Cursor> {
+  const owners = new Map<DiskFile, Cursor>();
+  // A short head fits many files. So the long ones choose first, and a short one only among files older than theirs.
+  for (const cursor of largestFirst(cursors, ({ headLength }) => headLength)) {
+    const newer = cursor.headLength < PROBE_BYTES ? cursors.slice(cursors.indexOf(cursor) + 1) : [];
+    const bound = files.findIndex((file) => newer.some((other) => other === owners.get(file)));
+    const file = cursor.findAmong(files.filter((file, index) => !owners.has(file) && (bound === -1 || index < bound)));
+    if (file) owners.set(file, cursor);
+  }
+  return owners;
+}
+
+/** After a start, only its name is known. */
+function isUnreadableFileOf({ inode, name }: Cursor, fault: Fault): boolean {
+  return fault.kind === 'unreadable' && (inode === undefined ? name === basename(fault.path) : inode === fault.inode);
 }
