@@ -1,3 +1,4 @@
+import { parseJson } from '../common/json.ts';
 import type { RecordKind } from './kinds.ts';
 import { KLOG_HEADER } from './klog.ts';
 import { DURATION } from './timed-line.ts';
@@ -76,4 +77,13 @@ function splitAtLineStarts(line: string): Segment[] {
 /** Whether text ends as a header, a modern step or an END does. */
 export function endsWhole(text: string): boolean {
   return WHOLE_LINE_END.test(text.slice(-256));
+}
+
+/** Whether a line that lacks its newline shows that nothing else is missing: it is whole JSON, or it ends a block. */
+export function needsOnlyNewline(line: string): boolean {
+  const json = line.search(/\[?\{"/);
+  const isInBlockLine = json > 0 && line.lastIndexOf('Trace[', json) !== -1;
+  if (json !== -1 && !isInBlockLine) return parseJson(line.slice(json)) !== undefined;
+  const hasOpenQuote = line.replaceAll('\\"', '').split('"').length % 2 === 0;
+  return (line.includes('] END') && !hasOpenQuote) || /^[\]}]$/.test(line.trim());
 }

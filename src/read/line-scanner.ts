@@ -43,6 +43,11 @@ export class LineScanner {
     return this.#unfinished !== undefined;
   }
 
+  /** Empty when there is none, or it is past the limit. */
+  get unfinishedLine(): string {
+    return decodeLine(Buffer.concat(this.#unfinished?.pieces ?? []));
+  }
+
   /** Where the next byte stands. */
   get cursor(): LineStart {
     return { file: this.#file, line: this.#line, offset: this.#offset };

@@ -4,7 +4,7 @@ import type { LogRecord } from '../model/record.ts';
 import { PATIENCE_MS } from '../parse/draft.ts';
 import { Grouper } from '../parse/grouper.ts';
 import { type RecordKind, TRACE_KINDS } from '../parse/kinds.ts';
-import type { Segment } from '../parse/segments.ts';
+import { needsOnlyNewline, type Segment } from '../parse/segments.ts';
 import { Dater } from '../timing/dater.ts';
 import type { Zone } from '../timing/zone.ts';
 import { Containers } from '../unwrap/containers/containers.ts';
@@ -30,6 +30,7 @@ export class LogParser {
   readonly #dater: Dater;
   #heldSince: LineStart | undefined;
   #quietSinceMs: number | undefined;
+  #isQuiet = false;
 
   constructor(log: Log, settings: ParseSettings, onRecord: (record: LogRecord) => void) {
     const { zone, onProblem, kinds = TRACE_KINDS } = settings;
@@ -85,8 +86,13 @@ export class LogParser {
   /** Call it whenever a live log has been read to its end. It gives up on blocks whose rest is not coming. */
   expire(nowMs: number): void {
     this.#quietSinceMs ??= nowMs;
-    // The line that an open block is waiting for may lack only its newline.
-    if (!this.#grouper.isEmpty && nowMs - this.#quietSinceMs >= PATIENCE_MS.writerSilent) this.#scanner.end();
+    const quietMs = nowMs - this.#quietSinceMs;
+    // Once for each silence, since a long line takes long to judge.
+    const isNewlyQuiet = quietMs >= PATIENCE_MS.endIsOptional && !this.#isQuiet;
+    this.#isQuiet = quietMs >= PATIENCE_MS.endIsOptional;
+    const isLineWhole = isNewlyQuiet && needsOnlyNewline(this.#scanner.unfinishedLine);
+    if (isLineWhole || quietMs >= PATIENCE_MS.writerSilent) this.#scanner.end();
+    if (quietMs >= PATIENCE_MS.writerMovedOn) this.#containers.endYamlEntry();
     this.#grouper.expire(nowMs, this.#scanner.hasUnfinishedLine || this.#unwrapper.hasPartialLine);
     this.#dater.expire(nowMs);
   }

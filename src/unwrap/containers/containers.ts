@@ -49,7 +49,7 @@ export class Containers {
       this.#onProblem(lineTooLong(position));
       this.#unwrapper.addLine(head, position);
     };
-    if (this.#open instanceof YamlEntry) this.startOver();
+    this.endYamlEntry();
     if (!(this.#open instanceof JsonDocument)) {
       this.#open?.flush();
       if (mayBeginDocument(head)) this.#open = new JsonDocument(this.#unwrapper);
@@ -67,6 +67,11 @@ export class Containers {
       if (document.recordCount === recordsBefore) refuse();
       else this.#onProblem(limitPassed(position, REST_REFUSED));
     };
+  }
+
+  /** Nothing marks the end of a file's last entry. */
+  endYamlEntry(): void {
+    if (this.#open instanceof YamlEntry) this.startOver();
   }
 
   /** Passes on all that is held. The next line is taken for the first of a file. */
