@@ -1,3 +1,5 @@
+import { fstatSync, writeFileSync } from 'node:fs';
+import { describeError } from '../common/errors.ts';
 import { printable } from '../common/text.ts';
 
 const CLEAR_LINE = '\r\x1b[K';
@@ -26,10 +28,14 @@ function clearProgress(): void {
 }
 
 /** Resolves when stdout can take more, so that a slow reader slows us down. */
-export function print(data: string | Uint8Array): Promise<void> {
+export async function print(text: string): Promise<void> {
   if (process.stdout.isTTY) clearProgress();
-  return new Promise((resolve) => {
-    if (data.length === 0 || process.stdout.write(data)) resolve();
-    else process.stdout.once('drain', resolve);
-  });
+  if (fstatSync(process.stdout.fd).isFile()) {
+    // For a file, process.stdout takes a short write for a whole one.
+    try {
+      writeFileSync(process.stdout.fd, text);
+    } catch (error) {
+      throw new Error(`cannot write the output: ${describeError(error)}`);
+    }
+  } else if (!process.stdout.write(text)) await new Promise((resolve) => process.stdout.once('drain', resolve));
 }
