@@ -31,7 +31,7 @@ export async function run(flags: Flags): Promise<ExitCode> {
     inputs.refuseToOverwrite('-o', flags.output);
     try {
       const file = new OutputFile(flags.output);
-      onAnyExit(() => file.discard());
+      onAnyExit(() => file.discard(), inputs);
       await writeAll((text) => file.write(text));
       if (inputs.exitCode === 0) file.commit();
       else if (spanCount > 0) keepPartial(file);

@@ -1,4 +1,4 @@
-import { fstatSync } from 'node:fs';
+import { type BigIntStats, fstatSync } from 'node:fs';
 import { UsageError } from '../common/errors.ts';
 import { counted } from '../common/text.ts';
 import { type LogRecord, tracesOf } from '../model/record.ts';
@@ -12,6 +12,7 @@ import type { ExitCode, Flags } from './command.ts';
 import { isLogFile } from './log-file.ts';
 import { say, showProgress } from './messages.ts';
 import { type ReadingSettings, readingSettings } from './settings.ts';
+import { stopSignal } from './signals.ts';
 import { Tally } from './tally.ts';
 
 const STDIN = '-';
@@ -24,7 +25,7 @@ export class Inputs {
   readonly #tally = new Tally();
   readonly #selector: Selector;
   readonly #sources: Source[];
-  readonly #readsStdin: boolean;
+  readonly #stdinFile: BigIntStats | undefined;
   /** A misspelt key would leave in what the user believes is out. */
   readonly #neverDropped: Set<string>;
 
@@ -35,10 +36,12 @@ export class Inputs {
     if (flags.paths.length === 0 && process.stdin.isTTY) {
       throw new UsageError('No log given. Name a file or directory, or pipe one in: kubectl logs POD | klogtrace ...');
     }
-    this.#readsStdin = flags.paths.length === 0 || flags.paths.includes(STDIN);
+    const readsStdin = flags.paths.length === 0 || flags.paths.includes(STDIN);
     const paths = flags.paths.filter((path) => path !== STDIN);
     this.#sources = findSources(paths, (problem) => this.#tally.addProblem(problem));
-    if (this.#readsStdin) this.#sources.push(streamSource('stdin', () => process.stdin));
+    if (readsStdin) this.#sources.push(streamSource('stdin', () => process.stdin));
+    const stdin = readsStdin ? fstatSync(0, { bigint: true }) : undefined;
+    this.#stdinFile = stdin?.isFile() ? stdin : undefined;
   }
 
   get isEmpty(): boolean {
@@ -51,6 +54,11 @@ export class Inputs {
 
   get isLive(): boolean {
     return this.#sources.some(({ isLive }) => isLive);
+  }
+
+  /** Only Ctrl-C may end it. A file on stdin cannot be read twice, but it ends. */
+  get isEndless(): boolean {
+    return this.#sources.filter(({ isLive }) => isLive).length > Number(this.#stdinFile !== undefined);
   }
 
   get blockCount(): number {
@@ -68,8 +76,7 @@ export class Inputs {
 
   refuseToOverwrite(flag: string, path: string): void {
     const ids = this.#sources.flatMap(({ files }) => files.map(({ id }) => id));
-    const stdin = this.#readsStdin ? fstatSync(0, { bigint: true }) : undefined;
-    if (stdin?.isFile()) ids.push(idOf(stdin));
+    if (this.#stdinFile) ids.push(idOf(this.#stdinFile));
     const id = fileId(path);
     if (!id) return;
     if (ids.includes(id)) throw new UsageError(`${flag} ${path} would overwrite an input. Write to another file.`);
@@ -77,11 +84,14 @@ export class Inputs {
     if (isLogFile(path)) throw new UsageError(`${flag} ${path} would overwrite a log. Write to another file.`);
   }
 
+  /** The first Ctrl-C ends an endless input, and the command goes on to its result. */
   async *records(options: ReadOptions = {}): AsyncGenerator<LogRecord[]> {
     const tally = this.#tally;
+    const signal = options.signal ?? (this.isEndless ? stopSignal() : undefined);
     const lists = readSources(this.#sources, {
       ...this.#settings,
       ...options,
+      signal,
       selector: this.#selector,
       onProblem: (problem) => tally.addProblem(problem),
       onDropped: (key) => this.#neverDropped.delete(key),
@@ -94,6 +104,7 @@ export class Inputs {
       for (const trace of tracesOf(records)) tally.addTrace(trace);
       yield records;
     }
+    if (signal?.aborted && this.isEndless) say('interrupted, so the result is of what was read until then');
   }
 
   async *traces(options?: ReadOptions): AsyncGenerator<Trace[]> {

@@ -30,18 +30,18 @@ export async function sendInputs(job: SendJob): Promise<{ exitCode: ExitCode; ha
   const { inputs, toSpans, destination, retryForMs, stop, onTrace, note = '' } = job;
   const backend = await openBackend(destination);
   const sender = new Sender(backend, { retryForMs, onNotice: say, signal: afterGrace(stop) });
-  const stopCounting = new AbortController();
   let countUntilMs = Infinity;
-  for await (const traces of inputs.traces({ isPrompt: true, signal: AbortSignal.any([stop, stopCounting.signal]) })) {
+  let isCutShort = false;
+  for await (const traces of inputs.traces({ isPrompt: true, signal: stop })) {
     traces.forEach(onTrace);
     await sender.add(traces.flatMap(toSpans));
     if (sender.hasGivenUp && inputs.isLive) countUntilMs = Math.min(countUntilMs, performance.now() + COUNT_FOR_MS);
-    if (performance.now() > countUntilMs) stopCounting.abort();
+    isCutShort = performance.now() > countUntilMs || (stop.aborted && !inputs.isEndless);
+    if (isCutShort) break;
   }
   const delivery = await sender.finish().finally(backend.close);
 
   inputs.summarise(`${counted(delivery.delivered, 'span')} sent to ${backend.label}${note}`);
-  const isCutShort = stopCounting.signal.aborted || (stop.aborted && !inputs.isLive);
   if (isCutShort) say('the input was not read to its end');
   if (delivery.undelivered > 0) say(describeFailure(delivery, backend.label));
   return { exitCode: delivery.undelivered > 0 || isCutShort ? 1 : inputs.exitCode, hasGivenUp: sender.hasGivenUp };

@@ -24,10 +24,10 @@ export function afterGrace(signal: AbortSignal): AbortSignal {
   return controller.signal;
 }
 
-/** Runs `cleanUp` however the process ends, short of a kill. */
-export function onAnyExit(cleanUp: () => void): void {
+/** Runs `cleanUp` however the process ends, short of a kill. An endless input handles the signals itself. */
+export function onAnyExit(cleanUp: () => void, { isEndless }: { isEndless: boolean }): void {
   process.once('exit', cleanUp);
-  onSignal((exit) => exit());
+  if (!isEndless) onSignal((exit) => exit());
 }
 
 function onSignal(handle: (exit: () => never) => void): void {

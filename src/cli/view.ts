@@ -98,9 +98,7 @@ async function showInJaeger(job: Job, { ui, destination }: Jaeger, stop: AbortSi
 async function showAsPage({ flags, inputs }: Job): Promise<ExitCode> {
   const path = join(mkdtempSync(join(tmpdir(), 'klogtrace-')), 'report.html');
   let isShown = false;
-  onAnyExit(() => {
-    if (!isShown) rmSync(dirname(path), { recursive: true, force: true });
-  });
+  onAnyExit(() => isShown || rmSync(dirname(path), { recursive: true, force: true }), inputs);
   const { verdict } = await makeReport(inputs, path);
   inputs.summarise();
   if (inputs.blockCount === 0) return inputs.exitCode;

@@ -10,7 +10,7 @@ export interface ReadSettings extends ParseSettings {
   /** Gives a live log's blocks when it goes quiet, and an empty list while it is. The result then depends on timing. */
   isPrompt?: boolean;
   onBytes?(count: number): void;
-  /** Ends the reading as if the input had ended. A live log notices only when `isPrompt`. */
+  /** Ends a live log as if its writer had, once what it has already written is read. */
   signal?: AbortSignal;
 }
 
@@ -18,6 +18,8 @@ const QUIET_MS = 200;
 /** Few records exist at once, so that they die young and cost the garbage collector little. */
 const SLICE_BYTES = 32 * 1024;
 const LIST_LENGTH = 20;
+/** More than a pipe holds, so a writer that gives this much after the signal has not stopped. */
+const MOST_BYTES_AFTER_SIGNAL = 1024 * 1024;
 
 /** Gives records in lists, since awaiting each one alone would cost more than parsing it. */
 export async function* readSources(sources: Source[], settings: ReadSettings): AsyncGenerator<LogRecord[]> {
@@ -27,20 +29,16 @@ export async function* readSources(sources: Source[], settings: ReadSettings): A
       if (record.kind !== 'trace' || settings.selector.keeps(record.trace)) records.push(record);
     });
     for (const file of files) {
-      if (settings.signal?.aborted) break;
       parser.beginFile(file.name);
       const chunks = readOrReport(file, settings);
-      for await (const chunk of isLive && settings.isPrompt ? withPauses(chunks) : chunks) {
-        if (!chunk) {
-          parser.expire(performance.now());
-          yield records.splice(0);
-        }
-        for (let at = 0; chunk && at < chunk.length; at += SLICE_BYTES) {
+      for await (const chunk of isLive ? withPauses(chunks, settings.signal) : chunks) {
+        if (chunk.length === 0 && isLive && settings.isPrompt) parser.expire(performance.now());
+        for (let at = 0; at < chunk.length; at += SLICE_BYTES) {
           parser.write(chunk.subarray(at, at + SLICE_BYTES));
-          if (records.length >= LIST_LENGTH || at + SLICE_BYTES >= chunk.length) yield records.splice(0);
+          if (records.length >= LIST_LENGTH) yield records.splice(0);
         }
-        settings.onBytes?.(chunk?.length ?? 0);
-        if (settings.signal?.aborted) break;
+        settings.onBytes?.(chunk.length);
+        yield records.splice(0);
       }
     }
     parser.end();
@@ -57,10 +55,11 @@ async function* readOrReport(file: SourceFile, { onProblem }: ReadSettings): Asy
   }
 }
 
-/** Adds `undefined` whenever the reader has waited QUIET_MS in all, so also between the lines of a busy log. */
-async function* withPauses(chunks: AsyncGenerator<Buffer>): AsyncGenerator<Buffer | undefined> {
+/** Adds an empty chunk whenever the reader has waited QUIET_MS in all, so also between the lines of a busy log. */
+async function* withPauses(chunks: AsyncGenerator<Buffer>, signal: AbortSignal | undefined): AsyncGenerator<Buffer> {
   let waitedMs = 0;
-  for (;;) {
+  let bytesAfterSignal = 0;
+  while (bytesAfterSignal < MOST_BYTES_AFTER_SIGNAL) {
     let result: IteratorResult<Buffer> | undefined;
     let wake = (): void => {};
     // Racing one promise again and again would keep every loser alive until it settles.
@@ -77,10 +76,12 @@ async function* withPauses(chunks: AsyncGenerator<Buffer>): AsyncGenerator<Buffe
       clearTimeout(timer);
       waitedMs += performance.now() - since;
       if (result || waitedMs < QUIET_MS) continue;
+      if (signal?.aborted) return;
       waitedMs = 0;
-      yield undefined;
+      yield Buffer.alloc(0);
     }
     if (result.done) return;
+    if (signal?.aborted) bytesAfterSignal += result.value.length;
     yield result.value;
   }
 }
