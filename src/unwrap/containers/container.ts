@@ -12,26 +12,40 @@ export interface Container {
   flush(): void;
 }
 
-/** Lines that may yet prove to be part of a record. */
+/** Lines that may yet prove to be part of a record. There can be a million, so no object is kept for each. */
 export class HeldLines {
-  lines: { text: string; position: Position }[] = [];
   characters = 0;
+  #texts: string[] = [];
+  #lineNumbers: number[] = [];
+  #first: Position | undefined;
 
-  add(text: string, position: Position): void {
-    this.lines.push({ text, position });
-    this.characters += text.length + 1;
+  get text(): string {
+    return this.#texts.join('\n');
   }
 
-  clear(): void {
-    this.lines = [];
-    this.characters = 0;
+  add(text: string, position: Position): void {
+    this.#first ??= position;
+    this.#texts.push(text);
+    this.#lineNumbers.push(position.line);
+    this.characters += text.length + 1;
   }
 
   /** Passes them on as the record that they are, or else as ordinary lines. */
   passTo(unwrapper: Unwrapper, record?: Content): void {
-    const { lines } = this;
+    const first = this.#first;
+    if (!first) return;
+    const lines = record
+      ? []
+      : this.#texts.map((text, index) => ({ text, line: this.#lineNumbers[index] ?? first.line }));
     this.clear();
-    if (record && lines[0]) unwrapper.addRecord(record, lines[0].position);
-    else for (const { text, position } of lines) unwrapper.addLine(text, position);
+    if (record) unwrapper.addRecord(record, first);
+    for (const { text, line } of lines) unwrapper.addLine(text, { ...first, line });
+  }
+
+  clear(): void {
+    this.#first = undefined;
+    this.#texts = [];
+    this.#lineNumbers = [];
+    this.characters = 0;
   }
 }

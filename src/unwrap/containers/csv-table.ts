@@ -8,6 +8,7 @@ import { type Container, HeldLines } from './container.ts';
 
 const DELIMITERS = [',', ';', '\t'];
 const COLUMN_NAME = /^(?: ?[@\p{L}_](?!.*\d:\d).{0,119})?$/u;
+const QUOTE = 0x22;
 const LONGEST_HEADER = 16_384;
 
 interface Row {
@@ -27,7 +28,6 @@ export class CsvTable implements Container {
   readonly #held = new HeldLines();
   /** Known once a row has held a record's text, which proves that this is a table. */
   #textColumn: number | undefined;
-  #openRow: Row | undefined;
 
   static fromHeader(line: string, unwrapper: Unwrapper): CsvTable | undefined {
     if (line.length > LONGEST_HEADER || unwrapper.signs.mention.test(line)) return undefined;
@@ -57,7 +57,7 @@ export class CsvTable implements Container {
   }
 
   get isCertain(): boolean {
-    return this.#textColumn !== undefined || this.#openRow !== undefined;
+    return this.#textColumn !== undefined || this.#held.characters > 0;
   }
 
   /** Whether the line could be a row, without taking it. */
@@ -67,14 +67,15 @@ export class CsvTable implements Container {
   }
 
   addLine(text: string, position: Position): 'open' | 'mistaken' {
-    const row = split(text, this.#delimiter, this.#openRow);
-    const isQuoted = this.#openRow !== undefined || text.startsWith('"');
-    this.#openRow = row?.isOpen ? row : undefined;
+    const isContinued = this.#held.characters > 0;
+    const rest = split(isContinued ? `"${text}` : text, this.#delimiter);
     this.#held.add(text, position);
-    if (row?.isOpen && this.#held.characters <= LIMITS.lineBytes) return 'open';
+    if (rest?.isOpen && this.#held.characters <= LIMITS.lineBytes) return 'open';
 
+    const row = isContinued && rest ? split(this.#held.text, this.#delimiter) : rest;
     const hasFitted = row !== undefined && !row.isOpen && this.#hasRoomFor(row.cells.length);
-    const content = hasFitted && (row.cells.length > 1 || isQuoted) ? this.#contentOf(row.cells) : undefined;
+    const isRow = hasFitted && (row.cells.length > 1 || isContinued || text.startsWith('"'));
+    const content = isRow ? this.#contentOf(row.cells) : undefined;
     this.#held.passTo(this.#unwrapper, content);
     if (row?.isOpen) return 'mistaken';
     if (content || this.isCertain || text === '') return 'open';
@@ -82,7 +83,6 @@ export class CsvTable implements Container {
   }
 
   flush(): void {
-    this.#openRow = undefined;
     this.#held.passTo(this.#unwrapper);
   }
 
@@ -102,32 +102,31 @@ export class CsvTable implements Container {
   }
 }
 
-/** Undefined when the line is no row. It takes over the cells of the `open` row that the line goes on. */
-function split(line: string, delimiter: string, open?: Row): Row | undefined {
-  const cells = open?.cells ?? [];
-  for (let at = 0; at <= line.length; at++) {
-    const isContinued = open !== undefined && at === 0;
-    if (!isContinued && line[at] !== '"') {
-      const end = line.indexOf(delimiter, at);
-      const cell = line.slice(at, end === -1 ? undefined : end);
-      if (cell.includes('"')) return undefined;
-      cells.push(cell);
-      at += cell.length;
-      continue;
-    }
-    const from = isContinued ? at : at + 1;
-    const close = endOfQuotedCell(line, from);
-    const text = line.slice(from, close === -1 ? undefined : close).replaceAll('""', '"');
-    cells.push(isContinued ? `${cells.pop()}\n${text}` : text);
-    if (close === -1) return { cells, isOpen: true };
-    at = close + 1;
-    if (at < line.length && line[at] !== delimiter) return undefined;
+/** Undefined when the text is no row. */
+function split(text: string, delimiter: string): Row | undefined {
+  const cells: string[] = [];
+  for (let at = 0; at <= text.length; at++) {
+    const isQuoted = text[at] === '"';
+    const end = isQuoted ? endOfQuotedCell(text, at + 1) : text.indexOf(delimiter, at);
+    if (isQuoted && end === -1) return { cells, isOpen: true };
+    const cell = text.slice(at + Number(isQuoted), end === -1 ? undefined : end);
+    at = isQuoted ? end + 1 : at + cell.length;
+    if (isQuoted ? at < text.length && text[at] !== delimiter : cell.includes('"')) return undefined;
+    cells.push(cell.includes('"') ? undoubleQuotes(cell) : cell);
   }
   return { cells, isOpen: false };
 }
 
-function endOfQuotedCell(line: string, from: number): number {
-  let at = line.indexOf('"', from);
-  while (at !== -1 && line[at + 1] === '"') at = line.indexOf('"', at + 2);
+function endOfQuotedCell(text: string, from: number): number {
+  let at = text.indexOf('"', from);
+  while (at !== -1 && text[at + 1] === '"') at = text.indexOf('"', at + 2);
   return at;
+}
+
+/** In place, as bytes: replacing would make two strings for each quote, and a cell of JSON has millions. */
+function undoubleQuotes(cell: string): string {
+  const bytes = Buffer.from(cell);
+  let length = 0;
+  for (let at = 0; at < bytes.length; at += bytes[at] === QUOTE ? 2 : 1) bytes[length++] = bytes[at] ?? 0;
+  return bytes.toString('utf8', 0, length);
 }

@@ -5,9 +5,11 @@ import { loadLibrary } from '../../common/package.ts';
 import type { Position } from '../../common/problem.ts';
 import { contentsOfJson, isCell } from '../json.ts';
 import { LokiMerger } from '../loki.ts';
+import { contentOfRecord } from '../record.ts';
 import type { Unwrapper } from '../unwrapper.ts';
 import { type Container, HeldLines } from './container.ts';
 
+const NEWLINE = Buffer.from('\n');
 const DEEPEST_LEVEL = 64;
 const DOCUMENT_START = /^\s{0,64}(?:\{\s{0,64}(?:"|$)|\[\s{0,64}(?:[[{]|$))/;
 const BETWEEN_RECORDS = /(?<=^|[}\]]), ?(?=[{[])/;
@@ -25,7 +27,7 @@ export class JsonDocument implements Container {
   readonly #parser: JSONParser;
   readonly #unwrapper: Unwrapper;
   readonly #merger: LokiMerger;
-  /** The lines since the last record. */
+  /** The lines since the last entry. */
   readonly #held = new HeldLines();
   #position: Position = { file: '', line: 0 };
   #isWhole = false;
@@ -69,7 +71,7 @@ export class JsonDocument implements Container {
     this.#written += bytes.length + Number(endsLine);
     try {
       this.#parser.write(bytes);
-      if (endsLine && !this.hasFailed) this.#parser.write('\n');
+      if (endsLine && !this.hasFailed) this.#parser.write(NEWLINE);
     } catch (error) {
       if (!(error instanceof TooDeep)) throw error;
       this.hasFailed = true;
@@ -91,10 +93,18 @@ export class JsonDocument implements Container {
   #take({ value, parent, stack }: ParsedElementInfo): void {
     this.#isWhole = stack.length === 0;
     if (!this.#isWhole && (typeof value !== 'object' || !Array.isArray(parent) || isCell(value))) return;
-    const around = stack.at(-1)?.value;
-    const contents = contentsOfJson(value, this.#unwrapper.signs, isObject(around) ? around : undefined);
-    if (contents.length === 0) return;
-    if (Array.isArray(parent)) parent.pop();
+    const { signs } = this.#unwrapper;
+    const { key, value: around } = stack.at(-1) ?? {};
+    const contents = contentsOfJson(value, signs, isObject(around) ? around : undefined);
+    if (Array.isArray(parent)) {
+      // What has no message is let go too, unless it names a column or stands among a row's cells.
+      if (contents.length === 0 && (key === 'columns' || typeof parent[0] !== 'object' || !parent[0])) return;
+      parent.pop();
+    }
+    // If the document breaks off, the lines of an entry that was still open may hold a record.
+    const mayBeInRecord = ({ value: outer }: { value: unknown }): unknown =>
+      isObject(outer) ? contentOfRecord(outer, signs) : Array.isArray(outer);
+    if (contents.length === 0 && (this.#isWhole || stack.some(mayBeInRecord))) return;
     this.#recordEnd = this.#tokenEnd;
     this.#held.clear();
     this.recordCount += contents.length;

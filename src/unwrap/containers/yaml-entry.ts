@@ -27,13 +27,13 @@ export class YamlEntry implements Container {
   addLine(text: string, position: Position): 'open' | 'ended' | 'ended-before' {
     if (text === '---') return 'ended';
     const goesOn = !beginsYamlEntry(text) && LATER_LINE.test(text) && this.#held.characters <= LONGEST_ENTRY;
-    if (this.#held.lines.length > 0 && !goesOn) return 'ended-before';
+    if (this.#held.characters > 0 && !goesOn) return 'ended-before';
     this.#held.add(text, position);
     return 'open';
   }
 
   flush(): void {
-    const entry = parseYaml(this.#held.lines.map(({ text }) => text).join('\n'));
+    const entry = parseYaml(this.#held.text);
     this.#held.passTo(this.#unwrapper, isObject(entry) ? contentOfRecord(entry, this.#unwrapper.signs) : undefined);
   }
 }
