@@ -2,7 +2,7 @@ import { type Count, Counts, getOrAdd, groupBy } from '../common/collections.ts'
 import { DAY_MS, MINUTE_MS } from '../common/time.ts';
 import type { LogRecord } from '../model/record.ts';
 import { type LogClock, type LogExtents, Occurrences } from './line-times.ts';
-import { overlaps, type Period, Timeline } from './periods.ts';
+import { type Period, sumDuring, sumDuringChain, timelineOf } from './periods.ts';
 import type { Server } from './server.ts';
 import type { Episode } from './stalls.ts';
 
@@ -23,8 +23,8 @@ export class EtcdEvidence {
   countWarnings(period: Period, clock: LogClock = { nearMs: 0, offsetMs: 0 }): Count[] {
     const counts = new Counts();
     for (const [name, occurrences] of this.#warnings) {
-      const bursts = occurrences.resolve(clock).filter((burst) => overlaps(burst, period));
-      for (const { count, worstMs } of bursts) counts.add(name, count, worstMs);
+      const { count, worstMs } = sumDuring(timelineOf(occurrences.resolve(clock)), period);
+      if (count > 0) counts.add(name, count, worstMs);
     }
     return counts.list();
   }
@@ -35,7 +35,7 @@ export class EtcdEvidence {
     const operations = witnesses.flatMap((server) => server.operations);
     const traced = [...groupBy(operations, ({ action }) => action)].map(([action, alike]) => {
       const bursts = alike.map(({ start, end }) => ({ first: start, last: end, count: 1, worstMs: end - start }));
-      return { name: `${action} trace`, timeline: new Timeline(bursts) };
+      return [`${action} trace`, timelineOf(bursts)] as const;
     });
     const witnessed = witnesses.map(({ start, end }) => ({ first: start, last: end }));
     // etcd's lines are read on each server's clock, and most servers share theirs.
@@ -45,21 +45,18 @@ export class EtcdEvidence {
     );
     for (const alike of byClock.values()) {
       const { clock } = alike[0].server;
-      const warned = [...this.#warnings].map(([name, times]) => ({
-        name,
-        timeline: new Timeline(times.resolve(clock)),
-      }));
+      const warned = [...this.#warnings].map(([name, times]) => [name, timelineOf(times.resolve(clock))] as const);
       const covered = [...witnessed, ...[...this.#writers].map((writer) => extents.of(writer, clock))];
-      const coverage = new Timeline(covered.map((period) => ({ ...period, count: 1 })));
+      const coverage = timelineOf(covered.map((period) => ({ ...period, count: 1 })));
       for (const episode of alike) {
         const counts = new Counts();
-        for (const { name, timeline } of [...warned, ...traced]) {
-          const { count, worstMs } = timeline.during(episode, MARGIN_MS);
+        for (const [name, timeline] of [...warned, ...traced]) {
+          const { count, worstMs } = sumDuringChain(timeline, episode, MARGIN_MS);
           if (count > 0) counts.add(name, count, worstMs);
         }
         const around = { first: episode.start - MINUTE_MS, last: episode.end + MINUTE_MS };
         episode.stall.etcd = counts.list();
-        episode.stall.etcdLogCovers = episode.stall.etcd.length > 0 || coverage.touches(around);
+        episode.stall.etcdLogCovers = episode.stall.etcd.length > 0 || sumDuring(coverage, around).count > 0;
       }
     }
   }

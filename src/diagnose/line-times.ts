@@ -4,7 +4,7 @@ import { getOrAdd, MOST_NAMES } from '../common/collections.ts';
 import { DAY_MS } from '../common/time.ts';
 import type { LineTime } from '../model/record.ts';
 import { klogDate } from '../parse/klog.ts';
-import { type Burst, type Period, widen } from './periods.ts';
+import { addBurst, type Burst, type Period } from './periods.ts';
 
 export interface LogClock {
   nearMs: number;
@@ -30,10 +30,8 @@ export class Occurrences {
   add({ lacks, ms }: LineTime, tookMs?: number): void {
     const bursts = getOrAdd(this.#bursts, lacks, () => new Map<number, Burst>());
     const key = bursts.size < MOST_EXACT_TIMES ? ms : ms - (ms % BURST_MS);
-    const burst = getOrAdd(bursts, key, (): Burst => ({ first: ms, last: ms, count: 0 }));
-    widen(burst, { first: ms, last: ms });
-    burst.count++;
-    if (tookMs !== undefined) burst.worstMs = Math.max(burst.worstMs ?? 0, tookMs);
+    const burst = getOrAdd(bursts, key, () => ({ first: ms, last: ms, count: 0 }));
+    addBurst(burst, { first: ms, last: ms, count: 1, worstMs: tookMs });
   }
 
   resolve(clock: LogClock | undefined): Burst[] {
@@ -48,14 +46,13 @@ export class Occurrences {
 
 /** When each writer's first and last lines were logged. */
 export class LogExtents {
-  readonly #byWriter = new Map<string, Map<LineTime['lacks'], Period>>();
+  readonly #byWriter = new Map<string, Map<LineTime['lacks'], Burst>>();
 
   add(writer: string, { lacks, ms }: LineTime): void {
     if (this.#byWriter.size >= 10 * MOST_NAMES && !this.#byWriter.has(writer)) return;
-    const periods = getOrAdd(this.#byWriter, writer, () => new Map<LineTime['lacks'], Period>());
-    const moment = { first: ms, last: ms };
-    const period = getOrAdd(periods, lacks, () => moment);
-    widen(period, moment);
+    const periods = getOrAdd(this.#byWriter, writer, () => new Map<LineTime['lacks'], Burst>());
+    const period = getOrAdd(periods, lacks, () => ({ first: ms, last: ms, count: 0 }));
+    addBurst(period, { first: ms, last: ms, count: 1 });
   }
 
   of(writer: string, clock: LogClock): Period {

@@ -1,4 +1,4 @@
-import { firstWhere } from '../common/collections.ts';
+import { halves } from '../common/collections.ts';
 import type { Chain } from './stalls.ts';
 
 /** In epoch milliseconds. `first` is after `last` when it is empty or unknown. */
@@ -17,43 +17,50 @@ export function overlaps(a: Period, b: Period): boolean {
   return a.first <= b.last && b.first <= a.last;
 }
 
-export function widen(period: Period, { first, last }: Period): void {
-  period.first = Math.min(period.first, first);
-  period.last = Math.max(period.last, last);
+export function addBurst(total: Burst, { first, last, count, worstMs }: Burst): void {
+  total.first = Math.min(total.first, first);
+  total.last = Math.max(total.last, last);
+  total.count += count;
+  if (worstMs !== undefined) total.worstMs = Math.max(total.worstMs ?? 0, worstMs);
 }
 
-/** Bursts in order, so that finding those of one stall does not take a walk through all. */
-export class Timeline {
-  readonly #bursts: Burst[];
-  /** For each burst, the latest time that it or any before it runs to. */
-  readonly #reach: number[] = [];
+/** Bursts in a tree of sums, so that adding up those of one stall takes no walk through all. A burst is a leaf. */
+export interface Timeline extends Burst {
+  latestFirst?: number;
+  earliestLast?: number;
+  parts?: Timeline[];
+}
 
-  constructor(bursts: Burst[]) {
-    this.#bursts = bursts.filter(({ first, last }) => first <= last).sort((a, b) => a.first - b.first);
-    for (const { last } of this.#bursts) this.#reach.push(Math.max(last, this.#reach.at(-1) ?? last));
-  }
+const MOST_PARTS = 16;
 
-  touches({ first, last }: Period): boolean {
-    return this.#firstReaching(first) < this.#firstAfter(last);
-  }
-
-  /** Adds up those that touch the chain, or begin within the margin after it. None counts for two chains of a server. */
-  during({ start, end, previousEnd }: Chain, marginMs: number): Pick<Burst, 'count' | 'worstMs'> {
-    const total: Pick<Burst, 'count' | 'worstMs'> = { count: 0 };
-    const from = Math.max(this.#firstReaching(start), this.#firstAfter(previousEnd + marginMs));
-    for (const { last, count, worstMs } of this.#bursts.slice(from, this.#firstAfter(end + marginMs))) {
-      if (last < start) continue;
-      total.count += count;
-      if (worstMs !== undefined) total.worstMs = Math.max(total.worstMs ?? 0, worstMs);
+export function timelineOf(bursts: Burst[]): Timeline {
+  const build = (parts: Timeline[]): Timeline => {
+    if (parts.length > MOST_PARTS) return build(halves(parts).map(build));
+    const whole = { first: Infinity, last: -Infinity, latestFirst: -Infinity, earliestLast: Infinity, count: 0, parts };
+    for (const part of parts) {
+      addBurst(whole, part);
+      whole.latestFirst = Math.max(whole.latestFirst, part.latestFirst ?? part.first);
+      whole.earliestLast = Math.min(whole.earliestLast, part.earliestLast ?? part.last);
     }
-    return total;
-  }
+    return whole;
+  };
+  return build(bursts.filter(({ first, last }) => first <= last).sort((a, b) => a.first - b.first));
+}
 
-  #firstReaching(ms: number): number {
-    return firstWhere(this.#reach.length, (index) => (this.#reach[index] ?? ms) >= ms);
-  }
+/** Adds up the bursts that overlap the period, but for those that began by `after`. */
+export function sumDuring(timeline: Timeline, period: Period, after = -Infinity): Burst {
+  const total = { first: Infinity, last: -Infinity, count: 0 };
+  const visit = (part: Timeline): void => {
+    const { first, latestFirst = first, earliestLast = part.last, parts = [] } = part;
+    if (!overlaps(part, period) || latestFirst <= after) return;
+    if (first > after && latestFirst <= period.last && earliestLast >= period.first) addBurst(total, part);
+    else parts.forEach(visit);
+  };
+  visit(timeline);
+  return total;
+}
 
-  #firstAfter(ms: number): number {
-    return firstWhere(this.#bursts.length, (index) => (this.#bursts[index]?.first ?? ms) > ms);
-  }
+/** The same for a chain and a margin after it. No burst counts for two chains of one server. */
+export function sumDuringChain(timeline: Timeline, { start, end, previousEnd }: Chain, marginMs = 0): Burst {
+  return sumDuring(timeline, { first: start, last: end + marginMs }, previousEnd + marginMs);
 }

@@ -7,7 +7,7 @@ import { durationMsOf, type TraceNode } from '../model/trace.ts';
 import { LONGEST_NAME } from './describe.ts';
 import type { WebhookFailure, WebhookFinding } from './findings.ts';
 import { Occurrences } from './line-times.ts';
-import { overlaps, type Period, Timeline, widen } from './periods.ts';
+import { addBurst, overlaps, type Period, sumDuringChain, timelineOf } from './periods.ts';
 import type { Server } from './server.ts';
 import type { Episode } from './stalls.ts';
 
@@ -78,20 +78,19 @@ export class Webhooks {
     const failures = [...this.#failures].map(([webhook, groups]): WebhookFailure => {
       const reasons = new Counts();
       const failure = { webhook, count: 0, failedOpen: 0, failedClosed: 0, duringStalls: 0 };
-      const extent = { first: Infinity, last: -Infinity };
+      const extent = { first: Infinity, last: -Infinity, count: 0 };
       for (const { writer, failedOpen, reason, times, total } of groups.values()) {
-        const all = times.resolve(clocks.get(writer));
-        const bursts = all.filter((burst) => overlaps(burst, period));
+        const bursts = times.resolve(clocks.get(writer));
+        const timeline = timelineOf(bursts.filter((burst) => overlaps(burst, period)));
         // One whose time is not known may lie in the period, so it counts.
-        const count = total - sum(all, (burst) => burst.count) + sum(bursts, (burst) => burst.count);
+        const count = total - sum(bursts, (burst) => burst.count) + timeline.count;
         if (count > 0) reasons.add(reason, count);
         failure.count += count;
         failure[failedOpen ? 'failedOpen' : 'failedClosed'] += count;
-        for (const burst of bursts) widen(extent, burst);
-        const timeline = new Timeline(bursts);
-        failure.duringStalls += sum(stalls.get(writer) ?? [], (stall) => timeline.during(stall, 0).count);
+        addBurst(extent, timeline);
+        failure.duringStalls += sum(stalls.get(writer) ?? [], (stall) => sumDuringChain(timeline, stall).count);
       }
-      const when = extent.first <= extent.last ? { first: isoTime(extent.first), last: isoTime(extent.last) } : {};
+      const when = extent.count > 0 ? { first: isoTime(extent.first), last: isoTime(extent.last) } : {};
       return { ...failure, reasons: reasons.list().slice(0, MOST_REASONS), ...when };
     });
     return largestFirst(failures, ({ count }) => count).filter(({ count }) => count > 0);
