@@ -1,6 +1,9 @@
 import { readFileSync } from 'node:fs';
+import { getHeapStatistics } from 'node:v8';
 import { describeError, UsageError } from '../common/errors.ts';
-import { counted, printable } from '../common/text.ts';
+import { LIMITS } from '../common/limits.ts';
+import { counted, printableJson } from '../common/text.ts';
+import { clamp } from '../common/time.ts';
 import { diagnose } from '../diagnose/diagnose.ts';
 import type { Findings } from '../diagnose/findings.ts';
 import { LogSummary } from '../diagnose/log-summary.ts';
@@ -17,6 +20,10 @@ import { Inputs } from './inputs.ts';
 import { print, say } from './messages.ts';
 
 const DEFAULT_WIDTH = 120;
+/** V8 would abort when its heap is full. A report needs 160 MB of that, and then at most 1 KB for each operation. */
+const FREE_HEAP_KB = Math.floor(getHeapStatistics().heap_size_limit / 1024) - 160_000;
+const MOST_OPERATIONS = clamp(FREE_HEAP_KB, 5000, LIMITS.operations);
+const LIMIT = `${counted(MOST_OPERATIONS, 'operation')}${MOST_OPERATIONS < LIMITS.operations ? " in Node's heap" : ''}`;
 
 export async function run(flags: Flags): Promise<ExitCode> {
   const { json, html, trace } = flags;
@@ -30,7 +37,7 @@ export async function run(flags: Flags): Promise<ExitCode> {
 
   if (html !== undefined) inputs.refuseToOverwrite('--html', html);
   const findings = await makeReport(inputs, html);
-  await print(json ? `${toSafeJson(findings)}\n` : renderText(findings, width));
+  await print(json ? `${printableJson(findings)}\n` : renderText(findings, width));
   inputs.summarise(html === undefined ? undefined : `report written to ${html}`);
   return inputs.exitCode;
 }
@@ -40,6 +47,8 @@ export async function makeReport(inputs: Inputs, htmlPath: string | undefined): 
   const summary = new LogSummary(htmlPath === undefined ? undefined : MOST_PAGE_BLOCKS, inputs.droppedFields);
   for await (const records of inputs.records({ kinds: ALL_KINDS })) {
     for (const record of records) summary.add(record);
+    if (inputs.blockCount > MOST_OPERATIONS)
+      throw new Error(`a report has a limit of ${LIMIT}. Narrow the log with --since, --until or --min-duration.`);
   }
   if (inputs.blockCount === 0 && inputs.exitCode !== 0)
     throw new Error('nothing could be read, so there is no report.');
@@ -69,9 +78,4 @@ async function drawTrace(inputs: Inputs, finder: TraceFinder, width: number): Pr
   if (requests.length > 0) return inputs.exitCode;
   say('no block has that number or id. Run the report without --trace to see the slowest.');
   return 1;
-}
-
-/** JSON escapes only the ASCII controls, and a terminal acts on others too. */
-function toSafeJson(value: unknown): string {
-  return JSON.stringify(value, undefined, 2).split('\n').map(printable).join('\n');
 }

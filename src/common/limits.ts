@@ -6,4 +6,6 @@ export const LIMITS = {
   levels: 64,
   items: 10_000,
   unfinishedBlocks: 10_000,
+  /** Blocks in one report, which keeps a few numbers of each. */
+  operations: 2_000_000,
 } as const;

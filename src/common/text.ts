@@ -12,6 +12,11 @@ export function printable(text: string): string {
   });
 }
 
+/** JSON escapes only the ASCII controls, and a terminal acts on others too. */
+export function printableJson(value: unknown): string {
+  return JSON.stringify(value, undefined, 2).replace(/[\x7f-\u2069]/g, printable);
+}
+
 export function shorten(text: string, length: number): string {
   return text.length > length ? `${text.slice(0, length - 1)}…` : text;
 }
