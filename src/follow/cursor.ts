@@ -108,6 +108,12 @@ export class Cursor implements Place {
     this.acknowledged = { offset: this.offset, line: 1 };
   }
 
+  returnToAcknowledged(): void {
+    if (this.offset <= this.acknowledged.offset) return;
+    Object.assign(this, this.acknowledged);
+    this.#finished = this.#finishedGzip = this.#inflating = undefined;
+  }
+
   /** The next unread bytes of `file`, which it has moved past. Empty when there are none. */
   async read(file: DiskFile): Promise<Buffer> {
     if (!file.isGzip) return this.#readPlain(file);

@@ -34,6 +34,10 @@ const SUCCESSOR_GRACE_MS = SECOND_MS;
 /** A log that vanishes between two looks this close together was deleted with its pod, not rotated away unread. */
 const LONGEST_BLINK_MS = 2 * SECOND_MS;
 
+const REWRITTEN = 'was truncated or rewritten, so it is read from its start; its last lines before that may be lost';
+const TOO_SHORT = 'begins like a file that was read further than it goes, so it is read from its start';
+const VANISHED = 'was deleted, truncated or moved away; what was written since it was last read may be lost';
+
 /** Follows one log through its rotations, as one stream of bytes into one parser. */
 export class Tail {
   readonly path: string;
@@ -126,7 +130,10 @@ export class Tail {
     }
     this.#lastReadError = undefined;
     this.#readFailure = undefined;
-    if (chunk.length > 0) this.#parse(chunk, cursor, file);
+    if (chunk.length === 0) return true;
+    const lastRead = this.#ranges.at(-1)?.cursor ?? cursor;
+    if (this.#cursors.indexOf(cursor) < this.#cursors.indexOf(lastRead)) this.#stepBack();
+    else this.#parse(chunk, cursor, file);
     return true;
   }
 
@@ -146,9 +153,11 @@ export class Tail {
     const point = this.#parser.resumePoint;
     const firstOpen = this.#ranges.findIndex(({ to }) => to > point.offset);
     this.#ranges = firstOpen === -1 ? this.#ranges.slice(-1) : this.#ranges.slice(firstOpen);
-    this.#departed = [];
+    const openRangeOf = (cursor: Cursor): ByteRange | undefined =>
+      this.#ranges.find((range) => range.cursor === cursor && range.to > point.offset);
+    this.#departed = this.#departed.filter(openRangeOf);
     for (const cursor of this.#cursors) {
-      const range = this.#ranges.find((open) => open.cursor === cursor && open.to > point.offset);
+      const range = openRangeOf(cursor);
       const { offset, line } = range ?? cursor;
       const passed = range ? point.offset - range.from : 0;
       cursor.acknowledged = passed > 0 ? { offset: offset + passed, line: point.line } : { offset, line };
@@ -164,10 +173,12 @@ export class Tail {
   #parse(chunk: Buffer, cursor: Cursor, { path, start, head }: DiskFile): void {
     let range = this.#ranges.at(-1);
     if (range?.cursor !== cursor) {
-      const from = range?.to ?? 0;
-      range = { cursor, from, to: from, offset: cursor.offset - chunk.length, line: cursor.line };
+      const offset = cursor.offset - chunk.length;
+      if (offset !== start) this.#endStream();
+      const from = this.#ranges.at(-1)?.to ?? 0;
+      range = { cursor, from, to: from, offset, line: cursor.line };
       this.#ranges.push(range);
-      if (range.offset === start) this.#parser.beginFile(path);
+      if (offset === start) this.#parser.beginFile(path);
       else this.#parser.resumeFile(path, cursor.line, head);
     }
     this.#parser.write(chunk);
@@ -181,30 +192,29 @@ export class Tail {
     // A rotation since the last look can pass for a rewrite, so that counts once it has outlasted a look.
     const isRewritten = error instanceof FileRewritten && this.#lastReadError instanceof FileRewritten;
     const isMoved = error instanceof FileMoved || error instanceof FileRewritten || errorCode(error) === 'ENOENT';
-    this.#lastReadError = error;
-    if (!isRewritten && !(error instanceof GzipError)) {
-      if (!isMoved) this.#readFailure = `${path}: ${describeError(error)}`;
-      this.files.isStale = true;
-      return false;
-    }
+    this.#lastReadError = isRewritten ? undefined : error;
     if (error instanceof GzipError) this.#events.onLoss(`${path}: ${error.message}`);
-    else if (error instanceof RotationTooShort) this.#events.onNotice(`${path} ${TOO_SHORT}`);
-    else this.#events.onLoss(`${path} ${REWRITTEN}`);
-    this.#endStream();
-    if (isRewritten) cursor.rewind();
-    return true;
+    else if (isRewritten) {
+      if (error instanceof RotationTooShort) this.#events.onNotice(`${path} ${TOO_SHORT}`);
+      else this.#events.onLoss(`${path} ${REWRITTEN}`);
+      this.#endStream();
+      cursor.rewind();
+    } else if (!isMoved) this.#readFailure = `${path}: ${describeError(error)}`;
+    this.files.isStale = true;
+    return isRewritten || error instanceof GzipError;
   }
 
-  /** Each is told once, whatever it is renamed to. A cursor that waits for its file tells of that file's loss itself. */
+  /** Each is told once, whatever it is renamed to. A rotation that was read to its end costs nothing. */
   #reportFaults(faults: Fault[], waiting: Cursor[]): void {
     const isBlocking = ({ kind, path }: Fault): boolean => kind === 'unreadable' && path === this.path;
     const blocking = faults.find(isBlocking);
     this.#lookFailure = blocking && `${blocking.path}: ${blocking.reason}`;
     const told = this.#snapshot?.faults.filter((fault) => !isBlocking(fault)) ?? [];
+    const delivered = waiting.filter((at) => at.name !== basename(this.path) && !at.bytesPast(at.acknowledged.offset));
     for (const fault of faults) {
       if (fault === blocking || told.some(({ inode, kind }) => inode === fault.inode && kind === fault.kind)) continue;
       const message = `passing over ${fault.path}: ${fault.reason}`;
-      if (fault.kind === 'binary' || waiting.some((cursor) => isUnreadableFileOf(cursor, fault)))
+      if (fault.kind === 'binary' || delivered.some((cursor) => isUnreadableFileOf(cursor, fault)))
         this.#events.onNotice(message);
       else this.#events.onLoss(`${message}; its blocks are lost unless that is mended`);
     }
@@ -218,8 +228,15 @@ export class Tail {
       this.#events.onLoss(`${name} was deleted with ${counted(unread, 'byte')} unread; its blocks there are lost`);
     // Rotation deletes the oldest first. If the newest that we knew is gone, files that we never saw may be too.
     else if (isNewest && !wentQuietly) this.#events.onLoss(`${name} ${VANISHED}`);
-    if (unread > 0 || isNewest) this.#endStream();
+    if (unread > 0 || (isNewest && (!wentQuietly || this.files.areGone))) this.#endStream();
     if (cursor.offset > cursor.acknowledged.offset) this.#departed.push(cursor);
+  }
+
+  /** Late bytes of an older file must not land inside a newer one's line, so reading goes on as after a restart. */
+  #stepBack(): void {
+    for (const cursor of this.#cursors) cursor.returnToAcknowledged();
+    this.#parser = this.#createParser();
+    this.#ranges = [];
   }
 
   /** What comes next does not continue what came before. */
@@ -230,10 +247,6 @@ export class Tail {
     this.#events.onProgress();
   }
 }
-
-const REWRITTEN = 'was truncated or rewritten, so it is read from its start; its last lines before that may be lost';
-const TOO_SHORT = 'begins like a file that was read further than it goes, so it is read from its start';
-const VANISHED = 'was deleted, truncated or moved away; what was written since it was last read may be lost';
 
 /** Which cursor each file has, if any. */
 function matchFiles(cursors: Cursor[], files: DiskFile[]): Map<DiskFile, Cursor> {
