@@ -1,4 +1,4 @@
-import { mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Follower } from '../../src/follow/follower.ts';
 import { Status } from '../../src/follow/status.ts';
@@ -15,6 +15,7 @@ export class Harness {
   /** Every span that the backend took, repeats included. */
   delivered = [];
   messages = [];
+  earlierLosses = 0;
   /** Returns an outcome, or nothing to accept. */
   answer = () => undefined;
 
@@ -40,8 +41,21 @@ export class Harness {
       .join(' ');
   }
 
+  /** Of this follower and those before it. */
+  get lossCount() {
+    return this.earlierLosses + this.counts.filesLost;
+  }
+
+  /** Whether the state on disk knows a file of this log by more than the bytes that every line begins with. */
+  hasSaved(path) {
+    const state = join(this.stateDirectory, 'state.json');
+    const log = existsSync(state) && JSON.parse(readFileSync(state)).logs.find((saved) => saved.path === path);
+    return log?.files?.some(({ head }) => head.end >= 64) === true;
+  }
+
   /** As after kill -9: nothing is saved first. */
   restart() {
+    this.earlierLosses += this.status?.counts.filesLost ?? 0;
     this.status = new Status((message) => this.messages.push(message));
     const send = async (spans) => {
       const outcome = this.answer(spans);

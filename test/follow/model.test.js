@@ -1,130 +1,50 @@
-import {
-  appendFileSync,
-  copyFileSync,
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  truncateSync,
-  writeFileSync,
-} from 'node:fs';
 import { join } from 'node:path';
-import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { toOtlpJson } from '../../src/index.ts';
-import { printEntry } from '../support/go-printer.js';
-import { request, SEED, step } from '../support/models.js';
+import { SEED } from '../support/models.js';
 import { scratch } from '../support/processes.js';
 import { idOf, read } from '../support/read.js';
-import { WRAPPERS } from '../support/wrappers.js';
 import { byId, Harness } from './harness.js';
+import { DOWN } from './set-up.js';
+import { Writer } from './writer.js';
 
-const POD = 'kube-system_api-a_0a1b/api';
-
-/** A container that logs, and whatever rotates its log. All it writes is also kept, unrotated, under `truth`. */
-class Writer {
-  run = 0;
-  entries = 0;
-  rotations = 0;
-  unwritten = Buffer.alloc(0);
-
-  constructor(directory, { wrapper, dialect }) {
-    Object.assign(this, { directory, wrapper, dialect });
-    for (const root of ['logs', 'truth']) mkdirSync(join(directory, root, POD), { recursive: true });
-    this.target = this.live;
-  }
-
-  get live() {
-    return join(this.directory, 'logs', POD, `${this.run}.log`);
-  }
-
-  /** A dialect without END is whole once the log is quiet, so its blocks are not written in parts. */
-  write(length) {
-    while (this.unwritten.length < length) {
-      const index = this.entries++;
-      const items =
-        this.dialect === 'F' && index % 2
-          ? undefined
-          : [step('s', 0, 600, this.dialect === 'F' ? { err: `two\nlines ${index}` } : {})];
-      const entry = printEntry(request(index, { items }), this.dialect);
-      const ordinary = { ...entry, klog: entry.klog.replace('trace.go', 'other.go'), text: 'an ordinary line' };
-      this.unwritten = Buffer.concat([
-        this.unwritten,
-        Buffer.from(WRAPPERS[this.wrapper].wrap(index % 3 ? [entry] : [ordinary, entry])),
-      ]);
-    }
-    const bytes = this.dialect === 'F' ? this.unwritten.subarray(0, length) : this.unwritten;
-    this.unwritten = this.unwritten.subarray(bytes.length);
-    appendFileSync(this.target, bytes);
-    appendFileSync(join(this.directory, 'truth', POD, `${this.run}.log`), bytes);
-  }
-
-  /** Until `reopen`, a renamed file is still the one written to. */
-  rotate(kind) {
-    if (this.target !== this.live || !existsSync(this.live)) return;
-    const count = ++this.rotations;
-    if (kind !== 'kubelet') {
-      for (let older = count - 1; older > 0; older--) {
-        for (const gz of ['', '.gz'])
-          if (existsSync(`${this.live}.${older}${gz}`))
-            renameSync(`${this.live}.${older}${gz}`, `${this.live}.${older + 1}${gz}`);
-      }
-    }
-    const rotated = kind === 'kubelet' ? `${this.live}.20240101-${String(count).padStart(6, '0')}` : `${this.live}.1`;
-    if (kind === 'copytruncate') {
-      copyFileSync(this.live, rotated);
-      truncateSync(this.live);
-    } else {
-      renameSync(this.live, rotated);
-      this.target = rotated;
-    }
-  }
-
-  reopen() {
-    appendFileSync(this.live, '');
-    this.target = this.live;
-  }
-
-  /** The kubelet takes a rotation back when the runtime will not reopen. */
-  renameBack() {
-    if (this.target === this.live) return;
-    renameSync(this.target, this.live);
-    this.target = this.live;
-  }
-
-  compress() {
-    const directory = join(this.directory, 'logs', POD);
-    const plain = readdirSync(directory)
-      .map((name) => join(directory, name))
-      .filter((path) => /\.log\.[\d-]+$/.test(path) && path !== this.target);
-    for (const path of plain) {
-      writeFileSync(`${path}.tmp`, gzipSync(readFileSync(path)));
-      renameSync(`${path}.tmp`, `${path}.gz`);
-      rmSync(path);
-    }
-  }
-
-  /** What it had not yet written is lost with it. */
-  restart() {
-    [this.run, this.rotations, this.unwritten] = [this.run + 1, 0, Buffer.alloc(0)];
-    this.reopen();
-  }
-}
-
-const ACTIONS = {
+/** What may happen to the files, also while a request is in flight. */
+const CHANGES = {
   write: ({ writer }, amount) => writer.write(amount),
   trickle: ({ writer }, amount) => writer.write(1 + (amount % 90)),
   rotate: ({ writer, rotation }) => writer.rotate(rotation),
   reopen: ({ writer }) => writer.reopen(),
   renameBack: ({ writer }) => writer.renameBack(),
   compress: ({ writer }) => writer.compress(),
+  // All at once, which shifts the numbered files, and leaves a tiny or empty one when little was written.
+  logrotate: ({ writer, rotation }, amount) => {
+    writer.rotate(rotation);
+    writer.reopen();
+    writer.compress();
+    if (amount % 3) writer.write(1 + (amount % 40));
+  },
   restartContainer: ({ writer }) => writer.restart(),
+};
+
+const HARM = {
+  damage: (world, amount) => {
+    world.isHarmed = world.writer.damage(amount) || world.isHarmed;
+  },
+  makeUnreadable: (world, amount) => {
+    world.isHarmed = world.writer.makeUnreadable(amount) || world.isHarmed;
+  },
+  makeReadable: ({ writer }) => writer.makeReadable(),
+  // Nobody can miss the files of a log that they never saw.
+  deleteOldest: (world) => {
+    if (world.harness.hasSaved(world.writer.live)) world.isHarmed = world.writer.deleteOldest() || world.isHarmed;
+  },
+};
+
+const EVENTS = {
   poll: ({ harness }) => harness.run(1),
   outage: ({ harness }) => {
-    harness.answer = () => ({ kind: 'retry', cause: 'down' });
+    harness.answer = DOWN;
   },
   recover: ({ harness }) => {
     harness.answer = () => undefined;
@@ -145,35 +65,72 @@ const ACTIONS = {
     harness.answer = answer;
     harness.restart();
   },
+  // A held request is answered between a look at the files and the reading of what that found.
+  changeWhileSending: async (world, amount) => {
+    const { harness, writer } = world;
+    harness.answer = DOWN;
+    writer.write(1200);
+    await harness.run(1);
+    CHANGES.logrotate(world, amount);
+    writer.write(amount);
+    harness.answer = () => {
+      const changes = Object.values(CHANGES);
+      (amount % 2 ? CHANGES.logrotate : changes[(amount >> 1) % changes.length])(world, amount >> 4);
+      EVENTS.recover(world);
+    };
+    await harness.run(1);
+    EVENTS.recover(world);
+  },
 };
-const LIKELY = ['write', 'write', 'write', 'trickle', 'poll', 'poll', 'poll', 'rotate', 'reopen', 'recover'];
+const ACTIONS = { ...CHANGES, ...HARM, ...EVENTS };
+const LIKELY = [
+  'write',
+  'write',
+  'write',
+  'trickle',
+  'poll',
+  'poll',
+  'poll',
+  'rotate',
+  'reopen',
+  'logrotate',
+  'recover',
+];
 
-test('whatever happens, the spans delivered are those of converting all that was written', async () => {
+test('whatever happens, it delivers the spans of converting all that was written, or counts a loss', async () => {
   const setUp = fc.record({
     wrapper: fc.constantFrom('plain', 'cri', 'cri in pieces', 'klog json'),
     dialect: fc.constantFrom('F', 'F', 'C'),
     rotation: fc.constantFrom('kubelet', 'numbered', 'copytruncate'),
+    mayHarm: fc.boolean(),
   });
   const action = fc.tuple(fc.constantFrom(...Object.keys(ACTIONS), ...LIKELY), fc.integer({ min: 1, max: 2500 }));
   const property = fc.asyncProperty(
     setUp,
-    fc.array(action, { maxLength: 70, size: 'max' }),
+    fc.array(action, { maxLength: 50, size: 'max' }),
     async (options, actions) => {
       const directory = scratch();
       const world = { ...options, writer: new Writer(directory, options), harness: new Harness(directory) };
       const { writer, harness } = world;
       writer.write(1);
-      for (const [name, amount] of actions) await ACTIONS[name](world, amount);
+      for (const [name, amount] of actions) if (options.mayHarm || !HARM[name]) await ACTIONS[name](world, amount);
       writer.restart();
-      ACTIONS.recover(world);
+      EVENTS.recover(world);
       await harness.run(14);
 
+      expect(harness.status.troubles).toEqual([]);
+      if (world.isHarmed && harness.lossCount > 0) {
+        const delivered = new Set(harness.delivered.map(({ attributes }) => String(attributes['klogtrace.number'])));
+        expect(writer.surviving.filter((number) => !delivered.has(number))).toEqual([]);
+        return;
+      }
+      expect(harness.counts.bytesBehind).toBe(0);
       const expected = byId((await read({ paths: [join(directory, 'truth')] })).spans);
       expect([...new Set(harness.delivered.map(idOf))].sort()).toEqual([...expected.keys()].sort());
       expect(harness.delivered.filter((span) => toOtlpJson([span]) !== expected.get(idOf(span)))).toEqual([]);
-      expect(harness.messages.filter((message) => /lost/.test(message))).toEqual([]);
-      expect(harness.counts.bytesBehind).toBe(0);
+      expect([harness.lossCount, harness.messages.filter((message) => /lost/.test(message))]).toEqual([0, []]);
     },
   );
-  await fc.assert(property, { seed: Number(process.env.FUZZ_SEED ?? SEED), numRuns: 150 });
-}, 240_000);
+  const { FUZZ_SEED = SEED, FUZZ_SCHEDULES = 200 } = process.env;
+  await fc.assert(property, { seed: Number(FUZZ_SEED), numRuns: Number(FUZZ_SCHEDULES) });
+}, 3_600_000);
