@@ -18,22 +18,7 @@ import { request, step } from '../support/models.js';
 import { spansOfLines } from '../support/otlp.js';
 import { fixture, scratch } from '../support/processes.js';
 import { Harness } from './harness.js';
-
-const block = (index) => printBlock(request(index));
-const withoutEnd = (index) => block(index).replace(/.*END\n/, '');
-const DOWN = () => ({ kind: 'retry', cause: 'down' });
-const UP = () => undefined;
-
-function setUp(content = '', name = 'api.log') {
-  const directory = scratch({ [`logs/${name}`]: content });
-  const harness = new Harness(directory);
-  return {
-    directory,
-    harness,
-    live: join(directory, 'logs', name),
-    statePath: join(harness.stateDirectory, 'state.json'),
-  };
-}
+import { block, DOWN, setUp, UP, withoutEnd } from './set-up.js';
 
 describe('a block', () => {
   test('whose END is late is not cut short', async () => {
@@ -47,10 +32,6 @@ describe('a block', () => {
     const { harness } = setUp(withoutEnd(0) + block(1) + withoutEnd(2));
     expect(await harness.run(7)).toBe('1 0?');
     expect(await harness.run(300)).toBe('1 0? 2?');
-  });
-
-  test('that lacks only its last newline is whole in the end', async () => {
-    expect(await setUp(block(0).trimEnd()).harness.run(302)).toBe('0');
   });
 
   test('whose container was replaced is sent as incomplete', async () => {
