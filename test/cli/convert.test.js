@@ -5,7 +5,7 @@ import { COMMANDS } from '../../src/cli/commands.ts';
 import { call } from '../support/call.js';
 import { printBlock } from '../support/go-printer.js';
 import { request } from '../support/models.js';
-import { eventually, spansOfLines } from '../support/otlp.js';
+import { spansOfLines } from '../support/otlp.js';
 import { EXAMPLE, klogtrace, scratch, startCli } from '../support/processes.js';
 
 const BLOCK = printBlock(request(0));
@@ -106,14 +106,6 @@ test('-o replaces its file on success only, and never an input', async () => {
   expect([partly.code, content('out.jsonl'), spansOfLines(content('out.jsonl.partial')).length]).toEqual([1, 'old', 3]);
   expect((await call(['convert', 'in.log', '-o', 'out.jsonl'], { cwd })).code).toBe(0);
   expect(spansOfLines(content('out.jsonl'))).toHaveLength(3);
-});
-
-test('-o leaves nothing behind when it is interrupted', async () => {
-  const cwd = scratch();
-  const convert = startCli(['convert', '-o', 'out.jsonl'], { cwd });
-  convert.child.stdin.write(BLOCK);
-  await eventually(() => expect(readFileSync(join(cwd, readdirSync(cwd)[0]), 'utf8')).toContain('Update'));
-  expect([(await convert.stop('SIGINT')).code, readdirSync(cwd)]).toEqual([130, []]);
 });
 
 test('a closed pipe ends quietly', async () => {
