@@ -1,0 +1,47 @@
+import { Readable } from 'node:stream';
+import { expect, test } from 'vitest';
+import { printBlock } from '../support/go-printer.js';
+import { request } from '../support/models.js';
+import { spansOfLines } from '../support/otlp.js';
+import { CLI, start } from '../support/processes.js';
+
+const HEAP_MB = 64;
+const LINES = printBlock(request(0)).trimEnd().split('\n');
+
+/** V8 aborts a command that holds more than the heap. */
+function inSmallHeap(args, pieces) {
+  const { child, done } = start(process.execPath, [`--max-old-space-size=${HEAP_MB}`, CLI, ...args]);
+  Readable.from(pieces).pipe(child.stdin);
+  return done;
+}
+
+test('entries without a message are let go as a JSON document is read', async () => {
+  function* document() {
+    yield '[\n';
+    for (let index = 0; index < 100_000; index++) {
+      const audit = { methodName: 'io.k8s.core.v1.pods.get', resourceName: `pods/${index}`, status: { code: 0 } };
+      yield `${JSON.stringify({ insertId: String(index), protoPayload: audit, labels: { a: 'b' } }, undefined, 2)},\n`;
+    }
+    yield `${LINES.map((textPayload) => JSON.stringify({ textPayload }, undefined, 2)).join(',\n')}\n]\n`;
+  }
+  const { code, stdout } = await inSmallHeap(['convert'], document());
+  expect([code, spansOfLines(stdout).length]).toEqual([0, 3]);
+});
+
+test('CSV cells of 10 MB are read one at a time', async () => {
+  const row = (cell) => `2024-07-10T03:29:26Z,"${cell.replaceAll('"', '""')}"\n`;
+  const large = row('{"a":"b"},'.repeat(700_000));
+  const { code, stdout } = await inSmallHeap(['convert'], ['time,message\n', large, large, large, ...LINES.map(row)]);
+  expect([code, spansOfLines(stdout).length]).toEqual([0, 3]);
+});
+
+test('a report is refused before it fills the heap, with what to try', async () => {
+  function* endless() {
+    for (let index = 0; ; index++) yield printBlock(request(index));
+  }
+  expect(await inSmallHeap(['report'], endless())).toEqual({
+    code: 1,
+    stdout: '',
+    stderr: expect.stringMatching(/limit of [\d,]+ operations.*--since/),
+  });
+});
