@@ -3,6 +3,24 @@ import { MINUTE_MS } from '../common/time.ts';
 /** What keeps the follower from doing its job. Each fails /readyz while it lasts. */
 export type Trouble = 'backend' | 'state' | 'logs';
 
+/** Each count's metric and its help. These names are promised. */
+export const METRICS = {
+  blocksRead: ['klogtrace_blocks_read_total', 'Blocks read and not filtered out.'],
+  blocksIncomplete: ['klogtrace_blocks_incomplete_total', 'Blocks that had lost lines.'],
+  blocksRefused: ['klogtrace_blocks_refused_total', 'Blocks and lines refused at a limit.'],
+  linesUnused: ['klogtrace_lines_unused_total', 'Trace lines too damaged to use.'],
+  filesLost: ['klogtrace_files_lost_total', 'Files deleted, truncated or damaged before they were read to their end.'],
+  spansSent: ['klogtrace_spans_sent_total', 'Spans that the backend accepted.'],
+  spansRejected: ['klogtrace_spans_rejected_total', 'Spans that the backend will not take.'],
+  retries: ['klogtrace_retries_total', 'Requests that failed and are tried again.'],
+  bytesBehind: ['klogtrace_bytes_behind', 'Bytes of log not yet read, or read and not yet acknowledged.'],
+  lastSuccessSeconds: [
+    'klogtrace_last_success_timestamp_seconds',
+    'When the backend last accepted spans; 0 before then.',
+  ],
+} as const;
+export type Count = keyof typeof METRICS;
+
 const REMINDER_MS = MINUTE_MS;
 const ALL_CLEAR: Record<Trouble, string> = {
   backend: 'spans are being delivered again',
@@ -12,18 +30,7 @@ const ALL_CLEAR: Record<Trouble, string> = {
 
 /** The follower's counts and troubles, for its own log and for whoever asks over HTTP. */
 export class Status {
-  readonly counts = {
-    blocksRead: 0,
-    blocksIncomplete: 0,
-    blocksRefused: 0,
-    linesUnused: 0,
-    filesLost: 0,
-    spansSent: 0,
-    spansRejected: 0,
-    retries: 0,
-    bytesBehind: 0,
-    lastSuccessSeconds: 0,
-  };
+  readonly counts = Object.fromEntries(Object.keys(METRICS).map((count) => [count, 0])) as Record<Count, number>;
   readonly say: (message: string) => void;
   readonly #troubles = new Map<Trouble, string>();
   readonly #lastSaidMs = new Map<string, number>();
