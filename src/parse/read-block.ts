@@ -1,8 +1,7 @@
 import { limitPassed, type OnProblem, unusedLine } from '../common/problem.ts';
 import type { BlockLines, Dialect, Entry, PrintedBlock } from './block.ts';
 import { modern } from './dialects/modern.ts';
-import { started } from './dialects/started.ts';
-import { unnumbered } from './dialects/unnumbered.ts';
+import { started, unnumbered } from './dialects/started.ts';
 import { parseKlogHeader } from './klog.ts';
 
 /** The first that recognises a block reads it. */

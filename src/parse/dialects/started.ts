@@ -34,6 +34,17 @@ export const started: Dialect = {
   },
 };
 
+// Kubernetes before 1.8 has the same steps. Only END has the total, and only their order joins the lines.
+//   Trace "name" (started 2016-06-07 10:14:02.418230117 +0000 UTC):
+export const unnumbered: Dialect = {
+  name: 'unnumbered',
+  recognises: ({ number }) => number === '',
+  read({ header, entries }) {
+    const block = readOldBlock(header, entries);
+    return { ...block, incomplete: block.incomplete || block.duration === undefined };
+  },
+};
+
 /** The library hides only what adds up to less than the block's threshold. With more unexplained, it printed END. */
 function lacksEnd({ name = '', duration, items }: BlockContent, total: number): boolean {
   const explained = items.at(-1)?.elapsed;
@@ -49,8 +60,7 @@ export function hasStartedHeader({ pieces }: Entry): boolean {
   return at !== -1 && !/\(\d\d-\w{3}-\d{4} /.test(text.slice(at));
 }
 
-/** Reads the header and steps that this dialect shares with the one before it. */
-export function readOldBlock(header: Entry | undefined, entries: Entry[]): BlockContent {
+function readOldBlock(header: Entry | undefined, entries: Entry[]): BlockContent {
   const block = header ? readHeader(header) : withoutHeader();
   // A wrapped header shows how wide the screen was.
   const wholeLines = header?.pieces.slice(0, -1).slice(0, 2) ?? [];
