@@ -11,8 +11,7 @@ import { idsOf } from '../spans/ids.ts';
 import { createToSpans, type ToSpans } from '../spans/to-spans.ts';
 import { hasTrace, linkBase, waitUntil, whyNotJaeger } from '../view/jaeger.ts';
 import { JAEGER_IMAGE, launchJaeger, MOST_TRACES } from '../view/launch.ts';
-import { linksTo } from '../view/links.ts';
-import { Overview } from '../view/overview.ts';
+import { Links } from '../view/links.ts';
 import { type Jaeger, resolveTarget } from '../view/target.ts';
 import type { ExitCode, Flags } from './command.ts';
 import { Inputs } from './inputs.ts';
@@ -72,15 +71,15 @@ export async function run(flags: Flags): Promise<ExitCode> {
 
 async function showInJaeger(job: Job, { ui, destination }: Jaeger, stop: AbortSignal): Promise<ExitCode> {
   const { flags, inputs } = job;
-  const overview = new Overview();
+  const links = new Links();
   const stillReading = `still reading; the links come when the input ends, and the traces so far are at ${linkBase(ui)}`;
   const reminder = inputs.isLive ? setTimeout(say, REMINDER_MS, stillReading) : undefined;
-  const onTrace = (trace: Trace): void => overview.add(trace, job.serviceName);
+  const onTrace = (trace: Trace): void => links.add(trace, job.serviceName);
   const { exitCode, hasGivenUp } = await sendInputs({ ...job, destination, retryForMs: RETRY_FOR_MS, stop, onTrace });
   clearTimeout(reminder);
   if (stop.aborted) return inputs.exitCode;
   if (hasGivenUp) throw new Error("Give the address of Jaeger's OTLP receiver with --endpoint.");
-  const { last } = overview;
+  const { last } = links;
   if (!last) return exitCode;
 
   if (!(await waitUntil(() => hasTrace(ui, idsOf(last).traceId), INDEXING_TIMEOUT_MS, stop))) {
@@ -89,9 +88,9 @@ async function showInJaeger(job: Job, { ui, destination }: Jaeger, stop: AbortSi
       `${destination.label} took the spans, but ${linkBase(ui)} does not show them. Are both the same Jaeger?`,
     );
   }
-  const links = linksTo(ui, overview);
-  await print(links.map(({ title, url }) => `${printable(title)}:\n  ${printable(url)}\n`).join(''));
-  await openInBrowser(links[0]?.url, flags);
+  const shown = links.into(ui);
+  await print(shown.map(({ title, url }) => `${printable(title)}:\n  ${printable(url)}\n`).join(''));
+  await openInBrowser(shown[0]?.url, flags);
   return exitCode;
 }
 

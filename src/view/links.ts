@@ -1,31 +1,47 @@
+import { largestFirst } from '../common/collections.ts';
 import { formatMs, MINUTE_MS } from '../common/time.ts';
 import { labelOf } from '../diagnose/describe.ts';
-import { durationMsOf } from '../model/trace.ts';
+import { durationMsOf, endMsOf, startMsOf, type Trace } from '../model/trace.ts';
 import { idsOf } from '../spans/ids.ts';
+import { UNKNOWN_SERVICE } from '../spans/resource.ts';
 import { linkBase } from './jaeger.ts';
-import type { Overview } from './overview.ts';
 
 const SEARCH_MARGIN_MS = MINUTE_MS;
 /** Jaeger's search page fetches every result whole. */
 const MOST_RESULTS = 1500;
 const MOST_SERVICES = 5;
 
-/** A search for each of the busiest services, and then the slowest trace. */
-export function linksTo(ui: URL, overview: Overview): { title: string; url: string }[] {
-  const { services, slowest } = overview;
-  if (!slowest) return [];
-  const searches = services.slice(0, MOST_SERVICES).map(([service, blocks]) => ({
-    title: `Traces of ${service}`,
-    url: searchUrl(ui, service, overview, Math.min(blocks, MOST_RESULTS)),
-  }));
-  const title = `Slowest (${formatMs(durationMsOf(slowest.root))}, ${labelOf(slowest)})`;
-  return [...searches, { title, url: `${linkBase(ui)}/trace/${idsOf(slowest).traceId}` }];
-}
+/** Learns from a log's traces where in Jaeger to look for them. */
+export class Links {
+  last: Trace | undefined;
+  #startMs = Infinity;
+  #endMs = -Infinity;
+  #slowest: Trace | undefined;
+  readonly #blocksByService = new Map<string, number>();
 
-/** Jaeger's own default, the last hour, shows nothing of an older log. */
-function searchUrl(ui: URL, service: string, { startMs, endMs }: Overview, limit: number): string {
-  const micros = (ms: number): string => `${Math.round(ms)}000`;
-  const range = { start: micros(startMs - SEARCH_MARGIN_MS), end: micros(endMs + SEARCH_MARGIN_MS) };
-  const query = new URLSearchParams({ service, ...range, lookback: 'custom', limit: String(limit) });
-  return `${linkBase(ui)}/search?${query}`;
+  add(trace: Trace, service = trace.origin.service || UNKNOWN_SERVICE): void {
+    const weightOf = ({ longRunning, root }: Trace): number => (longRunning ? 0 : root.end);
+    this.#startMs = Math.min(this.#startMs, startMsOf(trace));
+    this.#endMs = Math.max(this.#endMs, endMsOf(trace));
+    if (!this.#slowest || weightOf(trace) > weightOf(this.#slowest)) this.#slowest = trace;
+    this.last = trace;
+    this.#blocksByService.set(service, (this.#blocksByService.get(service) ?? 0) + 1);
+  }
+
+  /** A search for each of the busiest services, and then the slowest trace. */
+  into(ui: URL): { title: string; url: string }[] {
+    const slowest = this.#slowest;
+    if (!slowest) return [];
+    const micros = (ms: number): string => `${Math.round(ms)}000`;
+    // Jaeger's own default, the last hour, shows nothing of an older log.
+    const range = { start: micros(this.#startMs - SEARCH_MARGIN_MS), end: micros(this.#endMs + SEARCH_MARGIN_MS) };
+    const busiest = largestFirst(this.#blocksByService, ([, blocks]) => blocks).slice(0, MOST_SERVICES);
+    const searches = busiest.map(([service, blocks]) => {
+      const limit = String(Math.min(blocks, MOST_RESULTS));
+      const query = new URLSearchParams({ service, ...range, lookback: 'custom', limit });
+      return { title: `Traces of ${service}`, url: `${linkBase(ui)}/search?${query}` };
+    });
+    const title = `Slowest (${formatMs(durationMsOf(slowest.root))}, ${labelOf(slowest)})`;
+    return [...searches, { title, url: `${linkBase(ui)}/trace/${idsOf(slowest).traceId}` }];
+  }
 }
