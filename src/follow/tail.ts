@@ -132,8 +132,11 @@ export class Tail {
     this.#readFailure = undefined;
     if (chunk.length === 0) return true;
     const lastRead = this.#ranges.at(-1)?.cursor ?? cursor;
-    if (this.#cursors.indexOf(cursor) < this.#cursors.indexOf(lastRead)) this.#stepBack();
-    else this.#parse(chunk, cursor, file);
+    if (this.#cursors.indexOf(cursor) < this.#cursors.indexOf(lastRead)) {
+      // Late bytes of an older file must not land inside a newer one's line, so reading goes on as after a restart.
+      for (const each of this.#cursors) each.returnToAcknowledged();
+      this.#beginStream();
+    } else this.#parse(chunk, cursor, file);
     return true;
   }
 
@@ -232,16 +235,13 @@ export class Tail {
     if (cursor.offset > cursor.acknowledged.offset) this.#departed.push(cursor);
   }
 
-  /** Late bytes of an older file must not land inside a newer one's line, so reading goes on as after a restart. */
-  #stepBack(): void {
-    for (const cursor of this.#cursors) cursor.returnToAcknowledged();
-    this.#parser = this.#createParser();
-    this.#ranges = [];
-  }
-
   /** What comes next does not continue what came before. */
   #endStream(): void {
     this.#parser.end();
+    this.#beginStream();
+  }
+
+  #beginStream(): void {
     this.#parser = this.#createParser();
     this.#ranges = [];
     this.#events.onProgress();
