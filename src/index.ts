@@ -81,9 +81,7 @@ export function toSpans(trace: Trace, { serviceName, resource }: SpanOptions = {
 }
 
 /** OTLP JSON Lines of spans from `toSpans`. Given one trace's at a time, it is what `klogtrace convert` writes. */
-export function toOtlpJson(spans: ReadableSpan[]): string {
-  return toJsonLines(spans);
-}
+export const toOtlpJson: (spans: ReadableSpan[]) => string = toJsonLines;
 
 /** Sends as `klogtrace send` does, and resolves to the number of spans. Rejects if any was not delivered. */
 export async function sendSpans(

@@ -1,3 +1,4 @@
+import { sum } from '../common/collections.ts';
 import { describeError } from '../common/errors.ts';
 import { counted } from '../common/text.ts';
 import { OutputFile } from '../export/output-file.ts';
@@ -16,12 +17,9 @@ export async function run(flags: Flags): Promise<ExitCode> {
 
   async function writeAll(write: (text: string) => Promise<void> | void): Promise<void> {
     for await (const traces of inputs.traces()) {
-      let text = '';
-      for (const trace of traces) {
-        const spans = toSpans(trace);
-        spanCount += spans.length;
-        text += toJsonLines(spans);
-      }
+      const blocks = traces.map(toSpans);
+      spanCount += sum(blocks, ({ length }) => length);
+      const text = blocks.map(toJsonLines).join('');
       if (text !== '') await write(text);
     }
   }

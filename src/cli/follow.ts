@@ -1,5 +1,5 @@
 import { mkdirSync } from 'node:fs';
-import type { AddressInfo } from 'node:net';
+import type { AddressInfo, ListenOptions } from 'node:net';
 import { describeError, UsageError } from '../common/errors.ts';
 import { counted } from '../common/text.ts';
 import { openBackend } from '../export/backend.ts';
@@ -19,11 +19,6 @@ import { afterGrace, stopSignal } from './signals.ts';
 
 // 127.0.0.1:9464, [::1]:9464, or :9464 for every interface
 const ADDRESS = /^(?:\[(?<ipv6>[\da-f:.]+)\]|(?<host>[\w.-]*)):(?<port>\d{1,5})$/i;
-
-interface Address {
-  host: string | undefined;
-  port: number;
-}
 
 export async function run(flags: Flags): Promise<ExitCode> {
   const { paths, stateDir: stateDirectory } = flags;
@@ -70,7 +65,7 @@ async function openStateDirectory(directory: string): Promise<() => void> {
   return lockDirectory(directory);
 }
 
-function parseAddress(text: string): Address {
+function parseAddress(text: string): ListenOptions {
   const { ipv6, host, port } = ADDRESS.exec(text)?.groups ?? {};
   if (port === undefined || Number(port) > 65_535) {
     throw new UsageError(`--listen is "${text}". Give HOST:PORT, such as 127.0.0.1:9464.`);
@@ -78,9 +73,9 @@ function parseAddress(text: string): Address {
   return { host: ipv6 ?? (host || undefined), port: Number(port) };
 }
 
-async function listen(status: Status, { host, port }: Address): Promise<void> {
+async function listen(status: Status, { host, port }: ListenOptions): Promise<void> {
   const { startMonitor } = await import('../follow/monitor.ts');
-  const server = await startMonitor(status, host, port).catch((error) => {
+  const server = await startMonitor(status, { host, port }).catch((error) => {
     throw new Error(`cannot listen on ${host ?? ''}:${port}: ${describeError(error)}. Give --listen another address.`);
   });
   const bound = server.address() as AddressInfo;

@@ -2,7 +2,7 @@ import { type BigIntStats, fstatSync } from 'node:fs';
 import { UsageError } from '../common/errors.ts';
 import { counted } from '../common/text.ts';
 import { type LogRecord, tracesOf } from '../model/record.ts';
-import type { Trace } from '../model/trace.ts';
+import { endMsOf, type Trace } from '../model/trace.ts';
 import { type ReadSettings, readSources } from '../read/read.ts';
 import { type Selection, Selector } from '../read/selector.ts';
 import { fileId, idOf } from '../sources/find-files.ts';
@@ -111,10 +111,13 @@ export class Inputs {
     for await (const records of this.records(options)) yield tracesOf(records);
   }
 
-  /** A first pass that counts and reports nothing. */
-  preview(): AsyncGenerator<LogRecord[]> {
-    const selector = new Selector(this.#settings.selection);
-    return readSources(this.#sources, { ...this.#settings, selector, onProblem: () => {} });
+  /** When the last block ends, or 0. It takes a pass of its own, which counts and reports nothing. */
+  async findLastEndMs(): Promise<number> {
+    const settings = { ...this.#settings, selector: new Selector(this.#settings.selection), onProblem: () => {} };
+    let lastMs = 0;
+    for await (const records of readSources(this.#sources, settings))
+      lastMs = tracesOf(records).reduce((latest, trace) => Math.max(latest, endMsOf(trace)), lastMs);
+    return lastMs;
   }
 
   summarise(done?: string): void {

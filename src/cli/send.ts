@@ -3,7 +3,6 @@ import { counted } from '../common/text.ts';
 import { DAY_MS, formatMs, MINUTE_MS } from '../common/time.ts';
 import { resolveDestination } from '../export/destination.ts';
 import { DEFAULT_RETRY_FOR_MS } from '../export/sender.ts';
-import { tracesOf } from '../model/record.ts';
 import { endMsOf, type Trace } from '../model/trace.ts';
 import { createToSpans } from '../spans/to-spans.ts';
 import type { ExitCode, Flags } from './command.ts';
@@ -40,10 +39,7 @@ export async function run(flags: Flags): Promise<ExitCode> {
 async function shiftToNow(inputs: Inputs): Promise<number> {
   if (inputs.isLive)
     throw new UsageError('--shift-to-now reads the log twice, so it cannot take a pipe. Save it to a file first.');
-  let lastMs = 0;
-  for await (const records of inputs.preview()) {
-    for (const trace of tracesOf(records)) lastMs = Math.max(lastMs, endMsOf(trace));
-  }
+  const lastMs = await inputs.findLastEndMs();
   return lastMs === 0 ? 0 : Math.floor(Date.now() - lastMs);
 }
 

@@ -1,11 +1,12 @@
 import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
+import type { ListenOptions } from 'node:net';
 import { Counter, Gauge, Registry } from 'prom-client';
 import { printable } from '../common/text.ts';
 import { type Count, METRICS, type Status } from './status.ts';
 
 /** Serves /healthz, /readyz and /metrics. */
-export async function startMonitor(status: Status, host: string | undefined, port: number): Promise<Server> {
+export async function startMonitor(status: Status, address: ListenOptions): Promise<Server> {
   const server = createServer(async (request, response) => {
     const answer = (code: number, body: string, type = 'text/plain; charset=utf-8'): void => {
       response.writeHead(code, { 'content-type': type, 'x-content-type-options': 'nosniff' }).end(body);
@@ -17,7 +18,7 @@ export async function startMonitor(status: Status, host: string | undefined, por
     else if (path === '/readyz' || path === '/healthz') answer(200, 'ok\n');
     else answer(404, 'Try /healthz, /readyz or /metrics.\n');
   });
-  await once(server.listen(port, host), 'listening');
+  await once(server.listen(address), 'listening');
   return server;
 }
 

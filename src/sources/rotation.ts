@@ -16,12 +16,6 @@ const ROTATION_SUFFIXES = [
   /^(?<stem>.+)[.-](?<word>old|bak|prev|rotated)$/,
 ];
 
-interface Rotation {
-  /** The name of the file that is written to. */
-  liveName: string;
-  order: string;
-}
-
 /** The path that a rotated file had while it was written to. */
 export function liveFileOf(path: string): string {
   return join(dirname(path), liveNameOf(basename(path)));
@@ -41,7 +35,8 @@ export function compareAge(a: string, b: string): number {
   return compareText(parseRotation(a).order, parseRotation(b).order);
 }
 
-function parseRotation(fileName: string): Rotation {
+/** `liveName` is that of the file that is written to. */
+function parseRotation(fileName: string): { liveName: string; order: string } {
   const name = fileName.replace(/\.gz$/, '');
   for (const suffix of ROTATION_SUFFIXES) {
     const { stem, count, date, extension = '' } = suffix.exec(name)?.groups ?? {};

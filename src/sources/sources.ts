@@ -1,8 +1,9 @@
 import { basename, resolve } from 'node:path';
+import { groupBy } from '../common/collections.ts';
 import type { OnProblem } from '../common/problem.ts';
 import type { Log } from '../model/line.ts';
 import { type ByteSource, readFileChunks, readPipe } from './bytes.ts';
-import { type FoundFile, fileId, findFiles } from './find-files.ts';
+import { fileId, findFiles } from './find-files.ts';
 import { compareAge, describeLog, gatheredLiveFileOf } from './rotation.ts';
 
 export interface SourceFile {
@@ -33,15 +34,9 @@ export function findSources(paths: string[], onProblem: OnProblem): Source[] {
     else onProblem({ kind: 'unreadable', file: path, message });
   }
 
-  const ids = new Set<string | undefined>();
-  const logs = new Map<string, (FoundFile & { id?: string })[]>();
-  for (const file of files) {
-    const id = fileId(file.path);
-    if (id !== undefined && ids.has(id)) continue;
-    ids.add(id);
-    const key = gatheredLiveFileOf(file.realPath);
-    logs.set(key, [...(logs.get(key) ?? []), { ...file, id }]);
-  }
+  const named = files.map((file) => ({ ...file, id: fileId(file.path) }));
+  const distinct = [...groupBy(named, (file) => file.id ?? file).values()].map(([first]) => first);
+  const logs = groupBy(distinct, ({ realPath }) => gatheredLiveFileOf(realPath));
   return [...logs].map(([realPath, members]) => {
     const newest = members.sort((a, b) => compareAge(basename(a.realPath), basename(b.realPath))).at(-1);
     if (newest?.isPipe) return streamSource(newest.path, () => readPipe(newest.path));
