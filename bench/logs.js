@@ -1,5 +1,5 @@
 import { closeSync, openSync, writeFileSync } from 'node:fs';
-import { printBlock } from '../test/support/go-printer.js';
+import { printBlock, printEntry } from '../test/support/go-printer.js';
 import { nested, request, START_MS, step } from '../test/support/models.js';
 
 const ORDINARY = [
@@ -66,4 +66,18 @@ export function writeLog(path, megabytes, blockShare, wrap = (text) => text) {
   writeFileSync(file, pending);
   closeSync(file);
   return log;
+}
+
+/** One log of `count` pods, as `kubectl logs --prefix` gives it. Half are etcd's, and all stall at once. */
+export function writePods(path, count) {
+  const pods = Array.from({ length: count }, (_, pod) => {
+    const isEtcd = pod % 2 === 1;
+    const models = [0, 1, 2].map((index) =>
+      request(3 * pod + index, { startMs: START_MS + 100 * index, items: [step('Txn call completed', 0, 600)] }),
+    );
+    const text = models.map((model) => (isEtcd ? `${printEntry(model, 'G').text}\n` : printBlock(model))).join('');
+    return text.replace(/^(?=.)/gm, isEtcd ? `[pod/etcd-${pod}/etcd] ` : `[pod/api-${pod}/kube-apiserver] `);
+  });
+  writeFileSync(path, pods.join(''));
+  return { path, blocks: 3 * count };
 }

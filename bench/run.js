@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import * as run from './contenders.js';
 import { benchFollow } from './follow.js';
-import { inCri, writeLog } from './logs.js';
+import { inCri, writeLog, writePods } from './logs.js';
 import { compare } from './measure.js';
 
 const { values, positionals } = parseArgs({ allowPositionals: true, options: { runs: { type: 'string' } } });
@@ -79,6 +79,10 @@ const BENCHMARKS = {
     await tenfold(`send, 500 MB of blocks, to a backend that takes ${SLOW_BACKEND_MS} ms`, logs, (log) =>
       run.send(log, SLOW_BACKEND_MS),
     );
+  },
+  async 'scale-pods'() {
+    const logs = [1000, 10_000].map((count) => writePods(join(directory, `pods-${count}.log`), count));
+    await tenfold('report, 10,000 pods that stall at once', logs, run.report);
   },
   follow: () => benchFollow(directory),
   async start() {
