@@ -36,7 +36,8 @@ async function readBody(response: IncomingMessage): Promise<Buffer> {
 
 export async function outcomeOfAnswer(response: IncomingMessage, destination: Destination): Promise<Outcome> {
   const { statusCode: status = 0, statusMessage: reason, headers } = response;
-  const body = await readBody(response);
+  const isBusy = RETRYABLE_STATUSES.includes(status);
+  const body = await readBody(response).catch((error) => (isBusy ? Buffer.alloc(0) : Promise.reject(error)));
   const text = body.toString().trim();
   const isProtobuf = headers['content-type']?.includes('protobuf') === true;
   const isPage = !isProtobuf && (headers['content-type']?.includes('html') ? text.includes('<') : text.startsWith('<'));
@@ -51,8 +52,7 @@ export async function outcomeOfAnswer(response: IncomingMessage, destination: De
     ? readRpcStatus(body).message
     : (member(parseJson(text), 'message') ?? (isPage ? '' : text));
   const said = `HTTP ${status} ${reason}${detail && typeof detail === 'string' ? `: ${quoteBackend(detail, destination)}` : ''}`;
-  if (RETRYABLE_STATUSES.includes(status))
-    return { kind: 'retry', cause: said, afterMs: retryAfterMs(headers['retry-after']) };
+  if (isBusy) return { kind: 'retry', cause: said, afterMs: retryAfterMs(headers['retry-after']) };
   let advice = ADVICE.get(status);
   if (/HTTP request (?:was sent )?to (?:an )?HTTPS/i.test(text)) advice = 'Use https:// in the endpoint';
   if (headers.location) advice = `It redirects to ${headers.location.replace(/\?.*/s, '')}; use that as the endpoint`;

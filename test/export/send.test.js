@@ -113,6 +113,13 @@ describe('retries', () => {
     expect(said).toContain('retrying');
   });
 
+  test('a busy answer whose body cannot be read', async () => {
+    const receiver = await startReceiver(({ index }) =>
+      index > 0 ? undefined : [503, 'no', { 'content-encoding': 'gzip' }],
+    );
+    expect(await send(receiver.url)).toMatchObject({ delivered: 3, said: expect.stringContaining('503') });
+  });
+
   test('not before Retry-After, so not at all when that is past --retry-for', async () => {
     const receiver = await startReceiver(() => [429, '', { 'retry-after': '120' }]);
     const { isDelivered, said } = await send(receiver.url);
