@@ -31,7 +31,8 @@ export async function run(flags: Flags): Promise<ExitCode> {
       const file = new OutputFile(flags.output);
       onAnyExit(() => file.discard(), inputs);
       await writeAll((text) => file.write(text));
-      if (inputs.exitCode === 0) file.commit();
+      const wouldWipe = inputs.wasInterrupted && spanCount === 0 && file.replacesFile;
+      if (inputs.exitCode === 0 && !wouldWipe) file.commit();
       else if (spanCount > 0) keepPartial(file);
     } catch (error) {
       throw new Error(`cannot write ${flags.output}: ${describeError(error)}`);

@@ -21,6 +21,7 @@ type ReadOptions = Pick<ReadSettings, 'isPrompt' | 'signal' | 'kinds'>;
 
 /** The logs that a command line names, read as its flags say. */
 export class Inputs {
+  wasInterrupted = false;
   readonly #settings: ReadingSettings;
   readonly #tally = new Tally();
   readonly #selector: Selector;
@@ -104,7 +105,8 @@ export class Inputs {
       for (const trace of tracesOf(records)) tally.addTrace(trace);
       yield records;
     }
-    if (signal?.aborted && this.isEndless) say('interrupted, so the result is of what was read until then');
+    this.wasInterrupted = signal?.aborted === true && this.isEndless;
+    if (this.wasInterrupted) say('interrupted, so the result is of what was read until then');
   }
 
   async *traces(options?: ReadOptions): AsyncGenerator<Trace[]> {

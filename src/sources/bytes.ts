@@ -1,4 +1,4 @@
-import { closeSync, openSync, readSync } from 'node:fs';
+import { closeSync, constants, openSync, readSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { Socket } from 'node:net';
 
@@ -24,9 +24,9 @@ export async function* readFileChunks(path: string): AsyncGenerator<Buffer> {
   }
 }
 
-/** A read through the thread pool could not be given up while the writer is silent. */
+/** Neither a blocking open nor a read through the thread pool could be given up while the writer is absent or silent. */
 export function readPipe(path: string): AsyncIterable<Buffer> {
-  return new Socket({ fd: openSync(path, 'r'), readable: true, writable: false });
+  return new Socket({ fd: openSync(path, constants.O_RDONLY | constants.O_NONBLOCK), readable: true, writable: false });
 }
 
 export function tryReadAt(path: string, position: number, length: number): Buffer | undefined {

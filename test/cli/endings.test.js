@@ -29,6 +29,18 @@ describe('the first Ctrl-C', () => {
     expect([code, JSON.parse(stdout).blocks]).toEqual([0, 1]);
   });
 
+  test.skipIf(process.platform === 'win32')(
+    'ends the wait for a pipe, and an empty result replaces no file',
+    async () => {
+      const cwd = scratch({ 'out.jsonl': 'old' });
+      await run('mkfifo', ['pipe'], { cwd });
+      const convert = startCli(['convert', 'pipe', '-o', 'out.jsonl'], { cwd });
+      await eventually(() => expect(readdirSync(cwd)).toHaveLength(3));
+      await convert.stop('SIGINT');
+      expect([readdirSync(cwd), writtenIn(cwd)]).toEqual([['out.jsonl', 'pipe'], 'old']);
+    },
+  );
+
   test('leaves nothing behind of a file, which can be read again', async () => {
     const path = join(scratch({ 'in.log': BLOCK + 'an ordinary line\n'.repeat(100) }), 'in.log');
     // A hole takes no room, and long to read.
