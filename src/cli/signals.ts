@@ -9,10 +9,10 @@ const ECHO_MS = 500;
 export function stopSignal(): AbortSignal {
   const controller = new AbortController();
   let askedMs: number | undefined;
-  onSignal((exit) => {
+  onSignal((exit, name) => {
     askedMs ??= performance.now();
     if (performance.now() - askedMs > ECHO_MS) exit();
-    controller.abort();
+    controller.abort(name);
   });
   return controller.signal;
 }
@@ -30,6 +30,6 @@ export function onAnyExit(cleanUp: () => void, { isEndless }: { isEndless: boole
   if (!isEndless) onSignal((exit) => exit());
 }
 
-function onSignal(handle: (exit: () => never) => void): void {
-  for (const name of SIGNALS) process.on(name, () => handle(() => process.exit(128 + constants.signals[name])));
+function onSignal(handle: (exit: () => never, name: string) => void): void {
+  for (const name of SIGNALS) process.on(name, () => handle(() => process.exit(128 + constants.signals[name]), name));
 }

@@ -25,6 +25,7 @@ import { onAnyExit, stopSignal } from './signals.ts';
 const RETRY_FOR_MS = 5 * SECOND_MS;
 const REMINDER_MS = 3 * SECOND_MS;
 const INDEXING_TIMEOUT_MS = 30 * SECOND_MS;
+const NEVER = new AbortController().signal;
 
 interface Job {
   flags: Flags;
@@ -43,26 +44,27 @@ export async function run(flags: Flags): Promise<ExitCode> {
   }
   const target = resolveTarget(flags.jaeger, destinationOptions(flags), process.env);
   const whyNot = await whyNotJaeger(target.ui);
-  if (!whyNot) return showInJaeger(job, target, new AbortController().signal);
+  if (!whyNot) return showInJaeger(job, target, job.inputs.isEndless ? stopSignal() : NEVER);
   if (target.isNamed)
     throw new Error(
       `no Jaeger at ${linkBase(target.ui)}: ${whyNot}. Give the address of its UI with --jaeger, and of its OTLP receiver with --endpoint.`,
     );
 
   const stop = stopSignal();
-  const own = await launchJaeger(say, stop);
+  const own = await launchJaeger({ say, signal: stop, outlivesCtrlC: job.inputs.isEndless });
   if (stop.aborted && !own) return 1;
   if (!own) return showAsPage(job);
   try {
     const exitCode = await showInJaeger(job, own, stop);
-    if (job.inputs.blockCount === 0 || stop.aborted) return exitCode;
+    const quit = afterInput(job, stop);
+    if (job.inputs.blockCount === 0 || quit.aborted) return exitCode;
     if (job.inputs.blockCount > MOST_TRACES)
       say(
         `this Jaeger keeps only the last ${counted(MOST_TRACES, 'trace')}; narrow the log with --since or --min-duration`,
       );
     say('Jaeger is running on this machine only. Press Ctrl-C to stop it.');
-    await Promise.race([once(stop, 'abort'), own.ended]);
-    if (!stop.aborted) throw new Error('Jaeger has stopped by itself.');
+    await Promise.race([once(quit, 'abort'), own.ended]);
+    if (!quit.aborted) throw new Error('Jaeger has stopped by itself.');
     return exitCode;
   } finally {
     await own.stop();
@@ -77,13 +79,14 @@ async function showInJaeger(job: Job, { ui, destination }: Jaeger, stop: AbortSi
   const onTrace = (trace: Trace): void => links.add(trace, job.serviceName);
   const { exitCode, hasGivenUp } = await sendInputs({ ...job, destination, retryForMs: RETRY_FOR_MS, stop, onTrace });
   clearTimeout(reminder);
-  if (stop.aborted) return inputs.exitCode;
+  const quit = afterInput(job, stop);
+  if (quit.aborted) return inputs.exitCode;
   if (hasGivenUp) throw new Error("Give the address of Jaeger's OTLP receiver with --endpoint.");
   const { last } = links;
   if (!last) return exitCode;
 
-  if (!(await waitUntil(() => hasTrace(ui, idsOf(last).traceId), INDEXING_TIMEOUT_MS, stop))) {
-    if (stop.aborted) return inputs.exitCode;
+  if (!(await waitUntil(() => hasTrace(ui, idsOf(last).traceId), INDEXING_TIMEOUT_MS, quit))) {
+    if (quit.aborted) return inputs.exitCode;
     throw new Error(
       `${destination.label} took the spans, but ${linkBase(ui)} does not show them. Are both the same Jaeger?`,
     );
@@ -92,6 +95,11 @@ async function showInJaeger(job: Job, { ui, destination }: Jaeger, stop: AbortSi
   await print(shown.map(({ title, url }) => `${printable(title)}:\n  ${printable(url)}\n`).join(''));
   await openInBrowser(shown[0]?.url, flags);
   return exitCode;
+}
+
+/** A Ctrl-C that ended the input is spent, and the traces are yet to be looked at. The next one exits. */
+function afterInput({ inputs }: Job, stop: AbortSignal): AbortSignal {
+  return inputs.wasInterrupted && stop.reason === 'SIGINT' ? NEVER : stop;
 }
 
 async function showAsPage({ flags, inputs }: Job): Promise<ExitCode> {

@@ -19,7 +19,13 @@ export interface OwnJaeger extends Jaeger {
 }
 
 type Ports = Record<'ui' | 'otlp' | 'query', number>;
-type Say = (message: string) => void;
+
+interface Launch {
+  say(message: string): void;
+  signal: AbortSignal;
+  /** For a Ctrl-C that only ends the input. The terminal would send it to Jaeger too. */
+  outlivesCtrlC: boolean;
+}
 
 interface Plan {
   command: string;
@@ -35,11 +41,11 @@ const LOOPBACK = '127.0.0.1';
 const STOP_TIMEOUT_MS = 3 * SECOND_MS;
 
 /** Starts `jaeger` from PATH, or else in Docker, on free loopback ports. Undefined when neither is to be had. */
-export async function launchJaeger(say: Say, signal: AbortSignal): Promise<OwnJaeger | undefined> {
+export async function launchJaeger(launch: Launch): Promise<OwnJaeger | undefined> {
   const ports = await freePorts();
   for (const makePlan of [planBinary, planDocker]) {
-    const plan = signal.aborted ? undefined : makePlan(ports, say);
-    const jaeger = plan && (await start(plan, ports, say, signal));
+    const plan = launch.signal.aborted ? undefined : makePlan(ports, launch);
+    const jaeger = plan && (await start(plan, ports, launch));
     if (jaeger) return jaeger;
   }
   return undefined;
@@ -71,7 +77,7 @@ function planBinary({ ui, otlp, query }: Ports): Plan {
   return { command: 'jaeger', args: ['--config', path], timeoutMs: 30 * SECOND_MS, cleanUp };
 }
 
-function planDocker({ ui, otlp }: Ports, say: Say): Plan | undefined {
+function planDocker({ ui, otlp }: Ports, { say }: Launch): Plan | undefined {
   const docker = (...args: string[]): boolean =>
     spawnSync('docker', args, { stdio: 'ignore', timeout: 10 * SECOND_MS }).status === 0;
   if (!docker('info')) return undefined;
@@ -82,11 +88,12 @@ function planDocker({ ui, otlp }: Ports, say: Say): Plan | undefined {
   return { command: 'docker', args, timeoutMs: 5 * MINUTE_MS, cleanUp: () => docker('rm', '--force', name) };
 }
 
-async function start(plan: Plan, ports: Ports, say: Say, signal: AbortSignal): Promise<OwnJaeger | undefined> {
+async function start(plan: Plan, ports: Ports, { say, signal, outlivesCtrlC }: Launch): Promise<OwnJaeger | undefined> {
   // Jaeger traces its own queries, and would send those wherever the user's variables point.
   const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('OTEL_')));
   const child = spawn(plan.command, plan.args, {
     stdio: ['ignore', 'ignore', 'pipe'],
+    detached: outlivesCtrlC && process.platform !== 'win32',
     env: { ...env, OTEL_TRACES_SAMPLER: 'always_off' },
   });
   let lastWords = '';

@@ -1,7 +1,7 @@
 import { chmodSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { eventually, spansOf } from '../support/otlp.js';
 import { EXAMPLE, freePorts, klogtrace, scratch, startCli } from '../support/processes.js';
 import { program } from './programs.js';
@@ -71,6 +71,23 @@ test.skipIf(hasLocalJaeger)('it starts the jaeger on PATH, and stops it on Ctrl-
   const bin = scratch();
   symlinkSync(program('jaeger'), join(bin, 'jaeger'));
   await expectOwnJaeger(bin);
+});
+
+test.skipIf(hasLocalJaeger)('the first Ctrl-C on a pipe gives the links, and the second stops Jaeger', async () => {
+  const bin = scratch();
+  symlinkSync(program('jaeger'), join(bin, 'jaeger'));
+  const view = startCli(['view', '--no-open'], { env: { PATH: bin }, detached: true });
+  onTestFinished(() => view.stop('SIGTERM'));
+  // A terminal signals the whole group.
+  const pressCtrlC = () => process.kill(-view.child.pid, 'SIGINT');
+  view.child.stdin.write(readFileSync(EXAMPLE));
+  await eventually(() => expect(view.stderr).toContain('still reading'));
+  pressCtrlC();
+  await eventually(() => expect(view.stderr).toContain('Press Ctrl-C'));
+  const api = linksIn(view.stdout)[1].replace('/trace/', '/api/v3/traces/');
+  expect((await fetch(api)).status).toBe(200);
+  await eventually(() => expect(view.child.exitCode ?? pressCtrlC()).toBe(130));
+  await eventually(() => expect(fetch(api)).rejects.toThrow());
 });
 
 test.skipIf(hasLocalJaeger)('it starts one through Docker, and removes the container', async () => {
