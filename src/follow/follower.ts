@@ -65,13 +65,8 @@ export class Follower {
 
   /** Does one round. `behind` means that more can be done at once, and `active` that something was written. */
   async poll(signal?: AbortSignal): Promise<'behind' | 'active' | 'idle'> {
-    const { now } = this.#settings;
-    if (now() >= this.#discoverAtMs) this.#discover();
-    // Looking goes on through an outage, to know how far behind we are and what is deleted unread.
-    for (const tail of this.#tails.values()) await tail.look(now());
+    await this.#look();
     const isActive = this.#changed.size > 0;
-    if (isActive) this.#updateStatus();
-
     const isFlowing = (await this.#deliver(signal)) && (await this.#giveTurns(signal)) && (await this.#deliver(signal));
     const isBehind = [...this.#tails.values()].some((tail) => tail.hasMore && !tail.failure);
     this.#updateStatus();
@@ -93,6 +88,14 @@ export class Follower {
       const effect = 'sending goes on, and a restart would send some spans again';
       status.setTrouble('state', `cannot save progress in ${stateDirectory}: ${describeError(error)}; ${effect}`);
     }
+  }
+
+  /** It goes on through an outage and a slow request, to know how far behind we are and what is deleted unread. */
+  async #look(): Promise<void> {
+    const { now } = this.#settings;
+    if (now() >= this.#discoverAtMs) this.#discover();
+    for (const tail of this.#tails.values()) await tail.look(now());
+    if (this.#changed.size > 0) this.#updateStatus();
   }
 
   #discover(): void {
@@ -165,7 +168,14 @@ export class Follower {
   }
 
   async #deliver(signal: AbortSignal | undefined): Promise<boolean> {
-    if (!(await this.#outbox.flush(signal))) return false;
+    let looking: Promise<unknown> | undefined;
+    const timer = setInterval(() => {
+      looking ??= this.#look().then(() => (looking = undefined));
+    }, TURN_MS);
+    const isFlushed = await this.#outbox.flush(signal).finally(() => clearInterval(timer));
+    await looking;
+    // A look can end a log, and so give more spans.
+    if (!isFlushed || !(await this.#outbox.flush(signal))) return false;
     for (const tail of this.#changed) {
       tail.acknowledge();
       this.#saved.isCurrent = false;

@@ -58,7 +58,7 @@ export class Harness {
     this.earlierLosses += this.status?.counts.filesLost ?? 0;
     this.status = new Status((message) => this.messages.push(message));
     const send = async (spans) => {
-      const outcome = this.answer(spans);
+      const outcome = await this.answer(spans);
       if (!outcome) this.delivered.push(...spans);
       return outcome ?? { kind: 'accepted' };
     };
