@@ -1,3 +1,4 @@
+import type { Stats } from 'node:fs';
 import { basename } from 'node:path';
 import { clamp } from '../common/time.ts';
 import { tryReadAt } from '../sources/bytes.ts';
@@ -69,6 +70,12 @@ export class Cursor implements Place {
   get hasMore(): boolean {
     const { file } = this;
     return file !== undefined && (file.isGzip ? file.stats.size !== this.#finishedGzip : file !== this.#finished);
+  }
+
+  /** Whether a file that cannot be opened is known to be this one, with nothing that is not acknowledged. */
+  hasDelivered({ ino, size }: Stats): boolean {
+    const isUnchanged = ino === this.inode && size === (this.#finishedGzip ?? this.#size);
+    return isUnchanged && this.bytesPast(this.acknowledged.offset) === 0;
   }
 
   toSaved(): SavedFile {

@@ -37,6 +37,7 @@ export async function identify(path: string, stats: Stats): Promise<DiskFile | u
     // Reading will meet the damage again, after the text before it.
     if (head.length === 0 || !(error instanceof GzipError)) throw error;
   }
+  if (head.length === 0 && !isGzip && path.endsWith('.gz')) throw new GzipError('it has no gzip data');
   return head.length === 0 ? undefined : { path, stats, isGzip, start: skipped + start, head };
 }
 
@@ -52,11 +53,15 @@ export function readSeen({ path, stats, isGzip }: DiskFile, position: number, le
   return bytes;
 }
 
+export function beginsWith({ head }: DiskFile, other: DiskFile): boolean {
+  return head.subarray(0, other.head.length).equals(other.head);
+}
+
 /** Copy-and-truncate has copied and not yet truncated. A few equal bytes prove nothing: every line begins alike. */
 export function isCopyOf(live: DiskFile, other: DiskFile): boolean {
   const { size } = other.stats;
   const isTelling = size === live.stats.size || (size < live.stats.size && size - other.start >= PROBE_BYTES);
-  if (other.isGzip || !isTelling || !live.head.subarray(0, other.head.length).equals(other.head)) return false;
+  if (other.isGzip || !isTelling || !beginsWith(live, other)) return false;
   const from = Math.max(0, size - PROBE_BYTES);
   const ending = tryReadAt(other.path, from, size - from);
   return ending !== undefined && tryReadAt(live.path, from, size - from)?.equals(ending) === true;

@@ -4,7 +4,7 @@ import { describeError } from '../common/errors.ts';
 import { GzipError } from '../sources/gunzip.ts';
 import { BinaryFileError } from '../sources/open-text.ts';
 import { compareAge, liveNameOf } from '../sources/rotation.ts';
-import { type DiskFile, identify, isCopyOf } from './disk-file.ts';
+import { beginsWith, type DiskFile, identify, isCopyOf } from './disk-file.ts';
 
 export interface Snapshot {
   /** Oldest first. */
@@ -19,7 +19,7 @@ export interface Snapshot {
 export interface Fault {
   kind: 'binary' | 'damaged' | 'unreadable';
   path: string;
-  inode: number;
+  stats: Stats;
   reason: string;
 }
 
@@ -77,17 +77,15 @@ export class LogFiles {
     const liveName = basename(this.#livePath);
     const names = statSync(directory, { throwIfNoEntry: false }) ? readdirSync(directory) : [];
     const stem = liveName.replace(/\.log$/, '');
-    const own = new Set(names.filter((name) => name.startsWith(stem) && liveNameOf(name) === liveName));
-    // While both are there, the gzip is still being written.
-    const settled = [...own].filter((name) => !(name.endsWith('.gz') && own.has(name.slice(0, -3))));
+    const own = names.filter((name) => name.startsWith(stem) && liveNameOf(name) === liveName);
 
     // Newest first: a writer is done with the old file before it begins the new, so the old one's size is then final.
     const infos = new Map<string, FileInfo>();
-    for (const name of settled.sort(compareAge).reverse()) {
+    for (const name of own.sort((a, b) => compareAge(b, a) || a.length - b.length)) {
       const path = join(directory, name);
       const info = await inspect(path, this.#infos.get(path));
       if (!info) return undefined;
-      infos.set(path, info);
+      if (!isBeingCompressed(info, infos.get(path.replace(/\.gz$/, '')))) infos.set(path, info);
     }
     this.#infos = infos;
 
@@ -103,6 +101,11 @@ export class LogFiles {
   }
 }
 
+/** A gzip beside its plain file is still being written, unless it has other text. */
+function isBeingCompressed({ file }: FileInfo, plain: FileInfo | undefined): boolean {
+  return plain !== undefined && (!file || (plain.file !== undefined && beginsWith(plain.file, file)));
+}
+
 /** Undefined when the file has just gone. */
 async function inspect(path: string, earlier: FileInfo | undefined): Promise<FileInfo | undefined> {
   let stats: Stats | undefined;
@@ -110,13 +113,16 @@ async function inspect(path: string, earlier: FileInfo | undefined): Promise<Fil
     stats = statSync(path);
     const info = { stamp: stampOf(stats), inode: stats.ino };
     if (earlier?.stamp === info.stamp && earlier.fault?.kind !== 'unreadable') return earlier;
-    return stats.isFile() && stats.size > 0 ? { ...info, file: await identify(path, stats) } : info;
+    return stats.isFile() && (stats.size > 0 || path.endsWith('.gz'))
+      ? { ...info, file: await identify(path, stats) }
+      : info;
   } catch (error) {
-    const inode = (stats ?? lstatSync(path, { throwIfNoEntry: false }))?.ino;
+    const seen = stats ?? lstatSync(path, { throwIfNoEntry: false });
     // A fault in a file that is changing under us says nothing of that file.
-    if (inode === undefined || stampAt(path) !== stampOf(stats)) return undefined;
+    if (!seen || stampAt(path) !== stampOf(stats)) return undefined;
     const kind = error instanceof BinaryFileError ? 'binary' : error instanceof GzipError ? 'damaged' : 'unreadable';
-    return { stamp: stampOf(stats), inode, fault: { kind, path, inode, reason: describeError(error) } };
+    const [reason = ''] = describeError(error).split('; what came before');
+    return { stamp: stampOf(stats), inode: seen.ino, fault: { kind, path, stats: seen, reason } };
   }
 }
 

@@ -103,7 +103,7 @@ export class Tail {
       if (!waiting.includes(cursor)) this.#forget(cursor, wentQuietly);
       cursor.file = undefined;
     }
-    this.#reportFaults(snapshot.faults, waiting);
+    this.#reportFaults(snapshot, waiting);
     const present = snapshot.files.map((file) => {
       const cursor = owners.get(file) ?? Cursor.atStartOf(file);
       const lost = cursor.attach(file, file.path === this.path, snapshot.liveInode);
@@ -181,8 +181,7 @@ export class Tail {
       const from = this.#ranges.at(-1)?.to ?? 0;
       range = { cursor, from, to: from, offset, line: cursor.line };
       this.#ranges.push(range);
-      if (offset === start) this.#parser.beginFile(path);
-      else this.#parser.resumeFile(path, cursor.line, head);
+      this.#parser.beginFile(path, offset === start ? undefined : { line: cursor.line, head });
     }
     this.#parser.write(chunk);
     range.to += chunk.length;
@@ -207,18 +206,24 @@ export class Tail {
     return isRewritten || error instanceof GzipError;
   }
 
-  /** Each is told once, whatever it is renamed to. A rotation that was read to its end costs nothing. */
-  #reportFaults(faults: Fault[], waiting: Cursor[]): void {
+  /** Each is told once, whatever it is renamed to. A rotation that was delivered to its end costs nothing. */
+  #reportFaults({ faults, files }: Snapshot, waiting: Cursor[]): void {
     const isBlocking = ({ kind, path }: Fault): boolean => kind === 'unreadable' && path === this.path;
+    const earlier = this.#snapshot?.faults ?? [];
+    const blocked = earlier.find(isBlocking)?.stats;
+    const holdsBlocked = ({ stats }: Fault | DiskFile): boolean =>
+      stats.ino === blocked?.ino && (stats.size > blocked.size || stats.mtimeMs === blocked.mtimeMs);
+    if (blocked && ![...files, ...faults].some(holdsBlocked)) this.#events.onLoss(`${this.path} ${VANISHED}`);
     const blocking = faults.find(isBlocking);
     this.#lookFailure = blocking && `${blocking.path}: ${blocking.reason}`;
-    const told = this.#snapshot?.faults.filter((fault) => !isBlocking(fault)) ?? [];
-    const delivered = waiting.filter((at) => at.name !== basename(this.path) && !at.bytesPast(at.acknowledged.offset));
-    for (const fault of faults) {
-      if (fault === blocking || told.some(({ inode, kind }) => inode === fault.inode && kind === fault.kind)) continue;
+
+    const idOf = ({ kind, path, stats }: Fault): string =>
+      `${kind} ${stats.ino} ${path === this.path || stats.mtimeMs}`;
+    for (const fault of faults.filter((each) => each !== blocking && !earlier.map(idOf).includes(idOf(each)))) {
+      const isDelivered = waiting.some((cursor) => cursor.hasDelivered(fault.stats));
+      const isNoLog = fault.kind === 'binary' && (fault.path === this.path || files.length === 0);
       const message = `passing over ${fault.path}: ${fault.reason}`;
-      if (fault.kind === 'binary' || delivered.some((cursor) => isUnreadableFileOf(cursor, fault)))
-        this.#events.onNotice(message);
+      if (isDelivered || isNoLog) this.#events.onNotice(message);
       else this.#events.onLoss(`${message}; its blocks are lost unless that is mended`);
     }
   }
@@ -262,6 +267,6 @@ function matchFiles(cursors: Cursor[], files: DiskFile[]): Map<DiskFile, Cursor>
 }
 
 /** After a start, only its name is known. */
-function isUnreadableFileOf({ inode, name }: Cursor, fault: Fault): boolean {
-  return fault.kind === 'unreadable' && (inode === undefined ? name === basename(fault.path) : inode === fault.inode);
+function isUnreadableFileOf({ inode, name }: Cursor, { kind, path, stats }: Fault): boolean {
+  return kind === 'unreadable' && (inode === undefined ? name === basename(path) : inode === stats.ino);
 }

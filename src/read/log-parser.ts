@@ -67,15 +67,10 @@ export class LogParser {
     return (this.#isEmpty ? undefined : this.#heldSince) ?? this.#scanner.nextLine;
   }
 
-  /** The next bytes are the first of `file`, and enough of them to show its encoding. */
-  beginFile(file: string): void {
-    this.#scanner.moveTo(file, 1);
-    this.#containers.startOver();
-  }
-
-  /** The next bytes are from the middle of `file`, which begins with `head`. */
-  resumeFile(file: string, line: number, head: Buffer): void {
-    this.#scanner.moveTo(file, line, head);
+  /** The next bytes are the first of `file`, enough to show its encoding, or from the middle of one that has this head. */
+  beginFile(file: string, middle?: { line: number; head: Buffer }): void {
+    this.#scanner.moveTo(file, middle?.line ?? 1, middle?.head);
+    if (!middle) this.#containers.startOver();
   }
 
   write(chunk: Buffer): void {

@@ -6,12 +6,14 @@ import {
   rmSync,
   symlinkSync,
   truncateSync,
+  utimesSync,
   writeFileSync,
 } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { printEntry } from '../support/go-printer.js';
 import { request } from '../support/models.js';
+import { eventually } from '../support/otlp.js';
 import { WRAPPERS } from '../support/wrappers.js';
 import { block, blocks, DOWN, setUp, UP } from './set-up.js';
 
@@ -36,6 +38,9 @@ test('a gzip is not skipped when a tiny one takes its name during a request', as
 
 describe.each([
   ['damaged', (path) => writeFileSync(path, gzipSync(block(9)).fill(0xff, 2, 20))],
+  ['damaged in its first bytes', (path) => writeFileSync(path, gzipSync(block(9)).fill(0, 0, 16))],
+  ['all zeros', (path) => writeFileSync(path, Buffer.alloc(4096))],
+  ['empty', (path) => writeFileSync(path, '')],
   ['unreadable', makeUnreadable],
 ])('an old rotation that is %s', (_name, spoil) => {
   test('is counted once, and leaves the follower ready', async () => {
@@ -77,16 +82,16 @@ test('a rotation that can be read again is read, and spoils no line of a newer f
   expect(await harness.run()).toBe('1 0 2');
 });
 
-test('a live file that cannot be read makes the follower unready until it can', async () => {
+test('a live file that cannot be read makes the follower unready, and is counted when it is replaced', async () => {
   const { harness, live } = setUp(block(0));
   await harness.run();
   renameSync(live, `${live}.1`);
   makeUnreadable(live);
   await harness.run();
   expect(harness.status.troubles).toEqual([expect.stringMatching(/cannot read .*api\.log/)]);
-  rmSync(live);
-  writeFileSync(live, block(1));
-  expect([await harness.run(), harness.status.troubles, harness.counts.filesLost]).toEqual(['0 1', [], 0]);
+  writeFileSync(`${live}.tmp`, block(1));
+  renameSync(`${live}.tmp`, live);
+  expect([await harness.run(), harness.status.troubles, harness.counts.filesLost]).toEqual(['0 1', [], 1]);
 });
 
 test('a copy and truncation during a request is no loss, though the file begins as before', async () => {
@@ -160,4 +165,48 @@ describe('a block that began in a rotation that was read and deleted', () => {
     await harness.run();
     expect(harness.counts.filesLost).toBe(1);
   });
+});
+
+describe('a gzip beside a plain file of its name', () => {
+  test('is read first when it has other text', async () => {
+    const { harness, live } = setUp(block(2));
+    writeFileSync(`${live}.1`, block(1));
+    writeFileSync(`${live}.1.gz`, gzipSync(block(0)));
+    expect([await harness.run(), harness.messages]).toEqual(['0 1 2', []]);
+  });
+
+  test.each([0, 10, 300])('is left alone while %i bytes of it are written', async (length) => {
+    const { harness, live } = setUp(block(1));
+    writeFileSync(`${live}.1`, block(0));
+    writeFileSync(`${live}.1.gz`, gzipSync(block(0)).subarray(0, length));
+    expect([await harness.run(), harness.messages]).toEqual(['0 1', []]);
+  });
+});
+
+test('a damaged rotation that takes the place of another is counted too', async () => {
+  const { harness, live } = setUp(block(0));
+  for (const seconds of [1, 2]) {
+    writeFileSync(`${live}.1.gz`, gzipSync(block(9)).subarray(0, 12));
+    utimesSync(`${live}.1.gz`, seconds, seconds);
+    await harness.run();
+  }
+  expect(harness.counts.filesLost).toBe(2);
+});
+
+test('a binary log and its rotations are no loss', async () => {
+  const { harness, live } = setUp(Buffer.from([1, 0, 2, 0, 0, 3]), 'wtmp');
+  copyFileSync(live, `${live}.1`);
+  await harness.run();
+  expect([harness.counts.filesLost, harness.messages.length]).toEqual([0, 2]);
+});
+
+test('what is written and deleted during a slow request is counted', async () => {
+  const { harness, live } = setUp(block(0));
+  harness.answer = async () => {
+    harness.answer = UP;
+    appendFileSync(live, block(1));
+    await eventually(() => expect(harness.counts.bytesBehind).toBe(2 * block(0).length));
+    rmSync(live);
+  };
+  expect([await harness.run(), harness.counts.filesLost]).toEqual(['0', 1]);
 });
