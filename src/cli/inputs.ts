@@ -68,7 +68,8 @@ export class Inputs {
 
   /** What the reading was told to leave out, what it did, and what it could not use. */
   get omissions(): Selection & { filtered: number; unusedLines: number } {
-    return { ...this.#settings.selection, filtered: this.#selector.filtered, unusedLines: this.#tally.unusedLines };
+    const unusedLines = this.#tally.problems['unused-line'];
+    return { ...this.#settings.selection, filtered: this.#selector.filtered, unusedLines };
   }
 
   get exitCode(): ExitCode {

@@ -16,11 +16,7 @@ export class Tally {
   #assumedUtc = 0;
   /** How many blocks a wrapper has moved by each offset. */
   readonly #moved = new Map<number, number>();
-  readonly #problems = { 'unused-line': 0, limit: 0, unreadable: 0, binary: 0, 'dead-link': 0 };
-
-  get unusedLines(): number {
-    return this.#problems['unused-line'];
-  }
+  readonly problems = { 'unused-line': 0, limit: 0, unreadable: 0, binary: 0, 'dead-link': 0 };
 
   addTrace({ incomplete, zone, offsetMs }: Trace): void {
     this.blocks++;
@@ -31,13 +27,13 @@ export class Tally {
 
   addProblem(problem: Problem): void {
     if (isFailure(problem)) this.hasFailed = true;
-    if (this.#problems[problem.kind] < MOST_SHOWN[problem.kind]) say(describeProblem(problem));
-    this.#problems[problem.kind] += problem.lines ?? 1;
+    if (this.problems[problem.kind] < MOST_SHOWN[problem.kind]) say(describeProblem(problem));
+    this.problems[problem.kind] += problem.lines ?? 1;
   }
 
   /** `done` is what became of the blocks, such as "138 spans". */
   summarise({ repeated, filtered }: Selector, done?: string): void {
-    const { 'unused-line': unused, limit, unreadable, binary, 'dead-link': deadLinks } = this.#problems;
+    const { 'unused-line': unused, limit, unreadable, binary, 'dead-link': deadLinks } = this.problems;
     const forSome = (count: number): string => (count < this.blocks ? ` for ${formatCount(count)}` : '');
     const notes = [
       this.#incomplete > 0 && `${formatCount(this.#incomplete)} incomplete`,

@@ -72,19 +72,14 @@ export class Heaviest<T> {
 
   add(value: T, weight: number): void {
     if (weight <= this.#floor) return;
-    if (this.#entries.push({ weight, value }) < 2 * this.#size) return;
-    this.#trim();
-    this.#floor = this.#entries.at(-1)?.weight ?? -Infinity;
+    if (this.#entries.push({ weight, value }) >= 2 * this.#size) this.list();
   }
 
   /** Heaviest first. */
   list(): T[] {
-    this.#trim();
-    return this.#entries.map(({ value }) => value);
-  }
-
-  #trim(): void {
     this.#entries = largestFirst(this.#entries, ({ weight }) => weight).slice(0, this.#size);
+    this.#floor = this.#entries[this.#size - 1]?.weight ?? -Infinity;
+    return this.#entries.map(({ value }) => value);
   }
 }
 

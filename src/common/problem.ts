@@ -44,6 +44,10 @@ export function isFailure({ kind }: Problem): boolean {
   return kind === 'limit' || kind === 'unreadable';
 }
 
-export function describeProblem({ file, line, message }: Problem): string {
-  return `${file}${line === undefined ? '' : `:${line}`}: ${message}`;
+export function placeOf({ file, line }: Pick<Problem, 'file' | 'line'>): string {
+  return line === undefined ? file : `${file}:${line}`;
+}
+
+export function describeProblem(problem: Problem): string {
+  return `${placeOf(problem)}: ${problem.message}`;
 }

@@ -46,13 +46,7 @@ export function actionOfHandler(name: string): string {
   return space === -1 ? name : name.slice(0, space);
 }
 
-export interface ApiPath {
-  watch?: string;
-  namespace?: string;
-  resource?: string;
-  name?: string;
-  subresource?: string;
-}
+type ApiPath = Partial<Record<'watch' | 'namespace' | 'resource' | 'name' | 'subresource', string>>;
 
 export function parseApiPath(path = ''): ApiPath {
   return API_PATH.exec(path.slice(0, 2048))?.groups ?? {};

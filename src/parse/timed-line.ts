@@ -8,14 +8,8 @@ const TIMED_LINE = new RegExp(String.raw`^\[(?<elapsed>${DURATION}|0)\] ?\[(?<du
 const END = /^END(?![\w-])/;
 const MOST_END_PIECES = 4;
 
-export interface TimedLine {
-  elapsed: number;
-  duration: number;
-  message: string;
-}
-
 /** Reads a line of the form that every END has, and every step before 1.19. */
-export function parseTimedLine(text: string): TimedLine | undefined {
+export function parseTimedLine(text: string): { elapsed: number; duration: number; message: string } | undefined {
   const match = TIMED_LINE.exec(text);
   if (!match?.groups) return undefined;
   const { elapsed: printedElapsed = '', duration: printedDuration = '' } = match.groups;

@@ -3,7 +3,7 @@ import { counted } from '../common/text.ts';
 import type { Findings } from '../diagnose/findings.ts';
 import { blocksOf, type Request } from '../model/request.ts';
 import type { PageData, PageRequest } from './page/data.ts';
-import { caveatsOf, headingOf, tabulate } from './tables.ts';
+import { caveatsOf, headingsOf, tabulate } from './tables.ts';
 import { toWaterfall } from './waterfall.ts';
 
 export const MOST_PAGE_BLOCKS = 10_000;
@@ -36,7 +36,6 @@ export function renderHtml(findings: Findings, slowest: Request[], { script, sty
 
 function pageData(findings: Findings, slowest: Request[]): PageData {
   const { verdict, evidence, next, servers, stalls, blocks } = findings;
-  const offsetMs = servers[0]?.offsetMs ?? 0;
   const requests: PageRequest[] = [];
   let keptBlocks = 0;
   for (const request of slowest) {
@@ -47,8 +46,8 @@ function pageData(findings: Findings, slowest: Request[]): PageData {
   }
   const firstStart = Date.parse(servers[0]?.start ?? '') || 0;
   return {
-    servers: servers.map((server) => headingOf(server, offsetMs)),
-    offsetMs,
+    servers: headingsOf(findings),
+    offsetMs: servers[0]?.offsetMs ?? 0,
     start: servers.reduce((earliest, { start }) => Math.min(earliest, Date.parse(start)), firstStart),
     end: servers.reduce((latest, { end }) => Math.max(latest, Date.parse(end) + 1), 0),
     verdict,

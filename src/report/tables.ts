@@ -1,15 +1,8 @@
 import { groupBy, largestFirst, sum } from '../common/collections.ts';
+import { type Position, placeOf } from '../common/problem.ts';
 import { counted } from '../common/text.ts';
 import { formatMs, formatZone } from '../common/time.ts';
-import type {
-  ClientFinding,
-  Findings,
-  Reference,
-  ServerFinding,
-  Stall,
-  WebhookFailure,
-  WebhookFinding,
-} from '../diagnose/findings.ts';
+import type { ClientFinding, Findings, Stall, WebhookFailure, WebhookFinding } from '../diagnose/findings.ts';
 import { formatClock, formatDate, formatRange, formatShare, listCounts } from '../diagnose/format.ts';
 import { basisOf } from '../diagnose/verdict.ts';
 import type { Row, Table } from './page/data.ts';
@@ -38,7 +31,7 @@ export function tabulate(findings: Findings, mostRows: (id: string) => number): 
 
   // The heading has the whole paths.
   const directory = commonDirectory([...slowest, ...failures.map(({ example }) => example)].map(({ file }) => file));
-  const where = (block: Reference): string => placeOf(block).slice(directory.length);
+  const where = (block: Position): string => placeOf(block).slice(directory.length);
   const total = formatMs(sum(time, ({ ms }) => ms));
   const visibleTime = time.filter(({ share, name }) => share >= 0.005 || name === 'unexplained');
   return [
@@ -64,12 +57,15 @@ export function tabulate(findings: Findings, mostRows: (id: string) => number): 
   ].filter(({ rows }) => rows.length > 0);
 }
 
-export function headingOf(server: ServerFinding, offsetMs: number): string {
-  const { name, service, version, blocks, start, end, zoneAssumed } = server;
-  const program = [service, version].filter(Boolean).join(' ');
-  const zone = [(!zoneAssumed || offsetMs !== 0) && formatZone(offsetMs), zoneAssumed && '(zone assumed UTC)'];
-  const when = [formatRange(start, end, offsetMs), ...zone].filter(Boolean).join(' ');
-  return [name, program, counted(blocks, 'block'), when].filter(Boolean).join('  ');
+/** A line for each server, all on the first one's clock. */
+export function headingsOf({ servers }: Findings): string[] {
+  const offsetMs = servers[0]?.offsetMs ?? 0;
+  return servers.map(({ name, service, version, blocks, start, end, zoneAssumed }) => {
+    const program = [service, version].filter(Boolean).join(' ');
+    const zone = [(!zoneAssumed || offsetMs !== 0) && formatZone(offsetMs), zoneAssumed && '(zone assumed UTC)'];
+    const when = [formatRange(start, end, offsetMs), ...zone].filter(Boolean).join(' ');
+    return [name, program, counted(blocks, 'block'), when].filter(Boolean).join('  ');
+  });
 }
 
 export function caveatsOf({ longRunning, incomplete, filtered, unusedLines }: Findings): string[] {
@@ -120,8 +116,4 @@ function commonDirectory(paths: string[]): string {
   let directory = paths[0]?.replace(/[^/]*$/, '') ?? '';
   while (!paths.every((path) => path.startsWith(directory))) directory = directory.replace(/[^/]*\/$/, '');
   return directory;
-}
-
-export function placeOf({ file, line }: Pick<Reference, 'file' | 'line'>): string {
-  return `${file}:${line}`;
 }

@@ -1,7 +1,7 @@
 import { printable, shorten } from '../common/text.ts';
 import type { Findings } from '../diagnose/findings.ts';
 import type { Table } from './page/data.ts';
-import { caveatsOf, headingOf, tabulate } from './tables.ts';
+import { caveatsOf, headingsOf, tabulate } from './tables.ts';
 
 const SCREEN_LINES = 50;
 /** Rows in a table, as many as let the report fit the screen. */
@@ -20,8 +20,7 @@ export function renderText(findings: Findings, width: number): string {
 
 function render(findings: Findings, width: number, rowCount: number): string {
   const { servers, verdict, evidence, next } = findings;
-  const offsetMs = servers[0]?.offsetMs ?? 0;
-  const heading = servers.slice(0, MOST_SERVERS).map((server) => printable(headingOf(server, offsetMs)));
+  const heading = headingsOf(findings).slice(0, MOST_SERVERS).map(printable);
   if (servers.length > MOST_SERVERS) heading.push(`and ${servers.length - MOST_SERVERS} more logs`);
   const tables = tabulate(findings, (id) => (id === 'slowest' || id === 'failures' ? MOST_EXAMPLES : rowCount));
   const advice = next.length > 0 ? wrap(`NEXT  ${next.join(' ')}`, width, '      ') : [];

@@ -1,3 +1,4 @@
+import { placeOf } from '../common/problem.ts';
 import { shorten } from '../common/text.ts';
 import { NANOS_PER_MILLI, roundMs } from '../common/time.ts';
 import { clientOf, labelOf } from '../diagnose/describe.ts';
@@ -6,7 +7,6 @@ import { durationMsOf, endMsOf, startMsOf, type Trace, type TraceNode } from '..
 import { idsOf } from '../spans/ids.ts';
 import { spanNameOf } from '../spans/names.ts';
 import type { Bar, Waterfall } from './page/data.ts';
-import { placeOf } from './tables.ts';
 
 const LONGEST_VALUE = 2000;
 

@@ -1,4 +1,4 @@
-import { isUtf16 } from './encoding.ts';
+import { encodingOf, UTF8 } from './encoding.ts';
 
 /** Enough of a file's first bytes to tell what it is. */
 export const SNIFF_BYTES = 512;
@@ -23,7 +23,7 @@ export function describeBinary(bytes: Buffer): string | undefined {
   const head = bytes.toString('latin1', 0, 8 * SNIFF_BYTES);
   const known = KINDS.find(([offset, magic]) => head.startsWith(magic, offset));
   if (known) return known[2];
-  if (!head.includes('\0') || isUtf16(bytes)) return undefined;
+  if (!head.includes('\0') || encodingOf(bytes) !== UTF8) return undefined;
   // A crash can leave a run of zeros in a log.
   const rest = head.replaceAll('\0', '');
   // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what marks binary data

@@ -12,14 +12,10 @@ export const ENCODING_HEAD_BYTES = 4;
 /** UTF-16 that was appended to a UTF-8 file hides every other marker, but has this beside each ASCII letter. */
 export const WIDE_LINE_MARKER = '\0';
 
-const UTF8: Encoding = { toUtf8: (chunk) => chunk, lengthInFile: (_utf8, from, to) => to - from };
+export const UTF8: Encoding = { toUtf8: (chunk) => chunk, lengthInFile: (_utf8, from, to) => to - from };
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a byte order mark, or the zero halves of two ASCII letters
 const UTF16_HEAD = /^(?:(?<littleEndian>\xff\xfe|(?:[ -~\r\n]\x00){2})|\xfe\xff|(?:\x00[ -~\r\n]){2})/;
 const lineDecoder = new TextDecoder();
-
-export function isUtf16(head: Buffer): boolean {
-  return encodingOf(head) !== UTF8;
-}
 
 /** For one file, by its first bytes. */
 export function encodingOf(head: Buffer): Encoding {

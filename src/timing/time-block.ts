@@ -1,5 +1,5 @@
 import { DAY_MS, modulo, NANOS_PER_MILLI, SECOND_MS } from '../common/time.ts';
-import { type Trace, type TraceNode, UNKNOWN_NAME, type ZoneSource } from '../model/trace.ts';
+import { type Trace, type TraceNode, UNKNOWN_NAME } from '../model/trace.ts';
 import type { PrintedBlock } from '../parse/block.ts';
 import { instantsOf } from '../parse/stamps.ts';
 import { type Anchor, anchorBlock } from './anchor.ts';
@@ -24,7 +24,7 @@ export function timeBlock(
   const anchor = anchorBlock(block, nearbyClockMs);
   if (!anchor || anchor === 'undated') return anchor;
   const { start, duration } = anchor;
-  const { offsetMs, source, isGuess } = findOffset(block, anchor, zone);
+  const { offsetMs, zone: source, isGuess } = findOffset(block, anchor, zone);
   if (start.ms - offsetMs <= 0) return undefined;
 
   const startMs = modulo(start.ms, DAY_MS) + start.nanos / NANOS_PER_MILLI;
@@ -44,26 +44,22 @@ export function timeBlock(
   return { start: { ms: start.ms - offsetMs, nanos: start.nanos }, offsetMs, zone: source, root };
 }
 
-interface Offset {
-  offsetMs: number;
-  source: ZoneSource;
-  isGuess?: boolean;
-}
+type Offset = Pick<Trace, 'offsetMs' | 'zone'> & { isGuess?: boolean };
 
 function findOffset(block: PrintedBlock, { start, duration }: Anchor, zone: Zone | undefined): Offset {
-  if (start.offsetMs !== undefined) return { offsetMs: start.offsetMs, source: 'printed' };
+  if (start.offsetMs !== undefined) return { offsetMs: start.offsetMs, zone: 'printed' };
   const endClockMs = start.ms + duration / NANOS_PER_MILLI;
   const instants = instantsOf(block.line);
   const shown = instants.map((instant) => offsetShownBy(instant, endClockMs)).find((offset) => offset !== undefined);
   if (zone) {
     const offsets = zone(start.ms);
-    if (shown !== undefined && offsets.includes(shown)) return { offsetMs: shown, source: 'option' };
-    return { offsetMs: offsets[0] ?? 0, source: 'option', isGuess: offsets.length > 1 };
+    if (shown !== undefined && offsets.includes(shown)) return { offsetMs: shown, zone: 'option' };
+    return { offsetMs: offsets[0] ?? 0, zone: 'option', isGuess: offsets.length > 1 };
   }
-  if (shown === undefined) return { offsetMs: 0, source: 'assumed' };
+  if (shown === undefined) return { offsetMs: 0, zone: 'assumed' };
   // A CI job that prints an old log stamps it too, and then some blocks are a zone away by chance.
   const isPrompt = instants.some((instant) => Math.abs(endClockMs - shown - instant) <= PROMPT_STAMP_MS);
-  return { offsetMs: shown, source: 'wrapper', isGuess: shown !== 0 && !isPrompt };
+  return { offsetMs: shown, zone: 'wrapper', isGuess: shown !== 0 && !isPrompt };
 }
 
 function markEstimated(node: TraceNode): void {

@@ -35,10 +35,7 @@ const DOCKER_PIECE_BYTES = 16_384;
 // kube-apiserver-0a1b2c3d
 const STREAM_SUFFIX = /-[\da-f]{8,32}$/;
 
-interface KeyMeaning {
-  role: Role;
-  rank: number;
-}
+type KeyMeaning = { role: Role; rank: number };
 
 interface Found {
   value: string;

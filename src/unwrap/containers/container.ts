@@ -32,14 +32,11 @@ export class HeldLines {
 
   /** Passes them on as the record that they are, or else as ordinary lines. */
   passTo(unwrapper: Unwrapper, record?: Content): void {
-    const first = this.#first;
-    if (!first) return;
-    const lines = record
-      ? []
-      : this.#texts.map((text, index) => ({ text, line: this.#lineNumbers[index] ?? first.line }));
+    const [first, texts, lines] = [this.#first, this.#texts, this.#lineNumbers];
     this.clear();
+    if (!first) return;
     if (record) unwrapper.addRecord(record, first);
-    for (const { text, line } of lines) unwrapper.addLine(text, { ...first, line });
+    else for (const [index, text] of texts.entries()) unwrapper.addLine(text, { ...first, line: lines[index] ?? 0 });
   }
 
   clear(): void {

@@ -11,12 +11,6 @@ const COLUMN_NAME = /^(?: ?[@\p{L}_](?!.*\d:\d).{0,119})?$/u;
 const QUOTE = 0x22;
 const LONGEST_HEADER = 16_384;
 
-interface Row {
-  cells: string[];
-  /** The last cell is quoted, and goes on in the next line. */
-  isOpen: boolean;
-}
-
 /**
  * The rows under a line that looked like a CSV header. It may not have been one, so each row can turn out to be an
  * ordinary line, which is an answer that CSV libraries give only by throwing.
@@ -102,8 +96,8 @@ export class CsvTable implements Container {
   }
 }
 
-/** Undefined when the text is no row. */
-function split(text: string, delimiter: string): Row | undefined {
+/** Undefined when the text is no row. An open row's last cell is quoted, and goes on in the next line. */
+function split(text: string, delimiter: string): { cells: string[]; isOpen: boolean } | undefined {
   const cells: string[] = [];
   for (let at = 0; at <= text.length; at++) {
     const isQuoted = text[at] === '"';

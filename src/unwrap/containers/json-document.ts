@@ -48,8 +48,10 @@ export class JsonDocument implements Container {
     };
     this.#parser.onToken = ({ token, offset }) => {
       this.#tokenEnd = offset + 1;
-      if (token === TokenType.LEFT_BRACE || token === TokenType.LEFT_BRACKET) this.#descend();
       if (token === TokenType.RIGHT_BRACE || token === TokenType.RIGHT_BRACKET) this.#level--;
+      if (token !== TokenType.LEFT_BRACE && token !== TokenType.LEFT_BRACKET) return;
+      this.#isWhole = false;
+      if (++this.#level > DEEPEST_LEVEL) throw new TooDeep();
     };
   }
 
@@ -83,11 +85,6 @@ export class JsonDocument implements Container {
   flush(): void {
     this.#merger.flush();
     this.#held.passTo(this.#unwrapper);
-  }
-
-  #descend(): void {
-    this.#isWhole = false;
-    if (++this.#level > DEEPEST_LEVEL) throw new TooDeep();
   }
 
   #take({ value, parent, stack }: ParsedElementInfo): void {
