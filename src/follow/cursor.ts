@@ -117,7 +117,8 @@ export class Cursor implements Place {
 
   returnToAcknowledged(): void {
     if (this.offset <= this.acknowledged.offset) return;
-    Object.assign(this, this.acknowledged);
+    this.offset = this.acknowledged.offset;
+    this.line = this.acknowledged.line;
     this.#finished = this.#finishedGzip = this.#inflating = undefined;
   }
 

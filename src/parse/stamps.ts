@@ -12,12 +12,14 @@ const LONGEST_STAMP = 64;
 
 /** The absolute times that a line's wrappers give it, in epoch milliseconds, innermost first. */
 export function instantsOf(line: Line): number[] {
-  return stampsOf(line).flatMap((stamps) => stamps.flatMap((stamp) => parseInstant(stamp) ?? []));
-}
-
-/** Those of each wrapper that has any. */
-function stampsOf({ content, outer }: Line): (readonly unknown[])[] {
-  return [...(content?.stamps ? [content.stamps] : []), ...(outer ? stampsOf(outer) : [])];
+  const instants: number[] = [];
+  for (let layer: Line | undefined = line; layer; layer = layer.outer) {
+    for (const stamp of layer.content?.stamps ?? []) {
+      const instant = parseInstant(stamp);
+      if (instant !== undefined) instants.push(instant);
+    }
+  }
+  return instants;
 }
 
 /** Undefined for anything that does not name an instant, such as a timestamp without a zone. */
@@ -42,6 +44,10 @@ export function timeOfLine(klog: string | undefined, line: Line): LineTime | und
   if (header && midnight) return { lacks: 'year', ms: midnight + header.clockMs };
   const [instant] = instantsOf(line);
   if (instant !== undefined) return { lacks: 'nothing', ms: instant };
-  const [time] = stampsOf(line).flatMap(([stamp]) => (typeof stamp === 'string' && parseTimestamp(stamp)) || []);
-  return time && { lacks: 'zone', ms: time.ms };
+  for (let layer: Line | undefined = line; layer; layer = layer.outer) {
+    const [stamp] = layer.content?.stamps ?? [];
+    const time = typeof stamp === 'string' ? parseTimestamp(stamp) : undefined;
+    if (time) return { lacks: 'zone', ms: time.ms };
+  }
+  return undefined;
 }

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { describeError } from '../common/errors.ts';
 import type { LogRecord } from '../model/record.ts';
 import { BinaryFileError, openText } from '../sources/open-text.ts';
@@ -62,15 +61,19 @@ async function* withPauses(chunks: AsyncGenerator<Buffer>, signal: AbortSignal |
   let bytesAfterSignal = 0;
   while (bytesAfterSignal < MOST_BYTES_AFTER_SIGNAL) {
     let result: IteratorResult<Buffer> | undefined;
+    let wake = (): void => {};
     // Racing one promise again and again would keep every loser alive until it settles.
-    const arrival = new AbortController();
     chunks.next().then((next) => {
       result = next;
-      arrival.abort();
+      wake();
     });
     while (!result) {
       const since = performance.now();
-      await sleep(Math.max(1, QUIET_MS - waitedMs), undefined, { signal: arrival.signal }).catch(() => {});
+      const timer = setTimeout(() => wake(), Math.max(1, QUIET_MS - waitedMs));
+      await new Promise<void>((resolve) => {
+        wake = resolve;
+      });
+      clearTimeout(timer);
       waitedMs += performance.now() - since;
       if (result || waitedMs < QUIET_MS) continue;
       if (signal?.aborted) return;

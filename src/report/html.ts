@@ -46,7 +46,7 @@ function pageData(findings: Findings, slowest: Request[]): PageData {
   }
   const firstStart = Date.parse(servers[0]?.start ?? '') || 0;
   return {
-    servers: headingsOf(findings),
+    servers: headingsOf(servers),
     offsetMs: servers[0]?.offsetMs ?? 0,
     start: servers.reduce((earliest, { start }) => Math.min(earliest, Date.parse(start)), firstStart),
     end: servers.reduce((latest, { end }) => Math.max(latest, Date.parse(end) + 1), 0),

@@ -58,7 +58,7 @@ export function tabulate(findings: Findings, mostRows: (id: string) => number): 
 }
 
 /** A line for each server, all on the first one's clock. */
-export function headingsOf({ servers }: Findings): string[] {
+export function headingsOf(servers: Findings['servers']): string[] {
   const offsetMs = servers[0]?.offsetMs ?? 0;
   return servers.map(({ name, service, version, blocks, start, end, zoneAssumed }) => {
     const program = [service, version].filter(Boolean).join(' ');

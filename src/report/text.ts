@@ -20,7 +20,7 @@ export function renderText(findings: Findings, width: number): string {
 
 function render(findings: Findings, width: number, rowCount: number): string {
   const { servers, verdict, evidence, next } = findings;
-  const heading = headingsOf(findings).slice(0, MOST_SERVERS).map(printable);
+  const heading = headingsOf(servers.slice(0, MOST_SERVERS)).map(printable);
   if (servers.length > MOST_SERVERS) heading.push(`and ${servers.length - MOST_SERVERS} more logs`);
   const tables = tabulate(findings, (id) => (id === 'slowest' || id === 'failures' ? MOST_EXAMPLES : rowCount));
   const advice = next.length > 0 ? wrap(`NEXT  ${next.join(' ')}`, width, '      ') : [];

@@ -32,11 +32,12 @@ export class HeldLines {
 
   /** Passes them on as the record that they are, or else as ordinary lines. */
   passTo(unwrapper: Unwrapper, record?: Content): void {
-    const [first, texts, lines] = [this.#first, this.#texts, this.#lineNumbers];
-    this.clear();
+    const first = this.#first;
     if (!first) return;
+    const lineAt = (index: number): Position => ({ ...first, line: this.#lineNumbers[index] ?? first.line });
+    if (!record) for (const [index, text] of this.#texts.entries()) unwrapper.addLine(text, lineAt(index));
+    this.clear();
     if (record) unwrapper.addRecord(record, first);
-    else for (const [index, text] of texts.entries()) unwrapper.addLine(text, { ...first, line: lines[index] ?? 0 });
   }
 
   clear(): void {
