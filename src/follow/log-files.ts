@@ -113,15 +113,14 @@ async function inspect(path: string, earlier: FileInfo | undefined): Promise<Fil
     stats = statSync(path);
     const info = { stamp: stampOf(stats), inode: stats.ino };
     if (earlier?.stamp === info.stamp && earlier.fault?.kind !== 'unreadable') return earlier;
-    return stats.isFile() && (stats.size > 0 || path.endsWith('.gz'))
-      ? { ...info, file: await identify(path, stats) }
-      : info;
+    const shouldHaveText = stats.isFile() && (stats.size > 0 || path.endsWith('.gz'));
+    return shouldHaveText ? { ...info, file: await identify(path, stats) } : info;
   } catch (error) {
     const seen = stats ?? lstatSync(path, { throwIfNoEntry: false });
     // A fault in a file that is changing under us says nothing of that file.
     if (!seen || stampAt(path) !== stampOf(stats)) return undefined;
     const kind = error instanceof BinaryFileError ? 'binary' : error instanceof GzipError ? 'damaged' : 'unreadable';
-    const [reason = ''] = describeError(error).split('; what came before');
+    const reason = describeError(error instanceof GzipError ? (error.cause ?? error) : error);
     return { stamp: stampOf(stats), inode: seen.ino, fault: { kind, path, stats: seen, reason } };
   }
 }

@@ -219,7 +219,8 @@ export class Tail {
 
     const idOf = ({ kind, path, stats }: Fault): string =>
       `${kind} ${stats.ino} ${path === this.path || stats.mtimeMs}`;
-    for (const fault of faults.filter((each) => each !== blocking && !earlier.map(idOf).includes(idOf(each)))) {
+    const told = new Set(earlier.map(idOf));
+    for (const fault of faults.filter((each) => each !== blocking && !told.has(idOf(each)))) {
       const isDelivered = waiting.some((cursor) => cursor.hasDelivered(fault.stats));
       const isNoLog = fault.kind === 'binary' && (fault.path === this.path || files.length === 0);
       const message = `passing over ${fault.path}: ${fault.reason}`;

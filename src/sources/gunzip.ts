@@ -36,7 +36,8 @@ export async function* gunzip(chunks: AsyncIterable<Buffer> | Iterable<Buffer>):
   } finally {
     stream.destroy();
   }
-  if (failure?.code === 'Z_BUF_ERROR')
-    throw new GzipError('the gzip data is cut short; what came before the cut was read');
-  if (failure) throw new GzipError(`the gzip data is damaged (${failure.message}); what came before that was read`);
+  if (!failure) return;
+  const isCut = failure.code === 'Z_BUF_ERROR';
+  const cause = isCut ? 'the gzip data is cut short' : `the gzip data is damaged (${failure.message})`;
+  throw new GzipError(`${cause}; what came before ${isCut ? 'the cut' : 'that'} was read`, { cause });
 }
