@@ -64,22 +64,23 @@ export class Counts {
 export class Heaviest<T> {
   readonly #size: number;
   #entries: { weight: number; value: T }[] = [];
-  #floor = -Infinity;
 
   constructor(size: number) {
     this.#size = size;
   }
 
   add(value: T, weight: number): void {
-    if (weight <= this.#floor) return;
-    if (this.#entries.push({ weight, value }) >= 2 * this.#size) this.list();
+    if (this.#entries.push({ weight, value }) >= 2 * this.#size) this.#trim();
   }
 
   /** Heaviest first. */
   list(): T[] {
-    this.#entries = largestFirst(this.#entries, ({ weight }) => weight).slice(0, this.#size);
-    this.#floor = this.#entries[this.#size - 1]?.weight ?? -Infinity;
+    this.#trim();
     return this.#entries.map(({ value }) => value);
+  }
+
+  #trim(): void {
+    this.#entries = largestFirst(this.#entries, ({ weight }) => weight).slice(0, this.#size);
   }
 }
 

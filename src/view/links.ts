@@ -1,4 +1,4 @@
-import { largestFirst } from '../common/collections.ts';
+import { Heaviest, largestFirst } from '../common/collections.ts';
 import { formatMs, MINUTE_MS } from '../common/time.ts';
 import { labelOf } from '../diagnose/describe.ts';
 import { durationMsOf, endMsOf, startMsOf, type Trace } from '../model/trace.ts';
@@ -16,21 +16,20 @@ export class Links {
   last: Trace | undefined;
   #startMs = Infinity;
   #endMs = -Infinity;
-  #slowest: Trace | undefined;
+  readonly #slowest = new Heaviest<Trace>(1);
   readonly #blocksByService = new Map<string, number>();
 
   add(trace: Trace, service = trace.origin.service || UNKNOWN_SERVICE): void {
-    const weightOf = ({ longRunning, root }: Trace): number => (longRunning ? 0 : root.end);
     this.#startMs = Math.min(this.#startMs, startMsOf(trace));
     this.#endMs = Math.max(this.#endMs, endMsOf(trace));
-    if (!this.#slowest || weightOf(trace) > weightOf(this.#slowest)) this.#slowest = trace;
+    this.#slowest.add(trace, trace.longRunning ? 0 : trace.root.end);
     this.last = trace;
     this.#blocksByService.set(service, (this.#blocksByService.get(service) ?? 0) + 1);
   }
 
   /** A search for each of the busiest services, and then the slowest trace. */
   into(ui: URL): { title: string; url: string }[] {
-    const slowest = this.#slowest;
+    const [slowest] = this.#slowest.list();
     if (!slowest) return [];
     const micros = (ms: number): string => `${Math.round(ms)}000`;
     // Jaeger's own default, the last hour, shows nothing of an older log.
