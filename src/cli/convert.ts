@@ -1,5 +1,5 @@
 import { sum } from '../common/collections.ts';
-import { describeError } from '../common/errors.ts';
+import { tryTo } from '../common/errors.ts';
 import { counted } from '../common/text.ts';
 import { OutputFile } from '../export/output-file.ts';
 import { toJsonLines } from '../spans/json-lines.ts';
@@ -24,19 +24,18 @@ export async function run(flags: Flags): Promise<ExitCode> {
     }
   }
 
-  if (flags.output === undefined || flags.output === '-') await writeAll(print);
+  const { output } = flags;
+  if (output === undefined || output === '-') await writeAll(print);
   else {
-    inputs.refuseToOverwrite('-o', flags.output);
-    try {
-      const file = new OutputFile(flags.output);
+    inputs.refuseToOverwrite('-o', output);
+    await tryTo(`write ${output}`, async () => {
+      const file = new OutputFile(output);
       onAnyExit(() => file.discard(), inputs);
       await writeAll((text) => file.write(text));
       const wouldWipe = inputs.wasInterrupted && spanCount === 0 && file.replacesFile;
       if (inputs.exitCode === 0 && !wouldWipe) file.commit();
       else if (spanCount > 0) keepPartial(file);
-    } catch (error) {
-      throw new Error(`cannot write ${flags.output}: ${describeError(error)}`);
-    }
+    });
   }
   inputs.summarise(counted(spanCount, 'span'));
   return inputs.exitCode;

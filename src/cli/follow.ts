@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import type { AddressInfo, ListenOptions } from 'node:net';
-import { describeError, UsageError } from '../common/errors.ts';
+import { describeError, tryTo, UsageError } from '../common/errors.ts';
 import { counted } from '../common/text.ts';
 import { openBackend } from '../export/backend.ts';
 import { resolveDestination } from '../export/destination.ts';
@@ -35,7 +35,9 @@ export async function run(flags: Flags): Promise<ExitCode> {
   const stop = stopSignal();
   const deadline = afterGrace(stop);
 
-  const unlock = await openStateDirectory(stateDirectory);
+  await tryTo(`create the state directory ${stateDirectory}`, () => mkdirSync(stateDirectory, { recursive: true }));
+  checkVersion(stateDirectory);
+  const unlock = await lockDirectory(stateDirectory);
   try {
     const status = new Status(say);
     const backend = await openBackend(destination);
@@ -53,16 +55,6 @@ export async function run(flags: Flags): Promise<ExitCode> {
     unlock();
   }
   return 0;
-}
-
-async function openStateDirectory(directory: string): Promise<() => void> {
-  try {
-    mkdirSync(directory, { recursive: true });
-  } catch (error) {
-    throw new Error(`cannot create the state directory ${directory}: ${describeError(error)}`);
-  }
-  checkVersion(directory);
-  return lockDirectory(directory);
 }
 
 function parseAddress(text: string): ListenOptions {

@@ -1,5 +1,5 @@
 import { fstatSync, writeFileSync } from 'node:fs';
-import { describeError } from '../common/errors.ts';
+import { tryTo } from '../common/errors.ts';
 import { printable } from '../common/text.ts';
 
 const CLEAR_LINE = '\r\x1b[K';
@@ -30,12 +30,8 @@ function clearProgress(): void {
 /** Resolves when stdout can take more, so that a slow reader slows us down. */
 export async function print(text: string): Promise<void> {
   if (process.stdout.isTTY) clearProgress();
-  if (fstatSync(process.stdout.fd).isFile()) {
-    // For a file, process.stdout takes a short write for a whole one.
-    try {
-      writeFileSync(process.stdout.fd, text);
-    } catch (error) {
-      throw new Error(`cannot write the output: ${describeError(error)}`);
-    }
-  } else if (!process.stdout.write(text)) await new Promise((resolve) => process.stdout.once('drain', resolve));
+  const { fd } = process.stdout;
+  // For a file, process.stdout takes a short write for a whole one.
+  if (fstatSync(fd).isFile()) await tryTo('write the output', () => writeFileSync(fd, text));
+  else if (!process.stdout.write(text)) await new Promise((resolve) => process.stdout.once('drain', resolve));
 }

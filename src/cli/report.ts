@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { getHeapStatistics } from 'node:v8';
-import { describeError, UsageError } from '../common/errors.ts';
+import { tryTo, UsageError } from '../common/errors.ts';
 import { LIMITS } from '../common/limits.ts';
 import { counted, printableJson } from '../common/text.ts';
 import { clamp } from '../common/time.ts';
@@ -56,11 +56,7 @@ export async function makeReport(inputs: Inputs, htmlPath: string | undefined): 
   if (htmlPath === undefined) return findings;
   const asset = (name: string): string => readFileSync(new URL(`../report/page/${name}`, import.meta.url), 'utf8');
   const page = renderHtml(findings, summary.slowest.list(), { script: asset('main.js'), style: asset('style.css') });
-  try {
-    replaceFile(htmlPath, page);
-  } catch (error) {
-    throw new Error(`cannot write ${htmlPath}: ${describeError(error)}`);
-  }
+  await tryTo(`write ${htmlPath}`, () => replaceFile(htmlPath, page));
   return findings;
 }
 

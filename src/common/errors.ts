@@ -17,3 +17,12 @@ export function describeError(error: unknown): string {
   const system = syscall && errno ? getSystemErrorMap().get(errno)?.[1] : undefined;
   return system ?? error.message;
 }
+
+/** Does the work, or fails with "cannot WHAT: CAUSE". */
+export async function tryTo(what: string, work: () => unknown): Promise<void> {
+  try {
+    await work();
+  } catch (error) {
+    throw new Error(`cannot ${what}: ${describeError(error)}`);
+  }
+}

@@ -16,9 +16,6 @@ export interface TraceNode extends Printed {
   children: TraceNode[];
 }
 
-/** Where a block's zone came from. `assumed` is UTC, for want of any other. */
-export type ZoneSource = 'printed' | 'option' | 'wrapper' | 'assumed';
-
 /** The name of a block that lost its header. */
 export const UNKNOWN_NAME = '(unknown)';
 
@@ -37,7 +34,8 @@ export interface Trace {
   root: TraceNode;
   /** The block lost lines. */
   incomplete: boolean;
-  zone: ZoneSource;
+  /** Where its zone came from. `assumed` is UTC, for want of any other. */
+  zone: 'printed' | 'option' | 'wrapper' | 'assumed';
   /** The log's clock minus UTC. */
   offsetMs: number;
   /** Set when the block is a request to the API server. */
