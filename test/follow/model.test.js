@@ -6,7 +6,7 @@ import { SEED } from '../support/models.js';
 import { scratch } from '../support/processes.js';
 import { idOf, read } from '../support/read.js';
 import { byId, Harness } from './harness.js';
-import { DOWN } from './set-up.js';
+import { DOWN, UP } from './set-up.js';
 import { Writer } from './writer.js';
 
 /** What may happen to the files, also while a request is in flight. */
@@ -47,7 +47,7 @@ const EVENTS = {
     harness.answer = DOWN;
   },
   recover: ({ harness }) => {
-    harness.answer = () => undefined;
+    harness.answer = UP;
   },
   kill: ({ harness }) => harness.restart(),
   stop: ({ harness }) => {
@@ -82,6 +82,7 @@ const EVENTS = {
     EVENTS.recover(world);
   },
 };
+const { FUZZ_SEED = SEED, FUZZ_SCHEDULES = 200 } = process.env;
 const ACTIONS = { ...CHANGES, ...HARM, ...EVENTS };
 const LIKELY = [
   'write',
@@ -97,40 +98,43 @@ const LIKELY = [
   'recover',
 ];
 
-test('whatever happens, it delivers the spans of converting all that was written, or counts a loss', async () => {
-  const setUp = fc.record({
-    wrapper: fc.constantFrom('plain', 'cri', 'cri in pieces', 'klog json'),
-    dialect: fc.constantFrom('F', 'F', 'C'),
-    rotation: fc.constantFrom('kubelet', 'numbered', 'copytruncate'),
-    mayHarm: fc.boolean(),
-  });
-  const action = fc.tuple(fc.constantFrom(...Object.keys(ACTIONS), ...LIKELY), fc.integer({ min: 1, max: 2500 }));
-  const property = fc.asyncProperty(
-    setUp,
-    fc.array(action, { maxLength: 50, size: 'max' }),
-    async (options, actions) => {
-      const directory = scratch();
-      const world = { ...options, writer: new Writer(directory, options), harness: new Harness(directory) };
-      const { writer, harness } = world;
-      writer.write(1);
-      for (const [name, amount] of actions) if (options.mayHarm || !HARM[name]) await ACTIONS[name](world, amount);
-      writer.restart();
-      EVENTS.recover(world);
-      await harness.run(14);
+test(
+  'whatever happens, it delivers the spans of converting all that was written, or counts a loss',
+  async () => {
+    const setUp = fc.record({
+      wrapper: fc.constantFrom('plain', 'cri', 'cri in pieces', 'klog json'),
+      dialect: fc.constantFrom('F', 'F', 'C'),
+      rotation: fc.constantFrom('kubelet', 'numbered', 'copytruncate'),
+      mayHarm: fc.boolean(),
+    });
+    const action = fc.tuple(fc.constantFrom(...Object.keys(ACTIONS), ...LIKELY), fc.integer({ min: 1, max: 2500 }));
+    const property = fc.asyncProperty(
+      setUp,
+      fc.array(action, { maxLength: 70, size: 'max' }),
+      async (options, actions) => {
+        const directory = scratch();
+        const world = { ...options, writer: new Writer(directory, options), harness: new Harness(directory) };
+        const { writer, harness } = world;
+        writer.write(1);
+        for (const [name, amount] of actions) if (options.mayHarm || !HARM[name]) await ACTIONS[name](world, amount);
+        writer.restart();
+        EVENTS.recover(world);
+        await harness.run(14);
 
-      expect(harness.status.troubles).toEqual([]);
-      if (world.isHarmed && harness.lossCount > 0) {
-        const delivered = new Set(harness.delivered.map(({ attributes }) => String(attributes['klogtrace.number'])));
-        expect(writer.surviving.filter((number) => !delivered.has(number))).toEqual([]);
-        return;
-      }
-      expect(harness.counts.bytesBehind).toBe(0);
-      const expected = byId((await read({ paths: [join(directory, 'truth')] })).spans);
-      expect([...new Set(harness.delivered.map(idOf))].sort()).toEqual([...expected.keys()].sort());
-      expect(harness.delivered.filter((span) => toOtlpJson([span]) !== expected.get(idOf(span)))).toEqual([]);
-      expect([harness.lossCount, harness.messages.filter((message) => /lost/.test(message))]).toEqual([0, []]);
-    },
-  );
-  const { FUZZ_SEED = SEED, FUZZ_SCHEDULES = 200 } = process.env;
-  await fc.assert(property, { seed: Number(FUZZ_SEED), numRuns: Number(FUZZ_SCHEDULES) });
-}, 3_600_000);
+        expect(harness.status.troubles).toEqual([]);
+        if (world.isHarmed && harness.lossCount > 0) {
+          const delivered = new Set(harness.delivered.map(({ attributes }) => String(attributes['klogtrace.number'])));
+          expect(writer.surviving.filter((number) => !delivered.has(number))).toEqual([]);
+          return;
+        }
+        expect(harness.counts.bytesBehind).toBe(0);
+        const expected = byId((await read({ paths: [join(directory, 'truth')] })).spans);
+        expect([...new Set(harness.delivered.map(idOf))].sort()).toEqual([...expected.keys()].sort());
+        expect(harness.delivered.filter((span) => toOtlpJson([span]) !== expected.get(idOf(span)))).toEqual([]);
+        expect([harness.lossCount, harness.messages.filter((message) => /lost/.test(message))]).toEqual([0, []]);
+      },
+    );
+    await fc.assert(property, { seed: Number(FUZZ_SEED), numRuns: Number(FUZZ_SCHEDULES) });
+  },
+  1200 * FUZZ_SCHEDULES,
+);

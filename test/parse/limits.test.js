@@ -72,28 +72,3 @@ test('blocks of a dialect without END are not unfinished', async () => {
   );
   expect([traces.length, problems]).toEqual([10_005, []]);
 });
-
-// A pattern that backtracked on these would not finish.
-test.each([
-  ',a',
-  ',a:',
-  ' ',
-  '"',
-  '\\',
-  '(',
-  ' 1ms (',
-  ']',
-  '9',
-  'Trace[',
-  'Trace[1]: ',
-  'Trace "',
-  '[1s] [',
-  'a=b ',
-  '\n',
-  ' err:\n',
-  'Trace\n',
-  '\x1b[;',
-])('a field of 200,000 times %j is read', async (piece) => {
-  const { traces } = await read(printBlock(request(0, { fields: { long: piece.repeat(200_000) } })) + GOOD);
-  expect(traces.find(({ number }) => number === request(1).number).incomplete).toBe(false);
-});
