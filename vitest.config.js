@@ -1,8 +1,18 @@
 import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
+import { BaseSequencer } from 'vitest/node';
+
+/** The follower's model takes half of the run. In a fresh clone its small file would start among the last. */
+class ModelFirst extends BaseSequencer {
+  async sort(files) {
+    const isModel = ({ moduleId }) => Number(moduleId.endsWith('/model.test.js'));
+    return (await super.sort(files)).sort((a, b) => isModel(b) - isModel(a));
+  }
+}
 
 export default defineConfig({
   test: {
+    sequence: { sequencer: ModelFirst },
     projects: [
       {
         test: {
