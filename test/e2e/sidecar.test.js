@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { appendFileSync, chmodSync, cpSync, readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { eventually, startReceiver } from '../support/otlp.js';
 import { EXAMPLE, ROOT, run, scratch, start, startCli } from '../support/processes.js';
 import { program } from './programs.js';
@@ -20,15 +20,20 @@ test('slow requests to a real API server reach Jaeger, across a kill, a rotation
     startCli(['follow', log, '--state-dir', 'state', '--endpoint', collector.http, '--listen', '127.0.0.1:0'], { cwd });
 
   const auditIds = [];
-  async function slowRequest() {
+  /** Now and then the API server logs no block for one, which leaves nothing to follow, so it is made again. */
+  async function slowRequest(triesLeft = 2) {
     cluster.etcd.child.kill('SIGSTOP');
-    const answer = cluster.call('/api/v1/namespaces/kube-system/configmaps', {
-      metadata: { name: `slow-${auditIds.length}` },
-    });
+    const answer = cluster.call('/api/v1/namespaces/kube-system/configmaps', { metadata: { generateName: 'slow-' } });
     await sleep(1200);
     cluster.etcd.child.kill('SIGCONT');
-    auditIds.push((await answer).headers['audit-id']);
-    await eventually(() => expect(readFileSync(log, 'utf8')).toContain(`audit-id:${auditIds.at(-1)}`));
+    const auditId = (await answer).headers['audit-id'];
+    try {
+      await vi.waitFor(() => expect(readFileSync(log, 'utf8')).toContain(`audit-id:${auditId}`), { timeout: 10_000 });
+      auditIds.push(auditId);
+    } catch (error) {
+      if (triesLeft === 0) throw error;
+      await slowRequest(triesLeft - 1);
+    }
   }
   const expectAllInJaeger = () =>
     eventually(async () => {
