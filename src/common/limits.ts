@@ -6,6 +6,11 @@ export const LIMITS = {
   levels: 64,
   items: 10_000,
   unfinishedBlocks: 10_000,
+  /** In one archive, with those inside it. */
+  archiveEntries: 100_000,
+  archiveLevels: 3,
+  /** Of an archive that has to be held in memory, since it cannot be read where it lies. */
+  heldArchiveBytes: 256 * 1024 * 1024,
   /** Blocks in one report, which keeps a few numbers of each. */
   operations: 2_000_000,
 } as const;

@@ -8,9 +8,9 @@ export interface Position {
 export interface Problem {
   /**
    * - `unused-line`: a Trace line too damaged to use.
-   * - `limit`: a line or block past one of the documented limits.
+   * - `limit`: a line, block or archive past one of the documented limits.
    * - `unreadable`: a file that could not be read, or not to its end.
-   * - `binary`: a file inside a directory or glob that is not text.
+   * - `binary`: a file inside a directory, glob or archive that is not text.
    * - `dead-link`: a link inside one that leads to no file.
    */
   kind: 'unused-line' | 'limit' | 'unreadable' | 'binary' | 'dead-link';
@@ -18,6 +18,8 @@ export interface Problem {
   line?: number;
   /** How many lines are lost, where that is more than one. */
   lines?: number;
+  /** For a `binary` file: it is compressed or packed in a way that is not read, and its message says what to do. */
+  mayHoldLogs?: boolean;
   /** May quote the log, so escape it before it reaches a terminal or a page. */
   message: string;
 }
@@ -33,6 +35,10 @@ export function unusedLine({ file, line }: Position, reason: string, text: strin
 
 export function limitPassed({ file, line }: Position, message: string): Problem {
   return { kind: 'limit', file, line, message };
+}
+
+export function deadLink(file: string): Problem {
+  return { kind: 'dead-link', file, message: 'this link leads to no file' };
 }
 
 export function lineTooLong(position: Position): Problem {

@@ -4,6 +4,7 @@ import { clamp } from '../common/time.ts';
 import { tryReadAt } from '../sources/bytes.ts';
 import { GzipError } from '../sources/gunzip.ts';
 import { openText } from '../sources/open-text.ts';
+import { peek } from '../sources/peek.ts';
 import { type DiskFile, FileMoved, readSeen, slices } from './disk-file.ts';
 import { type Fingerprint, fingerprint, HEAD_BYTES, matches, PROBE_BYTES } from './fingerprint.ts';
 import type { SavedFile } from './state.ts';
@@ -163,7 +164,7 @@ export class Cursor implements Place {
   async *#inflate(file: DiskFile): AsyncGenerator<Buffer, undefined> {
     const readSlice = (at: number, length: number): Buffer =>
       readSeen({ ...file, path: this.file?.path ?? '' }, at, length);
-    const { start, chunks } = await openText(slices(0, file.stats.size, readSlice));
+    const { start, chunks } = await openText(await peek(slices(0, file.stats.size, readSlice)));
     const probe = this.#probe;
     let probed = NOTHING;
     let at = start;

@@ -2,6 +2,7 @@ import { type Stats, statSync } from 'node:fs';
 import { readAt, tryReadAt } from '../sources/bytes.ts';
 import { GzipError } from '../sources/gunzip.ts';
 import { endOfHole, openText } from '../sources/open-text.ts';
+import { peek } from '../sources/peek.ts';
 import { HEAD_BYTES, PROBE_BYTES } from './fingerprint.ts';
 
 /** A file with text in it, as it was a moment ago. */
@@ -24,9 +25,8 @@ const SLICE_BYTES = 16 * 1024;
 /** Undefined when there is no text in it yet. Throws when it is binary, or damaged from its start. */
 export async function identify(path: string, stats: Stats): Promise<DiskFile | undefined> {
   const skipped = endOfHole(path, stats.size);
-  const { isGzip, start, chunks } = await openText(
-    slices(skipped, stats.size, (at, length) => readAt(path, at, length)),
-  );
+  const bytes = await peek(slices(skipped, stats.size, (at, length) => readAt(path, at, length)));
+  const { isGzip, start, chunks } = await openText(bytes);
   let head: Buffer = Buffer.alloc(0);
   try {
     for await (const chunk of chunks) {

@@ -1,8 +1,8 @@
 import { lstatSync, readdirSync, type Stats, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { describeError } from '../common/errors.ts';
+import { BinaryFileError } from '../sources/binary.ts';
 import { GzipError } from '../sources/gunzip.ts';
-import { BinaryFileError } from '../sources/open-text.ts';
 import { compareAge, liveNameOf } from '../sources/rotation.ts';
 import { beginsWith, type DiskFile, identify, isCopyOf } from './disk-file.ts';
 

@@ -1,7 +1,8 @@
-import { describeError } from '../common/errors.ts';
 import type { LogRecord } from '../model/record.ts';
-import { BinaryFileError, openText } from '../sources/open-text.ts';
-import type { Source, SourceFile } from '../sources/sources.ts';
+import { sourcesInArchive } from '../sources/archives/archive-sources.ts';
+import type { OpenedArchive } from '../sources/archives/open-archive.ts';
+import { readFile } from '../sources/read-file.ts';
+import type { Source } from '../sources/sources.ts';
 import { LogParser, type ParseSettings } from './log-parser.ts';
 import type { Selector } from './selector.ts';
 
@@ -23,36 +24,41 @@ const MOST_BYTES_AFTER_SIGNAL = 1024 * 1024;
 
 /** Gives records in lists, since awaiting each one alone would cost more than parsing it. */
 export async function* readSources(sources: Source[], settings: ReadSettings): AsyncGenerator<LogRecord[]> {
-  const records: LogRecord[] = [];
-  for (const { log, files, isLive } of sources) {
-    const parser = new LogParser(log, settings, (record) => {
-      if (record.kind !== 'trace' || settings.selector.keeps(record.trace)) records.push(record);
-    });
-    for (const file of files) {
-      parser.beginFile(file.name);
-      const chunks = readOrReport(file, settings);
-      for await (const chunk of isLive ? withPauses(chunks, settings.signal) : chunks) {
-        if (chunk.length === 0 && isLive && settings.isPrompt) parser.expire(performance.now());
-        for (let at = 0; at < chunk.length; at += SLICE_BYTES) {
-          parser.write(chunk.subarray(at, at + SLICE_BYTES));
-          if (records.length >= LIST_LENGTH) yield records.splice(0);
-        }
-        settings.onBytes?.(chunk.length);
-        yield records.splice(0);
-      }
+  for (const source of sources) {
+    const archives: OpenedArchive[] = [];
+    try {
+      yield* readLog(source, settings, (archive) => archives.push(archive));
+      for (const archive of archives) yield* readSources(sourcesInArchive(archive, settings.onProblem), settings);
+    } finally {
+      for (const archive of archives) await archive.close();
     }
-    parser.end();
-    yield records.splice(0);
   }
 }
 
-async function* readOrReport(file: SourceFile, { onProblem }: ReadSettings): AsyncGenerator<Buffer> {
-  try {
-    yield* (await openText(file.open())).chunks;
-  } catch (error) {
-    const kind = error instanceof BinaryFileError && !file.isNamed ? 'binary' : 'unreadable';
-    onProblem({ kind, file: file.name, message: describeError(error) });
+async function* readLog(
+  { log, files, isLive }: Source,
+  settings: ReadSettings,
+  onArchive: (archive: OpenedArchive) => void,
+): AsyncGenerator<LogRecord[]> {
+  const records: LogRecord[] = [];
+  const parser = new LogParser(log, settings, (record) => {
+    if (record.kind !== 'trace' || settings.selector.keeps(record.trace)) records.push(record);
+  });
+  for (const file of files) {
+    parser.beginFile(file.name);
+    const chunks = readFile(file, onArchive, settings.onProblem);
+    for await (const chunk of isLive ? withPauses(chunks, settings.signal) : chunks) {
+      if (chunk.length === 0 && isLive && settings.isPrompt) parser.expire(performance.now());
+      for (let at = 0; at < chunk.length; at += SLICE_BYTES) {
+        parser.write(chunk.subarray(at, at + SLICE_BYTES));
+        if (records.length >= LIST_LENGTH) yield records.splice(0);
+      }
+      settings.onBytes?.(chunk.length);
+      yield records.splice(0);
+    }
   }
+  parser.end();
+  yield records.splice(0);
 }
 
 /** Adds an empty chunk whenever the reader has waited QUIET_MS in all, so also between the lines of a busy log. */

@@ -1,9 +1,26 @@
-import { createGunzip } from 'node:zlib';
+import { constants, createGunzip, gunzipSync } from 'node:zlib';
 
 /** gzip can expand a thousandfold, and all that one slice gives is held at once. */
 const SLICE_BYTES = 16 * 1024;
+const HEAD_BYTES = 2048;
+
+/** A download can be compressed again on its way. */
+export const MOST_GZIP_LAYERS = 3;
 
 export class GzipError extends Error {}
+
+export function isGzip(head: Buffer): boolean {
+  return head[0] === 0x1f && head[1] === 0x8b;
+}
+
+/** The first bytes of what a gzip holds, from its own first bytes. Empty if those are damaged. */
+export function gunzipHead(head: Buffer): Buffer {
+  try {
+    return gunzipSync(head.subarray(0, HEAD_BYTES), { finishFlush: constants.Z_SYNC_FLUSH });
+  } catch {
+    return Buffer.alloc(0);
+  }
+}
 
 /** Gives all that precedes a cut or damage before it throws, which a piped stream does not. */
 export async function* gunzip(chunks: AsyncIterable<Buffer> | Iterable<Buffer>): AsyncGenerator<Buffer> {

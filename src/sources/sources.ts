@@ -1,7 +1,8 @@
 import { basename, resolve } from 'node:path';
 import { groupBy } from '../common/collections.ts';
-import type { OnProblem } from '../common/problem.ts';
+import { deadLink, type OnProblem } from '../common/problem.ts';
 import type { Log } from '../model/line.ts';
+import type { Nesting } from './archives/open-archive.ts';
 import { type ByteSource, readFileChunks, readPipe } from './bytes.ts';
 import { fileId, findFiles } from './find-files.ts';
 import { compareAge, describeLog, gatheredLiveFileOf } from './rotation.ts';
@@ -9,8 +10,12 @@ import { compareAge, describeLog, gatheredLiveFileOf } from './rotation.ts';
 export interface SourceFile {
   name: string;
   /** Set for a file on disk. */
+  path?: string;
   id?: string;
+  /** Set for a file in an archive. */
+  nesting?: Nesting;
   isNamed: boolean;
+  canReopen: boolean;
   open(): ByteSource;
 }
 
@@ -22,30 +27,42 @@ export interface Source {
   isLive: boolean;
 }
 
-export function streamSource(name: string, open: () => ByteSource): Source {
-  return { log: { name }, files: [{ name, isNamed: true, open }], isLive: true };
+export interface ListedFile {
+  file: SourceFile;
+  /** Absolute, and past all links. */
+  realPath: string;
 }
 
-/** Resolves files, directories and globs into logs. */
+export function streamSource(name: string, open: () => ByteSource): Source {
+  return { log: { name }, files: [{ name, isNamed: true, canReopen: false, open }], isLive: true };
+}
+
+/** Resolves files, directories and globs into logs. An archive is one file here: only reading shows what it is. */
 export function findSources(paths: string[], onProblem: OnProblem): Source[] {
   const { files, failures } = findFiles(paths);
   for (const { path, message, isMissing, isNamed } of failures) {
-    if (isMissing && !isNamed) onProblem({ kind: 'dead-link', file: path, message: 'this link leads to no file' });
-    else onProblem({ kind: 'unreadable', file: path, message });
+    onProblem(isMissing && !isNamed ? deadLink(path) : { kind: 'unreadable', file: path, message });
   }
-
   const named = files.map((file) => ({ ...file, id: fileId(file.path) }));
   const distinct = [...groupBy(named, (file) => file.id ?? file).values()].map(([first]) => first);
-  const logs = groupBy(distinct, ({ realPath }) => gatheredLiveFileOf(realPath));
+  const listed = distinct
+    .filter(({ isPipe }) => !isPipe)
+    .map(({ path, realPath, id, isNamed }) => {
+      return { file: { name: path, path, id, isNamed, canReopen: true, open: () => readFileChunks(path) }, realPath };
+    });
+  const pipes = distinct.filter(({ isPipe }) => isPipe).map(({ path }) => streamSource(path, () => readPipe(path)));
+  return [...logsOf(listed), ...pipes];
+}
+
+/** Puts each log's rotations together. */
+export function logsOf(listed: ListedFile[]): Source[] {
+  const logs = groupBy(listed, ({ realPath }) => gatheredLiveFileOf(realPath));
   return [...logs].map(([realPath, members]) => {
-    const newest = members.sort((a, b) => compareAge(basename(a.realPath), basename(b.realPath))).at(-1);
-    if (newest?.isPipe) return streamSource(newest.path, () => readPipe(newest.path));
-    const name = gatheredLiveFileOf(newest?.path ?? realPath);
+    members.sort((a, b) => compareAge(basename(a.realPath), basename(b.realPath)));
+    const files = members.map(({ file }) => file);
+    const newest = files.at(-1)?.name ?? realPath;
+    const name = gatheredLiveFileOf(newest);
     const log = describeLog(name, [realPath, resolve(name)]);
-    return {
-      log: members.length === 1 && newest ? { ...log, name: newest.path } : log,
-      files: members.map(({ path, id, isNamed }) => ({ name: path, id, isNamed, open: () => readFileChunks(path) })),
-      isLive: false,
-    };
+    return { log: files.length === 1 ? { ...log, name: newest } : log, files, isLive: false };
   });
 }

@@ -11,6 +11,7 @@ import {
 } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
+import { tarGz } from '../support/archives.js';
 import { printEntry } from '../support/go-printer.js';
 import { request } from '../support/models.js';
 import { eventually } from '../support/otlp.js';
@@ -209,4 +210,12 @@ test('what is written and deleted during a slow request is counted', async () =>
     rmSync(live);
   };
   expect([await harness.run(), harness.counts.filesLost]).toEqual(['0', 1]);
+});
+
+test('an archive is left alone, and that is said', async () => {
+  const { harness } = setUp(tarGz([['api.log', block(0)]]), 'bundle.tgz');
+  expect([await harness.run(), harness.counts.filesLost]).toEqual(['', 0]);
+  expect(harness.messages).toEqual([
+    expect.stringMatching(/bundle\.tgz: it is a tar archive; follow leaves those alone/),
+  ]);
 });

@@ -122,8 +122,6 @@ test.each([
 });
 
 test.each([
-  ['a zip archive', 'PK\x03\x04rest'],
-  ['a tar archive', gzipSync(`${'api.log'.padEnd(257, '\0')}ustar${'\0'.repeat(300)}`)],
   ['zstd', Buffer.from([0x28, 0xb5, 0x2f, 0xfd, 1])],
   ['a binary file', Buffer.from([1, 0, 2, 0, 0, 3])],
 ])('%s that is named is called what it is', async (description, content) => {
