@@ -1,10 +1,11 @@
 import { type BigIntStats, fstatSync } from 'node:fs';
 import { UsageError } from '../common/errors.ts';
 import { counted } from '../common/text.ts';
+import type { Omissions } from '../diagnose/diagnose.ts';
 import { type LogRecord, tracesOf } from '../model/record.ts';
 import { endMsOf, type Trace } from '../model/trace.ts';
 import { type ReadSettings, readSources } from '../read/read.ts';
-import { type Selection, Selector } from '../read/selector.ts';
+import { Selector } from '../read/selector.ts';
 import { fileId, idOf } from '../sources/find-files.ts';
 import { findSources, type Source, streamSource } from '../sources/sources.ts';
 import { isDerivedAttribute } from '../spans/attributes.ts';
@@ -67,9 +68,10 @@ export class Inputs {
   }
 
   /** What the reading was told to leave out, what it did, and what it could not use. */
-  get omissions(): Selection & { filtered: number; unusedLines: number } {
-    const unusedLines = this.#tally.problems['unused-line'];
-    return { ...this.#settings.selection, filtered: this.#selector.filtered, unusedLines };
+  get omissions(): Omissions {
+    const { problems, bytes } = this.#tally;
+    const counts = { filtered: this.#selector.filtered, unusedLines: problems['unused-line'] };
+    return { ...this.#settings.selection, ...counts, isInputEmpty: bytes === 0 };
   }
 
   get exitCode(): ExitCode {

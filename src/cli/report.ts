@@ -50,8 +50,10 @@ export async function makeReport(inputs: Inputs, htmlPath: string | undefined): 
     if (inputs.blockCount > MOST_OPERATIONS)
       throw new Error(`a report has a limit of ${LIMIT}. Narrow the log with --since, --until or --min-duration.`);
   }
-  if (inputs.blockCount === 0 && inputs.exitCode !== 0)
-    throw new Error('nothing could be read, so there is no report.');
+  if (inputs.blockCount === 0 && inputs.exitCode !== 0) {
+    inputs.summarise();
+    throw new Error('no slow operation was found, but not all could be read, so there is no report.');
+  }
   const findings = diagnose(summary, inputs.omissions);
   if (htmlPath === undefined) return findings;
   const asset = (name: string): string => readFileSync(new URL(`../report/page/${name}`, import.meta.url), 'utf8');

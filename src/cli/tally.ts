@@ -5,18 +5,27 @@ import type { Trace } from '../model/trace.ts';
 import type { Selector } from '../read/selector.ts';
 import { say } from './messages.ts';
 
-const MOST_SHOWN = { 'unused-line': 5, limit: 20, unreadable: Infinity, binary: 0, 'dead-link': 3 };
+const MOST_SHOWN = { 'unused-line': 5, limit: 20, unreadable: Infinity, binary: 20, 'dead-link': 3 };
 
 /** Counts what a reading gave and what it could not use, and says so. */
 export class Tally {
   blocks = 0;
   bytes = 0;
-  hasFailed = false;
+  #hasLost = false;
   #incomplete = 0;
   #assumedUtc = 0;
   /** How many blocks a wrapper has moved by each offset. */
   readonly #moved = new Map<number, number>();
   readonly problems = { 'unused-line': 0, limit: 0, unreadable: 0, binary: 0, 'dead-link': 0 };
+  readonly #shown = { ...this.problems };
+
+  get hasFailed(): boolean {
+    return this.#hasLost || this.#hasPassedOverAll;
+  }
+
+  get #hasPassedOverAll(): boolean {
+    return this.bytes === 0 && this.problems.binary + this.problems['dead-link'] > 0;
+  }
 
   addTrace({ incomplete, zone, offsetMs }: Trace): void {
     this.blocks++;
@@ -26,9 +35,13 @@ export class Tally {
   }
 
   addProblem(problem: Problem): void {
-    if (isFailure(problem)) this.hasFailed = true;
-    if (this.problems[problem.kind] < MOST_SHOWN[problem.kind]) say(describeProblem(problem));
-    this.problems[problem.kind] += problem.lines ?? 1;
+    const { kind, lines = 1, mayHoldLogs } = problem;
+    if (isFailure(problem)) this.#hasLost = true;
+    this.problems[kind] += lines;
+    // A bundle is full of images and programs.
+    if (kind === 'binary' && !mayHoldLogs) return;
+    if (this.#shown[kind] < MOST_SHOWN[kind]) say(describeProblem(problem));
+    this.#shown[kind] += lines;
   }
 
   /** `done` is what became of the blocks, such as "138 spans". */
@@ -48,7 +61,8 @@ export class Tally {
       this.#assumedUtc > 0 && `zone assumed UTC${forSome(this.#assumedUtc)} (set it with --timezone)`,
     ].filter(Boolean);
     const isEmpty = this.blocks + filtered + unused === 0 && !this.hasFailed;
-    const finding = this.bytes + binary === 0 ? 'the input is empty, so no Trace blocks' : 'no Trace blocks found';
+    const finding = this.bytes === 0 ? 'the input is empty, so no Trace blocks' : 'no Trace blocks found';
+    if (this.#hasPassedOverAll) say('nothing could be read: no file there is a text log');
     if (isEmpty) say(`${finding}. ${WHY_NO_BLOCKS}`);
     if (!isEmpty || notes.length > 0)
       say([[counted(this.blocks, 'block'), done].filter(Boolean).join(', '), ...notes].join('; '));

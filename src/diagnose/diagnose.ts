@@ -10,12 +10,16 @@ import { judge } from './verdict.ts';
 
 const MOST_SLOWEST = 10;
 
-type Omissions = Pick<Selection, 'since' | 'until'> & Partial<Pick<Findings, 'filtered' | 'unusedLines'>>;
+export interface Omissions
+  extends Pick<Selection, 'since' | 'until'>,
+    Partial<Pick<Findings, 'filtered' | 'unusedLines'>> {
+  isInputEmpty?: boolean;
+}
 
 /** Draws the conclusions. The summary takes no more records after it. */
 export function diagnose(
   summary: LogSummary,
-  { since, until, filtered = 0, unusedLines = 0 }: Omissions = {},
+  { since, until, filtered = 0, unusedLines = 0, isInputEmpty = false }: Omissions = {},
 ): Findings {
   summary.end();
   const period = { first: since?.getTime() ?? -Infinity, last: until?.getTime() ?? Infinity };
@@ -58,5 +62,5 @@ export function diagnose(
     failures: largestFirst(summary.failures.values(), ({ count }) => count),
     slowest: slowest.slice(0, MOST_SLOWEST).map(({ lead }) => referTo(lead)),
   };
-  return { ...judge(facts), ...facts };
+  return { ...judge({ ...facts, isInputEmpty }), ...facts };
 }
