@@ -7,11 +7,12 @@ import { jsonWrapper } from './json.ts';
 import { labelsWrapper, logfmtWrapper } from './logfmt.ts';
 import { PREFIXES } from './prefixes.ts';
 import { quotedWrapper } from './quoted.ts';
+import { BANNER_MARKERS, readBanner, SECTION, type Section } from './sections.ts';
 import { createSternWrapper } from './stern.ts';
 import type { Signs, Wrapper } from './wrapper.ts';
 
-/** Strings that a line must be read for even when it shows no record: a split line's pieces. */
-export const WRAPPER_MARKERS = [' P ', '"P"'];
+/** Strings that a line must be read for even when it shows no record: a split line's pieces, and a dump's banners. */
+export const WRAPPER_MARKERS = [' P ', '"P"', ...BANNER_MARKERS];
 
 // I0702 08:15:04.243432       1 trace.go:236]
 const KLOG_START = /^[IWEF]\d{4} \d\d:\d\d:\d\d\.\d{6} +\d+ [\w.-]+:\d+\] /;
@@ -38,6 +39,7 @@ export class Unwrapper {
   readonly #partials = new Map<string, PartialLine>();
   readonly #onLine: (line: Line) => void;
   readonly #onProblem: OnProblem;
+  #section: Section | undefined;
 
   constructor(signs: Signs, onLine: (line: Line) => void, onProblem: OnProblem) {
     this.signs = signs;
@@ -70,6 +72,11 @@ export class Unwrapper {
 
   #unwrap(line: Line, depth: number): void {
     if (line.text.includes('\x1b[')) line.text = stripVTControlCharacters(line.text);
+    const section = this.#section;
+    if (section?.wrappers === line.wrappers && section.stream === line.stream) {
+      this.#enter(line, SECTION, { ...section.naming, text: line.text }, depth);
+      return;
+    }
     if (depth < DEEPEST_LAYER && !this.#isBare(line.text)) {
       for (const wrapper of this.#wrappers) {
         const opened = wrapper.after?.test(line.wrappers) === false ? undefined : wrapper.open(line.text, this.signs);
@@ -79,7 +86,10 @@ export class Unwrapper {
         return;
       }
     }
-    this.#onLine(line);
+    const banner = readBanner(line);
+    if (banner) this.#section = banner === 'none' ? undefined : banner;
+    // An END banner runs on from a last line that had no newline.
+    if (!banner || !line.text.startsWith('==')) this.#onLine(line);
   }
 
   /** Most lines show at their start that no wrapper is left. */
