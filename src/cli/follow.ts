@@ -17,6 +17,8 @@ import { say } from './messages.ts';
 import { destinationOptions, readingSettings, spanSettings } from './settings.ts';
 import { afterGrace, stopSignal } from './signals.ts';
 
+/** A live log has no far-off copies, and a sidecar has little memory. */
+const REMEMBERED_RECORDS = 10_000;
 // 127.0.0.1:9464, [::1]:9464, or :9464 for every interface
 const ADDRESS = /^(?:\[(?<ipv6>[\da-f:.]+)\]|(?<host>[\w.-]*)):(?<port>\d{1,5})$/i;
 
@@ -41,7 +43,7 @@ export async function run(flags: Flags): Promise<ExitCode> {
   try {
     const status = new Status(say);
     const backend = await openBackend(destination);
-    const selector = new Selector(selection);
+    const selector = new Selector(selection, REMEMBERED_RECORDS);
     const now = (): number => performance.now();
     const follower = new Follower({ ...settings, paths, stateDirectory, selector, toSpans, backend, status, now });
     if (address) await listen(status, address);

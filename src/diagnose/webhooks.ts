@@ -15,7 +15,6 @@ import type { Episode } from './stalls.ts';
 const SLOW_CALL_MS = 498;
 const NO_CALLS = { calls: 0, slowCalls: 0, estimatedCalls: 0, totalMs: 0, worstMs: 0 };
 const DROPPED = '(dropped)';
-const MOST_RECENT_FAILURES = 10_000;
 const MOST_REASONS = 10;
 
 /** The failures of one webhook that are alike. */
@@ -32,7 +31,6 @@ interface FailureGroup {
 export class Webhooks {
   readonly #calls = new Map<string, WebhookFinding>();
   readonly #failures = new Map<string, Map<string, FailureGroup>>();
-  readonly #recentFailures = new Set<string>();
   readonly #dropped: ReadonlySet<string>;
 
   /** A failure's line has no fields, but it says what the `webhook` and `err` fields do. */
@@ -56,8 +54,6 @@ export class Webhooks {
   }
 
   addFailure({ webhook, failedOpen, reason: said, time, writer }: LogRecord & { kind: 'webhook-failure' }): void {
-    // An export can hold a log twice. Only klog's microseconds are fine enough to tell.
-    if (time?.lacks === 'year' && this.#isRepeat(`${time.ms} ${webhook}`)) return;
     const name = this.#dropped.has('webhook') ? DROPPED : webhook;
     const groups = getOrAdd(this.#failures, name, () => new Map<string, FailureGroup>());
     const shown = this.#dropped.has('err') || this.#dropped.has('error') ? DROPPED : said;
@@ -94,12 +90,5 @@ export class Webhooks {
       return { ...failure, reasons: reasons.list().slice(0, MOST_REASONS), ...when };
     });
     return largestFirst(failures, ({ count }) => count).filter(({ count }) => count > 0);
-  }
-
-  #isRepeat(key: string): boolean {
-    if (this.#recentFailures.has(key)) return true;
-    if (this.#recentFailures.size >= MOST_RECENT_FAILURES) this.#recentFailures.clear();
-    this.#recentFailures.add(key);
-    return false;
   }
 }

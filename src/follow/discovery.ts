@@ -1,4 +1,4 @@
-import { realpathSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve, sep } from 'node:path';
 import { findFiles } from '../sources/find-files.ts';
 import { liveFileOf } from '../sources/rotation.ts';
@@ -25,7 +25,9 @@ export class Discovery {
     const known = this.#known;
     this.#known = new Set(files.map(({ realPath }) => realPath));
     const added = files.filter(({ realPath, isPipe }) => !known.has(realPath) && !isPipe && this.#isLog(realPath));
-    return added.map(({ path, realPath }) => ({ path: liveFileOf(realPath), foundAs: resolve(liveFileOf(path)) }));
+    // In the middle of a rotation there is no live file, but there was one.
+    const liveOf = (path: string): string => liveFileOf(path, (live) => known.has(live) || existsSync(live));
+    return added.map(({ path, realPath }) => ({ path: liveOf(realPath), foundAs: resolve(liveOf(path)) }));
   }
 
   /** After a log has gone, a file of the same name is new again. */

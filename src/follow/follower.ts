@@ -115,7 +115,7 @@ export class Follower {
   }
 
   #addTail(log: SavedLog): void {
-    const { zone, droppedFields, status } = this.#settings;
+    const { zone, droppedFields, selector, status } = this.#settings;
     const onProblem = (problem: Problem): void => {
       this.#noteChange(tail);
       status.counts[problem.kind === 'limit' ? 'blocksRefused' : 'linesUnused'] += problem.lines ?? 1;
@@ -124,7 +124,7 @@ export class Follower {
     const events: TailEvents = {
       onRecord: (record) => {
         this.#noteChange(tail);
-        if (record.kind === 'trace') this.#take(record.trace);
+        if (record.kind === 'trace' && selector.keeps(record)) this.#take(record.trace);
       },
       onLoss: (message) => {
         status.counts.filesLost++;
@@ -138,8 +138,7 @@ export class Follower {
   }
 
   #take(trace: Trace): void {
-    const { selector, status, toSpans } = this.#settings;
-    if (!selector.keeps(trace)) return;
+    const { status, toSpans } = this.#settings;
     status.counts.blocksRead++;
     if (trace.incomplete) status.counts.blocksIncomplete++;
     this.#outbox.add(toSpans(trace));

@@ -77,7 +77,8 @@ export class LogFiles {
     const liveName = basename(this.#livePath);
     const names = statSync(directory, { throwIfNoEntry: false }) ? readdirSync(directory) : [];
     const stem = liveName.replace(/\.log$/, '');
-    const own = names.filter((name) => name.startsWith(stem) && liveNameOf(name) === liveName);
+    const isThisLog = (name: string): boolean => name === liveName;
+    const own = names.filter((name) => name.startsWith(stem) && liveNameOf(name, isThisLog) === liveName);
 
     // Newest first: a writer is done with the old file before it begins the new, so the old one's size is then final.
     const infos = new Map<string, FileInfo>();

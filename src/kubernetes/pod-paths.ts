@@ -16,7 +16,14 @@ const POD_LOG_PATHS = [
   /(?:^|\/)(?<pod>[a-z\d.-]+)_(?<namespace>[a-z\d-]+)_(?<container>[a-z\d-]+)-[\da-f]{64}\.log[^/]*$/,
   // must-gather: namespaces/openshift-etcd/pods/etcd-a/etcd/etcd/logs/current.log
   /(?:^|\/)namespaces\/(?<namespace>[^/]+)\/pods\/(?<pod>[^/]+)\/(?<container>[^/]+)\/[^/]+\/logs\//,
+  // Troubleshoot's support bundle: cluster-resources/pods/logs/kube-system/etcd-a/etcd-previous.log
+  /(?:^|\/)cluster-resources\/pods\/logs\/(?<namespace>[^/]+)\/(?<pod>[^/]+)\/(?<container>[^/]+?)(?:-previous)?\.log$/,
 ];
+const POD_NAME = /^[a-z\d][a-z\d.]*-[a-z\d.-]+$/;
+/** A static pod's name ends in its node's, which can be anything. */
+const STATIC_POD = /^(?:etcd|kube-(?:apiserver|controller-manager|scheduler|proxy))(?=-)/;
+/** A controller adds a hash, random letters without vowels, or a number: coredns-5d78c9869d-x7k2p. */
+const GENERATED_END = /(?:(?:-[b-df-hj-np-tv-z2-9]{6,10})?-[b-df-hj-np-tv-z2-9]{5}|-\d+)$/;
 
 /** The pod that a log's path names, if it is one of the layouts that name one. */
 export function originOfPath(path: string): Origin | undefined {
@@ -26,4 +33,10 @@ export function originOfPath(path: string): Origin | undefined {
     if (groups) return { ...groups, service: groups.container };
   }
   return undefined;
+}
+
+/** The program that a pod is named after. Undefined when the text does not look like a pod's name. */
+export function programOfPod(name: string): string | undefined {
+  if (!POD_NAME.test(name)) return undefined;
+  return STATIC_POD.exec(name)?.[0] ?? name.replace(GENERATED_END, '');
 }

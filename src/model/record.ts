@@ -23,6 +23,8 @@ export type LogRecord = (Notice | { kind: 'trace'; trace: Trace }) & {
   /** A trace's start. Undefined for a line that shows no time. */
   time: LineTime | undefined;
   position: Position;
+  /** The same for every copy of a line that is no block. Undefined where copies cannot be told, or do no harm. */
+  identity?: string;
 };
 
 export function tracesOf(records: LogRecord[]): Trace[] {

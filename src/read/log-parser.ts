@@ -13,12 +13,15 @@ import { compileSigns } from '../unwrap/wrapper.ts';
 import type { DropSettings } from './drop-fields.ts';
 import { LineScanner, type LineSink, type LineStart } from './line-scanner.ts';
 import { recordOfBlock, recordOfLine } from './records.ts';
+import { Writers } from './writers.ts';
 
 export interface ParseSettings extends DropSettings {
   zone: Zone | undefined;
   onProblem: OnProblem;
   /** Default: only those that give spans. */
   kinds?: RecordKind[];
+  /** For logs that are read together to share. */
+  writers?: Writers;
 }
 
 /** The one parser: bytes in any chunks go in, records come out. It serves one log, across that log's rotations. */
@@ -33,11 +36,12 @@ export class LogParser {
   #isQuiet = false;
 
   constructor(log: Log, settings: ParseSettings, onRecord: (record: LogRecord) => void) {
-    const { zone, onProblem, kinds = TRACE_KINDS } = settings;
+    const { zone, onProblem, kinds = TRACE_KINDS, writers = new Writers() } = settings;
+    const context = { ...settings, log, kinds, writers };
     const signs = compileSigns(kinds);
-    this.#dater = new Dater(zone, (block, timed) => onRecord(recordOfBlock(block, timed, log, settings)), onProblem);
+    this.#dater = new Dater(zone, (block, timed) => onRecord(recordOfBlock(block, timed, context)), onProblem);
     const onOtherLine = (segment: Segment, line: Line): void => {
-      const record = recordOfLine(segment, line, log, kinds);
+      const record = recordOfLine(segment, line, context);
       if (record) onRecord(record);
     };
     this.#grouper = new Grouper({

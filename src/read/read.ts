@@ -5,6 +5,7 @@ import { readFile } from '../sources/read-file.ts';
 import type { Source } from '../sources/sources.ts';
 import { LogParser, type ParseSettings } from './log-parser.ts';
 import type { Selector } from './selector.ts';
+import { Writers } from './writers.ts';
 
 export interface ReadSettings extends ParseSettings {
   selector: Selector;
@@ -23,7 +24,8 @@ const LIST_LENGTH = 20;
 const MOST_BYTES_AFTER_SIGNAL = 1024 * 1024;
 
 /** Gives records in lists, since awaiting each one alone would cost more than parsing it. */
-export async function* readSources(sources: Source[], settings: ReadSettings): AsyncGenerator<LogRecord[]> {
+export async function* readSources(sources: Source[], given: ReadSettings): AsyncGenerator<LogRecord[]> {
+  const settings = { writers: new Writers(), ...given };
   for (const source of sources) {
     const archives: OpenedArchive[] = [];
     try {
@@ -42,7 +44,7 @@ async function* readLog(
 ): AsyncGenerator<LogRecord[]> {
   const records: LogRecord[] = [];
   const parser = new LogParser(log, settings, (record) => {
-    if (record.kind !== 'trace' || settings.selector.keeps(record.trace)) records.push(record);
+    if (settings.selector.keeps(record)) records.push(record);
   });
   for (const file of files) {
     parser.beginFile(file.name);

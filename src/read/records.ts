@@ -1,19 +1,27 @@
 import { API_SERVER, meaningOf } from '../kubernetes/operations.ts';
-import type { Origin } from '../kubernetes/pod-paths.ts';
 import { auditIdOf, isLongByDesign, requestOf } from '../kubernetes/requests.ts';
-import { type Line, type Log, mergeOrigins, originOf } from '../model/line.ts';
-import type { LogRecord } from '../model/record.ts';
+import type { Line, Log } from '../model/line.ts';
+import type { LineTime, LogRecord } from '../model/record.ts';
 import type { PrintedBlock, PrintedItem } from '../parse/block.ts';
 import type { RecordKind } from '../parse/kinds.ts';
 import type { Segment } from '../parse/segments.ts';
 import { timeOfLine } from '../parse/stamps.ts';
 import type { TimedBlock } from '../timing/time-block.ts';
 import { type DropSettings, dropFields } from './drop-fields.ts';
+import type { Writers } from './writers.ts';
 
-export function recordOfBlock(block: PrintedBlock, timed: TimedBlock, log: Log, settings: DropSettings): LogRecord {
+/** The log that records are made of. */
+export interface LogContext extends DropSettings {
+  log: Log;
+  writers: Writers;
+  kinds: RecordKind[];
+}
+
+export function recordOfBlock(block: PrintedBlock, timed: TimedBlock, context: LogContext): LogRecord {
+  const { log, writers } = context;
   const { root, start } = timed;
   const { number, dialect, incomplete, line } = block;
-  const { origin, writer } = writerOf(line, log);
+  const { origin, writer } = writers.of(line, log);
   const position = { file: line.position.file, line: line.position.line };
   const identity = identityOf(block);
   const auditId = auditIdOf(root.fields);
@@ -34,28 +42,25 @@ export function recordOfBlock(block: PrintedBlock, timed: TimedBlock, log: Log, 
   };
   const program = request ? API_SERVER : meaningOf(root).program;
   origin.service ??= (dialect === 'etcd' ? 'etcd' : program) ?? log.fallbackService;
-  if (settings.droppedFields.size > 0) dropFields(trace, settings);
+  if (context.droppedFields.size > 0) dropFields(trace, context);
   return { kind: 'trace', trace, writer, time: { lacks: 'nothing', ms: start.ms }, position };
 }
 
 /** Undefined for a line that is of none of the kinds. */
-export function recordOfLine(segment: Segment, line: Line, log: Log, kinds: RecordKind[]): LogRecord | undefined {
+export function recordOfLine(segment: Segment, line: Line, { log, writers, kinds }: LogContext): LogRecord | undefined {
   const time = timeOfLine(segment.klog, line);
   for (const kind of kinds) {
     const notice = kind.read?.(segment, line, time);
-    if (notice) return { ...notice, writer: writerOf(line, log).writer, time, position: line.position };
+    if (!notice) continue;
+    const identity = time && notice.kind !== 'line' ? identityOfLine(segment, line, time) : undefined;
+    return { ...notice, writer: writers.of(line, log).writer, time, position: line.position, identity };
   }
   return undefined;
 }
 
-function writerOf(line: Line, log: Log): { origin: Origin; writer: string } {
-  const origin = log.origin ? mergeOrigins(originOf(line), log.origin) : originOf(line);
-  const { host, namespace, pod, service } = origin;
-  if (pod) return { origin, writer: [namespace, pod, origin.container].filter(Boolean).join('/') };
-  if (host && service) return { origin, writer: `${host}/${service}` };
-  if (line.stream === '') return { origin, writer: log.name };
-  const stream = line.stream.split(' ').findLast((word) => word && !/^(?:stdout|stderr|\d+)$/.test(word));
-  return { origin, writer: stream ? `${log.name} (${stream})` : log.name };
+/** klog's microseconds tell its lines apart. A structured line has much of its text beside the message. */
+function identityOfLine({ klog, text }: Segment, { content }: Line, { ms }: LineTime): string {
+  return `${ms}|${text}|${klog ? '' : JSON.stringify(content?.record)}`;
 }
 
 /** Ids are hashes of this, and are promised not to change. */

@@ -1,5 +1,7 @@
 import { UsageError } from '../common/errors.ts';
+import type { LogRecord } from '../model/record.ts';
 import { durationMsOf, type Trace, type TraceNode, UNKNOWN_NAME } from '../model/trace.ts';
+import { RecentKeys } from './recent-keys.ts';
 
 /** Which blocks to keep. */
 export interface Selection {
@@ -10,10 +12,12 @@ export interface Selection {
   minDurationMs?: number;
 }
 
+/** A bundle's second copy of a log can lie far from the first. */
+const REMEMBERED_RECORDS = 500_000;
+/** For telling what is left of a block from the whole. */
 const REMEMBERED_BLOCKS = 10_000;
 
 interface Seen {
-  identity: string;
   number: string;
   startMs: number;
   durationMs: number;
@@ -21,35 +25,41 @@ interface Seen {
   names: string;
 }
 
-/** Drops repeated blocks, and those that the user did not ask for. */
+/** Drops repeated records, and the blocks that the user did not ask for. */
 export class Selector {
   repeated = 0;
   filtered = 0;
   readonly #selection: Selection;
-  readonly #identities = new Set<string>();
+  readonly #identities: RecentKeys;
   readonly #wholeByNumber = new Map<string, Seen>();
   readonly #ring: Seen[] = [];
   #next = 0;
 
-  constructor(selection: Selection) {
+  constructor(selection: Selection, reach = REMEMBERED_RECORDS) {
     // Every comparison with these would be false, and the log would look empty.
     for (const key of ['since', 'until', 'minDurationMs'] as const) {
       if (Number.isNaN(Number(selection[key] ?? 0)))
         throw new UsageError(`${key} is not valid: it is ${selection[key]}.`);
     }
     this.#selection = selection;
+    this.#identities = new RecentKeys(reach);
   }
 
-  keeps(trace: Trace): boolean {
+  keeps(record: LogRecord): boolean {
+    if (record.kind === 'trace') return this.#keepsBlock(record.trace);
+    return record.identity === undefined || this.#identities.add(record.identity);
+  }
+
+  #keepsBlock(trace: Trace): boolean {
     const { identity, number } = trace;
     // Joining copies the names, which would otherwise keep their whole lines in memory.
     const names = ['', ...namesBelow(trace.root), ''].join('\n');
-    const seen = { identity, number, startMs: trace.start.ms, durationMs: durationMsOf(trace.root), names };
-    if (this.#identities.has(identity) || (trace.incomplete && this.#isPartOfSeen(seen, trace.root))) {
+    const seen = { number, startMs: trace.start.ms, durationMs: durationMsOf(trace.root), names };
+    if (!this.#identities.add(identity) || (trace.incomplete && this.#isPartOfSeen(seen, trace.root))) {
       this.repeated++;
       return false;
     }
-    this.#remember(seen, trace.incomplete);
+    if (!trace.incomplete) this.#rememberWhole(seen);
     const { since, until, minDurationMs = 0 } = this.#selection;
     const isWanted =
       seen.durationMs >= minDurationMs &&
@@ -70,16 +80,12 @@ export class Selector {
     );
   }
 
-  #remember(seen: Seen, isIncomplete: boolean): void {
+  #rememberWhole(seen: Seen): void {
     const oldest = this.#ring[this.#next];
-    if (oldest) {
-      this.#identities.delete(oldest.identity);
-      if (this.#wholeByNumber.get(oldest.number) === oldest) this.#wholeByNumber.delete(oldest.number);
-    }
+    if (oldest && this.#wholeByNumber.get(oldest.number) === oldest) this.#wholeByNumber.delete(oldest.number);
     this.#ring[this.#next] = seen;
     this.#next = (this.#next + 1) % REMEMBERED_BLOCKS;
-    this.#identities.add(seen.identity);
-    if (!isIncomplete) this.#wholeByNumber.set(seen.number, seen);
+    this.#wholeByNumber.set(seen.number, seen);
   }
 }
 

@@ -1,7 +1,5 @@
 import { basename, dirname, join } from 'node:path';
 import { compareText } from '../common/text.ts';
-import { originOfPath } from '../kubernetes/pod-paths.ts';
-import type { Log } from '../model/line.ts';
 
 const ROTATION_SUFFIXES = [
   // logrotate and Docker: apiserver.log.1, syslog.2, but not api-10.0.0.1
@@ -15,19 +13,27 @@ const ROTATION_SUFFIXES = [
   // by hand: apiserver.log.old
   /^(?<stem>.+)[.-](?<word>old|bak|prev|rotated)$/,
 ];
+/** node-1.2 is a rotation only if there is a node-1, and apiserver-1.28 has no apiserver-1. */
+const MAY_BE_VERSION = /(?:^|[-_ v])\d+\.\d{1,4}$/;
+
+/** Tells whether there is a log of this path or name. */
+type IsLog = (live: string) => boolean;
 
 /** The path that a rotated file had while it was written to. */
-export function liveFileOf(path: string): string {
-  return join(dirname(path), liveNameOf(basename(path)));
+export function liveFileOf(path: string, isLog: IsLog): string {
+  const beside = (name: string): string => join(dirname(path), name);
+  return beside(liveNameOf(basename(path), (name) => isLog(beside(name))));
 }
 
 /** The same for a log that has been collected: a must-gather keeps the rotations in a folder below the live file. */
-export function gatheredLiveFileOf(path: string): string {
-  return liveFileOf(path).replace(/(?<=[\\/]logs[\\/])rotated[\\/]\d+\.log$/, 'current.log');
+export function gatheredLiveFileOf(path: string, isLog: IsLog): string {
+  return liveFileOf(path, isLog).replace(/(?<=[\\/]logs[\\/])rotated[\\/]\d+\.log$/, 'current.log');
 }
 
-export function liveNameOf(fileName: string): string {
-  return parseRotation(fileName).liveName;
+export function liveNameOf(fileName: string, isLog: IsLog): string {
+  const { liveName } = parseRotation(fileName);
+  const name = fileName.replace(/\.gz$/, '');
+  return MAY_BE_VERSION.test(name) && !isLog(liveName) ? name : liveName;
 }
 
 /** Sorts the names of one log's files, oldest first. */
@@ -45,11 +51,4 @@ function parseRotation(fileName: string): { liveName: string; order: string } {
     return { liveName: stem + extension, order };
   }
   return { liveName: name, order: name === fileName ? '4' : '3' };
-}
-
-/** `name` is the live file as the user would write it, and `paths` are its absolute paths, the most telling first. */
-export function describeLog(name: string, paths: string[]): Log {
-  const origin = paths.map(originOfPath).find(Boolean);
-  const fallbackService = basename(name).replace(/\.(?:log|txt|jsonl?|ndjson|csv|out)$/i, '') || undefined;
-  return { name, origin, fallbackService };
 }

@@ -4,8 +4,9 @@ import { deadLink, type OnProblem } from '../common/problem.ts';
 import type { Log } from '../model/line.ts';
 import type { Nesting } from './archives/open-archive.ts';
 import { type ByteSource, readFileChunks, readPipe } from './bytes.ts';
+import { describeLog, withCopiesLast } from './describe-log.ts';
 import { fileId, findFiles } from './find-files.ts';
-import { compareAge, describeLog, gatheredLiveFileOf } from './rotation.ts';
+import { compareAge, gatheredLiveFileOf } from './rotation.ts';
 
 export interface SourceFile {
   name: string;
@@ -56,13 +57,15 @@ export function findSources(paths: string[], onProblem: OnProblem): Source[] {
 
 /** Puts each log's rotations together. */
 export function logsOf(listed: ListedFile[]): Source[] {
-  const logs = groupBy(listed, ({ realPath }) => gatheredLiveFileOf(realPath));
-  return [...logs].map(([realPath, members]) => {
+  const realPaths = new Set(listed.map(({ realPath }) => realPath));
+  const logs = groupBy(listed, ({ realPath }) => gatheredLiveFileOf(realPath, (path) => realPaths.has(path)));
+  const sources = [...logs].map(([realPath, members]) => {
     members.sort((a, b) => compareAge(basename(a.realPath), basename(b.realPath)));
     const files = members.map(({ file }) => file);
     const newest = files.at(-1)?.name ?? realPath;
-    const name = gatheredLiveFileOf(newest);
+    const name = gatheredLiveFileOf(newest, () => false);
     const log = describeLog(name, [realPath, resolve(name)]);
-    return { log: files.length === 1 ? { ...log, name: newest } : log, files, isLive: false };
+    return { log: files.length === 1 ? { ...log, name: newest } : log, files, isLive: false, realPath };
   });
+  return withCopiesLast(sources);
 }

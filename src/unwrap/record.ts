@@ -4,7 +4,7 @@ import { type Origin, originOfPath } from '../kubernetes/pod-paths.ts';
 import type { Content } from '../model/line.ts';
 import type { Signs } from './wrapper.ts';
 
-type Role = keyof Origin | 'message' | 'stamp' | 'writer' | 'partial' | 'logStream' | 'path';
+type Role = keyof Origin | 'message' | 'stamp' | 'writer' | 'partial' | 'logStream' | 'zone' | 'path';
 
 /** What the keys of a JSON, logfmt or CSV record mean: lower case, without punctuation, the most trusted first. */
 const KEYS: Record<Role, string> = {
@@ -14,9 +14,11 @@ const KEYS: Record<Role, string> = {
   partial: 'p logtag',
   service: 'servicename componentname category syslogidentifier',
   logStream: 'logstreamname logstream',
+  zone: 'componentlocation',
   path: 'filename logfilepath filepath',
   cluster: 'clustername cluster',
-  host: 'hostname nodename host',
+  // The last is GKE's compute.googleapis.com/resource_name.
+  host: 'hostname nodename host comresourcename',
   namespace: 'namespacename podnamespace namespace',
   pod: 'podname pod pods',
   podUid: 'podid poduid',
@@ -66,7 +68,8 @@ export function contentOfRecord(record: JsonObject, signs: Signs): Content | und
   };
   return {
     text: message.value,
-    writer: logStream ?? get('writer'),
+    // A GKE entry that names no machine has only its zone to tell replicas apart.
+    writer: logStream ?? (found.has('zone') ? `${origin.service}/${get('zone')}` : get('writer')),
     origin,
     // A spreadsheet's time column can be called anything.
     stamps: found.has('stamp') ? [get('stamp')] : Object.values(record),

@@ -66,7 +66,7 @@ export class Harness {
       paths: this.paths,
       stateDirectory: this.stateDirectory,
       droppedFields: new Set(),
-      selector: new Selector({}),
+      selector: new Selector({}, 1000),
       toSpans: createToSpans({}),
       backend: { label: 'backend', send },
       status: this.status,

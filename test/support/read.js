@@ -40,7 +40,7 @@ export function joined(traces) {
 export function parse(chunks, { timezone } = {}) {
   const problems = [];
   const traces = [];
-  const selector = new Selector({});
+  const selector = new Selector({}, 1000);
   const settings = {
     zone: timezone && parseZone(timezone),
     droppedFields: new Set(),
@@ -49,7 +49,7 @@ export function parse(chunks, { timezone } = {}) {
   const parser = new LogParser(
     { name: 'stream' },
     settings,
-    ({ trace }) => selector.keeps(trace) && traces.push(trace),
+    (record) => selector.keeps(record) && traces.push(record.trace),
   );
   parser.beginFile('stream');
   for (const chunk of chunks) parser.write(Buffer.isBuffer(chunk) ? chunk : Buffer.from(chunk));
