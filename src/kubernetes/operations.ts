@@ -20,7 +20,7 @@ export interface Meaning {
   program?: string;
   /** It changes nothing, so no write runs inside it. */
   isRead?: boolean;
-  /** It lasts as long as its client wishes. */
+  /** It lasts as long as its client wishes. Where this is not set, its verb and path say. */
   isWatch?: boolean;
   /** It is logged only when it takes this long. */
   thresholdMs?: number;
@@ -46,16 +46,20 @@ const STORAGE: Meaning = { role: 'storage', program: API_SERVER, thresholdMs: 50
 const WEBHOOK: Meaning = { role: 'webhook', program: API_SERVER, thresholdMs: 500, cause: 'webhook' };
 const INTERNAL: Meaning = { role: 'internal', program: API_SERVER };
 const IF_NO_STEPS: Meaning = { isInferred: true, onlyIf: { hasNoSteps: true } };
+const WRITE: Meaning = { ...STORAGE, cause: 'write', ...IF_NO_STEPS };
 
 /** The first row that fits decides. `operation` is a block or a nested trace. */
 const TABLE: [of: 'operation' | 'step', name: RegExp, meaning: Meaning][] = [
   // Before 1.16 the URL is part of the name. A read that finds nothing, or fails, returns before its first step.
   ['operation', /^(?:Get|List)(?: \/|$)/, { ...HANDLER, isRead: true, cause: 'read', ...IF_NO_STEPS }],
   ['operation', /^(?:Create|Update|Patch|Delete)(?: \/|$)/, HANDLER],
+  // Its verb is WATCH, but it ends once the objects that exist have been sent.
+  ['operation', /^WatchList$/, { ...HANDLER, isRead: true, isWatch: false }],
+  ['operation', /^WatchServer\.HandleHTTP$/, { ...INTERNAL, isRead: true }],
   ['operation', /^Watch(?: |$)/, { isWatch: true }],
   ['operation', /^(?:Get|List).* etcd3(?::|$)/, { ...STORAGE, isRead: true, cause: 'read' }],
-  ['operation', /^GuaranteedUpdate etcd3$/, { ...STORAGE, cause: 'write', ...IF_NO_STEPS, inUpdate: 'outer' }],
-  ['operation', / etcd3(?::|$)/, { ...STORAGE, cause: 'write', ...IF_NO_STEPS }],
+  ['operation', /^(?:GuaranteedUpdate etcd3|cacher\.GuaranteedUpdate)$/, { ...WRITE, inUpdate: 'outer' }],
+  ['operation', / etcd3(?::|$)/, WRITE],
   ['operation', /^Call validating webhook$/, { ...WEBHOOK, inUpdate: 'inner', isParallel: true }],
   ['operation', /^Call \w+ webhook$/, { ...WEBHOOK, inUpdate: 'inner' }],
   ['operation', /^Call [\w ]{1,40} webhook(?::|$)/, WEBHOOK],
@@ -68,12 +72,21 @@ const TABLE: [of: 'operation' | 'step', name: RegExp, meaning: Meaning][] = [
 
   ['step', /^Txn call (?:succeeded|failed|completed)$/, { cause: 'transaction', closesTrace: true }],
   ['step', /^(?:Txn call \w+|Transaction committed)$/, { cause: 'transaction' }],
-  ['step', /^(?:Request completed|Write call (?:succeeded|failed)|decode succeeded)$/, { closesTrace: true }],
+  [
+    'step',
+    /^(?:Request completed|Write call (?:succeeded|failed)|[Dd]ecode (?:succeeded|failed))$/,
+    { closesTrace: true },
+  ],
+  ['step', /^Get call (?:succeeded|failed)$/, { cause: 'read', closesTrace: true }],
   ['step', /^About to (?:apply patch|check admission control)$/, { inUpdate: 'inner' }],
   ['step', /^(?:Writing http response done|Transformed response object)/, { cause: 'response' }],
+  // Waiting for the cache's first events is in it too.
+  ['step', /^Writing initial events done$/, { cause: 'response', isInferred: true, closesTrace: true }],
   // Not the wait for the cache to be ready or fresh, which is a wait for etcd.
   ['step', /^(?:Listed|Filtered) (?:\d+ )?items(?: from cache)?$/, { cause: 'cache' }],
   ['step', /^(?:Resized result|watchCache locked acquired)$/, { cause: 'cache' }],
+  ['step', /^(?:GetByKey|ListKeys|\w{1,30}Snapshot(?:Locked)?) (?:success|fail|failed)$/, { cause: 'cache' }],
+  ['step', /^(?:getCurrentRV success|GetCurrentResourceVersion succeed)$/, { cause: 'read' }],
   ['step', /^limitedReadBody /, { cause: 'request-body' }],
   ['step', /^About to write a response$/, { cause: 'read', isInferred: true, onlyIf: { blockName: /^Get/ } }],
   ['step', /^(?:Listing from storage done|(?:initial|Retry) value restored)$/, { cause: 'read', isInferred: true }],

@@ -56,7 +56,9 @@ export function parseApiPath(path = ''): ApiPath {
 export function isLongByDesign(block: Printed): boolean {
   const { fields } = block;
   const verb = fields.get('verb');
-  if (verb === 'WATCH' || verb === 'CONNECT' || meaningOf(block).isWatch) return true;
+  const { isWatch } = meaningOf(block);
+  if (isWatch !== undefined) return isWatch;
+  if (verb === 'WATCH' || verb === 'CONNECT') return true;
   const url = urlOf(block);
   if (!url) return false;
   if (STREAMING_SUBRESOURCES.has(fields.get('subresource') ?? '')) return true;
