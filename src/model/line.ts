@@ -11,6 +11,8 @@ export interface Content {
   origin?: Origin;
   /** The wrapper's times as printed, most trusted first. */
   stamps?: readonly unknown[];
+  /** The source file that logged it, as in `traceutil/trace.go:171`. */
+  caller?: string;
   /** The text goes on in this writer's next record. */
   isPartial?: boolean;
   /** The record lost its end. */

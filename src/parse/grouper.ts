@@ -2,10 +2,10 @@ import { LIMITS } from '../common/limits.ts';
 import { limitPassed, type OnProblem, type Position, unusedLine } from '../common/problem.ts';
 import type { Line } from '../model/line.ts';
 import type { Entry, PrintedBlock } from './block.ts';
-import { ETCD_MARKER, readEtcdRecord } from './dialects/etcd.ts';
+import { readEtcdRecord } from './dialects/etcd.ts';
 import { Draft } from './draft.ts';
 import { readBlock } from './read-block.ts';
-import { endsWhole, NUMBERED_TRACE, type Segment, splitSegments } from './segments.ts';
+import { endsWhole, type Segment, shouldGiveSpan, splitSegments } from './segments.ts';
 import { endTotal, parseTimedLine } from './timed-line.ts';
 
 export interface GrouperEvents {
@@ -86,7 +86,7 @@ export class Grouper {
   }
 
   #read(line: Line): void {
-    if (line.text.includes(ETCD_MARKER) && this.#readEtcd(line)) return;
+    if (this.#readEtcd(line)) return;
     this.#linesSinceTrace++;
     const segments = splitSegments(line.text);
     for (const segment of segments) {
@@ -147,7 +147,7 @@ export class Grouper {
     this.#events.onOtherLine?.(segment, line);
     if (segment.klog) this.#moveOn(line.stream);
     const isContinuation = !segment.klog && this.#continue(segment, line, isAlone);
-    if (!isContinuation && NUMBERED_TRACE.test(segment.text)) {
+    if (!isContinuation && shouldGiveSpan(segment, line)) {
       this.#events.onProblem(unusedLine(line.position, 'this Trace line is cut or in no known form', segment.text));
     }
   }

@@ -1,4 +1,5 @@
 import { parseJson } from '../common/json.ts';
+import type { Line } from '../model/line.ts';
 import type { RecordKind } from './kinds.ts';
 import { KLOG_HEADER } from './klog.ts';
 import { DURATION } from './timed-line.ts';
@@ -13,14 +14,19 @@ export interface Segment {
 }
 
 export const traceBlocks: RecordKind = {
-  // Every Trace line has one, even when wrapped inside that word. The last is for the oldest dialect's steps.
-  markers: ['Tr', '] T\n', 's] ['],
+  // Every Trace line has one, even when wrapped inside that word. The third is for the oldest dialect's steps,
+  // and the last for a form that is yet to come.
+  markers: ['Tr', '] T\n', 's] [', 'trace.go'],
   mention: String.raw`Trace\\?\[\d`,
   label: String.raw`Trace\[\d{1,20}\]: +(?:---|\[)?|Trace (?=")`,
 };
 
 /** Text that shows a numbered Trace line, of Kubernetes or of etcd, even one that Markdown has escaped. */
 export const NUMBERED_TRACE = /[Tt]race\\?\[\d/;
+
+// zap and klog's JSON give the folder too, and GKE does not.
+const TRACE_CALLER = /^(?:trace(?:util)?\/)?trace\.go(?::\d{1,6})?$/;
+const CUT_TRACE_RECORD = /"caller": ?"trace(?:util)?\/trace\.go|"step_count": ?\d/;
 
 const LINE_START = new RegExp(
   String.raw`(${KLOG_HEADER}) ?|Trace\[(\d{1,20})\]:|Trace (?=")|(?=\[${DURATION}\] \[${DURATION}\] )`,
@@ -29,6 +35,15 @@ const LINE_START = new RegExp(
 const USUAL_START = new RegExp(String.raw`^(?:(${KLOG_HEADER}) )?Trace\[(\d{1,20})\]:`);
 const WHOLE_LINE_END = /(?:\d\)\]*|s\):|[A-Z\d]\):| END)\s{0,200}$/;
 const TIMED_LINE_START = /^\s{0,8}\[-?\d/;
+
+/** Whether a line that is no block's looks like one, or was logged by the trace library of Kubernetes or of etcd. */
+export function shouldGiveSpan({ text, klog }: Segment, line: Line): boolean {
+  if (NUMBERED_TRACE.test(text)) return true;
+  if (text.trim() === '') return false;
+  return klog
+    ? klog.includes(' trace.go:')
+    : TRACE_CALLER.test(line.content?.caller ?? '') || CUT_TRACE_RECORD.test(text);
+}
 
 export function splitSegments(line: string): Segment[] {
   // Nearly every line is one Trace line, and the search for more would cost as much as reading it.

@@ -149,7 +149,7 @@ function decode(bytes: Buffer, start: number, end: number): string {
   return decodeLine(bytes.subarray(start, last));
 }
 
-/** A search is as fast as its first character is rare, so it starts at the marker's first capital or bracket. */
+/** A search is as fast as its first character is rare, so it starts at the marker's first capital or the like. */
 class Marker {
   readonly #text: string;
   readonly #rare: number;
@@ -158,7 +158,7 @@ class Marker {
 
   constructor(text: string) {
     this.#text = text;
-    this.#rare = Math.max(0, text.search(/[A-Z[]/));
+    this.#rare = Math.max(0, text.search(/[A-Z[_]/));
     this.#rest = text.slice(this.#rare);
   }
 

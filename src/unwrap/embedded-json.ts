@@ -1,4 +1,5 @@
 import { parseJson } from '../common/json.ts';
+import type { Content } from '../model/line.ts';
 import { contentsOfJson } from './json.ts';
 import type { Wrapper } from './wrapper.ts';
 
@@ -13,8 +14,11 @@ export const embeddedJsonWrapper: Wrapper = {
     const json = text.slice(start);
     const whole = parseJson(json);
     const contents = contentsOfJson(whole ?? parseWholeMembers(json), signs);
-    if (!contents.some((content) => signs.mention.test(content.text))) return undefined;
-    return whole ? contents : contents.map((content) => ({ ...content, isCut: true }));
+    if (whole) return contents.length > 0 ? contents : undefined;
+    // What was searched for may lie past the cut, or past the object's end.
+    const isKept = ({ text, record }: Content): boolean =>
+      [text, JSON.stringify(record ?? {})].some((kept) => signs.mention.test(kept));
+    return contents.some(isKept) ? contents.map((content) => ({ ...content, isCut: true })) : undefined;
   },
 };
 

@@ -5,11 +5,14 @@ const STAMP = String.raw`(?<stamp>\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d{1,9
 const SYSLOG_DATE = String.raw`(?:\d{1,2}\p{L}|\p{L}{1,9}\.?) {1,2}\d\d? \d\d:\d\d:\d\d(?:\.\d{1,9})?`;
 const NOT_A_HOST = String.raw`(?![IWEF]\d{4} |(?:INFO|WARN|ERROR|DEBUG|info|warn|error|debug) )`;
 const SYSLOG_TAG = String.raw`(?:${NOT_A_HOST}(?<host>[\w.-]{1,253}) |(?=\S{1,128}\]:))(?<service>[\w./@-]{1,128})(?:\[(?<writer>\d{1,10})\])?:`;
+// A logger's name, the caller, or both. What follows the caller is the message, even if it is one word.
+const ZAP_NAMES = String.raw`(?:[\w./@-]{1,200}\t(?!\{))?(?:(?<caller>[\w./@-]{1,200}:\d{1,6})\t)?`;
 const NAME = String.raw`[a-z\d][a-z\d.-]{0,252}`;
 
 /**
- * Text that stands before a line. A row's named groups say what it tells: `stamp`, `writer`, `partial`, or a key of
- * Origin. A prefix that is not listed does no harm to a block's lines, but its time and writer go unread.
+ * Text that stands before a line. A row's named groups say what it tells: `stamp`, `writer`, `caller`,
+ * `partial`, or a key of Origin.
+ * A prefix that is not listed does no harm to a block's lines, but its time and writer go unread.
  * Every repetition is bounded, so no row can take long on a long line.
  */
 export const PREFIXES: Wrapper[] = [
@@ -22,7 +25,7 @@ export const PREFIXES: Wrapper[] = [
   // syslog and journald, after either: host unit[1]:
   { ...prefix('syslog', `${SYSLOG_TAG}(?: |$)`, rsyslog), after: /(?:date|stamp)\/$/ },
   // zap's console, after its stamp: info<TAB>traceutil/trace.go:171<TAB>
-  prefix('level', String.raw`(?:debug|info|warn|error|DEBUG|INFO|WARN|ERROR)\t(?:[\w./@-]{1,200}(?::\d{1,6})?\t){0,2}`),
+  prefix('level', String.raw`(?:debug|info|warn|error|DEBUG|INFO|WARN|ERROR)\t${ZAP_NAMES}`),
   // Logs Explorer: INFO 2024-03-26T21:44:00.100180000Z
   prefix('severity', `(?:DEFAULT|DEBUG|INFO|NOTICE|WARNING|ERROR) ${STAMP}(?: |$)`),
   // Logs Explorer: [resource.labels.containerName: picker]
@@ -65,12 +68,13 @@ function prefix(name: string, pattern: string, decode?: (text: string, signs: Si
       const match = expression.exec(line);
       if (!match) return undefined;
       const text = line.slice(match[0].length);
-      const { stamp, writer, partial, host, service, pod, container } = match.groups ?? {};
+      const { stamp, writer, caller, partial, host, service, pod, container } = match.groups ?? {};
       // A record's own `name[1]:` has the form of a syslog tag.
       if (host && signs.start.test(line.slice(host.length + 1))) return undefined;
       return {
         text: decode ? decode(text, signs) : text,
         writer,
+        caller,
         origin: service || container ? { host, pod, container, service: service ?? container } : undefined,
         stamps: stamp ? [stamp] : undefined,
         isPartial: partial !== undefined,

@@ -4,13 +4,14 @@ import { type Origin, originOfPath } from '../kubernetes/pod-paths.ts';
 import type { Content } from '../model/line.ts';
 import type { Signs } from './wrapper.ts';
 
-type Role = keyof Origin | 'message' | 'stamp' | 'writer' | 'partial' | 'logStream' | 'zone' | 'path';
+type Role = keyof Origin | 'message' | 'stamp' | 'writer' | 'caller' | 'partial' | 'logStream' | 'zone' | 'path';
 
 /** What the keys of a JSON, logfmt or CSV record mean: lower case, without punctuation, the most trusted first. */
 const KEYS: Record<Role, string> = {
   message: 'log textpayload message msg line logmessage logentry logs body bodystringvalue raw content',
   stamp: 'ts time timestamp realtimetimestamp timegenerated tsns timeunixnano date',
   writer: 'stream pid containerid',
+  caller: 'caller sourcelocationfile',
   partial: 'p logtag',
   service: 'servicename componentname category syslogidentifier',
   logStream: 'logstreamname logstream',
@@ -73,6 +74,7 @@ export function contentOfRecord(record: JsonObject, signs: Signs): Content | und
     origin,
     // A spreadsheet's time column can be called anything.
     stamps: found.has('stamp') ? [get('stamp')] : Object.values(record),
+    caller: get('caller'),
     isPartial: get('partial') === 'P' || isDockerPiece(record),
     record: message.holder,
   };

@@ -37,6 +37,6 @@ export function compileSigns(kinds: Partial<SignPatterns>[]): Signs {
     either: new RegExp(`${anyOf('mention')}|${anyOf('label')}`),
     start: new RegExp(`^(?:${anyOf('mention')}|${anyOf('label')})`),
     ownQuote: new RegExp(`${anyOf('label')}"$`),
-    doubledQuote: new RegExp(String.raw`${anyOf('label')}""[^\s",]|:""${anyOf('mention')}`),
+    doubledQuote: new RegExp(String.raw`${anyOf('label')}""[^\s",]|[:,{]""${anyOf('mention')}`),
   };
 }

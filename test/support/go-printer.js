@@ -5,7 +5,8 @@
 const MS = 1e6;
 const MONTHS = 'JanFebMarAprMayJunJulAugSepOctNovDec';
 
-export const DIALECTS = ['A', 'B', 'C', 'D', 'E', 'F', 'G'];
+/** G is etcd's, and H that of etcd 3.7. */
+export const DIALECTS = ['A', 'B', 'C', 'D', 'E', 'F', 'G', 'H'];
 
 /** One log entry: its klog header, its text of one or more lines, and when it was written. */
 export function printEntry(model, dialect = 'F', offsetMs = 0) {
@@ -14,10 +15,9 @@ export function printEntry(model, dialect = 'F', offsetMs = 0) {
   const callerLine = { A: 61, B: 81, C: 116, D: 205, E: 205, F: 236 }[dialect];
   const lines = PRINTERS[dialect](model, at, offsetMs, dialect);
   return {
-    klog:
-      dialect === 'G'
-        ? ''
-        : `I${logged.slice(5, 7)}${logged.slice(8, 10)} ${logged.slice(11, 26)}       1 trace.go:${callerLine}] `,
+    klog: 'GH'.includes(dialect)
+      ? ''
+      : `I${logged.slice(5, 7)}${logged.slice(8, 10)} ${logged.slice(11, 26)}       1 trace.go:${callerLine}] `,
     text: lines.join('\n'),
     instant: `${isoAt(model.startMs, model.startNanos + model.duration + 200_000)}Z`,
   };
@@ -35,7 +35,7 @@ export function asShownBy(model, dialect) {
   return { ...strip(model), items: model.items.filter(({ kind }) => kind === 'step').map(strip) };
 }
 
-const PRINTERS = { A: unnumbered, B: started, C: started, D: modern, E: modern, F: modern, G: etcd };
+const PRINTERS = { A: unnumbered, B: started, C: started, D: modern, E: modern, F: modern, G: etcd, H: etcd };
 
 function unnumbered(model, at, offsetMs) {
   return [`Trace ${quote(model.name)} (started ${goTime(at(0), offsetMs)}):`, ...timedLines(model, true)];
@@ -78,17 +78,18 @@ function modern(model, at, _offsetMs, dialect) {
   ].map((line) => `Trace[${model.number}]: ${line}`);
 }
 
-function etcd({ number, name, fields, duration, items }, at, offsetMs) {
+function etcd({ number, name, fields, duration, items }, at, offsetMs, dialect) {
+  const label = dialect === 'G' ? `trace[${number}] ` : '';
   const time = (nanos) => at(nanos).slice(0, 26) + (offsetMs ? goOffset(offsetMs) : 'Z');
   const braced = (list) => (list.length > 0 ? `{${list.map(([key, value]) => `${key}:${value}; `).join('')}}` : '');
   const steps = items.map(
-    (item) => `trace[${number}] '${item.name}' ${braced(item.fields)} (duration: ${goDuration(item.end - item.start)})`,
+    (item) => `${label}'${item.name}' ${braced(item.fields)} (duration: ${goDuration(item.end - item.start)})`,
   );
   const record = {
     level: 'info',
     ts: time(duration),
     caller: 'traceutil/trace.go:171',
-    msg: `trace[${number}] ${name}`,
+    ...(label ? { msg: label + name } : { msg: 'trace', trace_id: Number(number), operation: name }),
   };
   const times = { duration: goDuration(duration), start: time(0), end: time(duration) };
   return [JSON.stringify({ ...record, detail: braced(fields), ...times, steps, step_count: steps.length })];

@@ -97,8 +97,13 @@ export const WRAPPERS = {
   compose: { origin: { service: 'api' }, wrap: eachLine(({ line }) => `\x1b[36mapi_1     |\x1b[0m ${line}`) },
   'klog json': {
     showsZone: true,
-    wrap: eachEntry(({ text, instant }) =>
-      json({ ts: epoch(instant) + 0.25, caller: 'trace/trace.go:236', msg: text, v: 0 }),
+    wrap: eachEntry(({ klog, text, instant }) =>
+      json({
+        ts: epoch(instant) + 0.25,
+        caller: klog.includes('trace.go') ? 'trace/trace.go:236' : 'a/b.go:1',
+        msg: text,
+        v: 0,
+      }),
     ),
   },
   'zap json': {

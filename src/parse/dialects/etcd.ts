@@ -1,6 +1,7 @@
 // etcd 3.4 and later log a whole trace as one zap record. Its steps have durations but no clock.
 //   {"msg":"trace[1] range","detail":"{k:v; k:v; }","duration":"213ms","start":"2024-06-04T07:31:53.410227Z",
 //    "steps":["trace[1] 'name' {k:v; } (duration: 164ms)"]}
+// From 3.7 it is {"msg":"trace","trace_id":1,"operation":"range",...}, and its steps begin at their names.
 
 import { isObject, type JsonObject, parseJson } from '../../common/json.ts';
 import { LIMITS } from '../../common/limits.ts';
@@ -11,23 +12,27 @@ import type { Line } from '../../model/line.ts';
 import { NO_FIELDS, type PrintedBlock, type PrintedItem } from '../block.ts';
 import type { RecordKind } from '../kinds.ts';
 
-export const ETCD_MARKER = 'trace[';
-export const etcdRecords: RecordKind = { markers: [ETCD_MARKER], mention: String.raw`trace\\?\[\d` };
+export const etcdRecords: RecordKind = {
+  markers: ['trace[', 'step_count'],
+  // The record may stand in a string of JSON or CSV, with its quotes escaped or doubled.
+  mention: String.raw`trace\\?\[\d|msg[\\"]{1,8}: ?[\\"]{1,8}trace[\\"]|trace\s{1,8}\{[\\"]{1,8}trace_id`,
+};
 
 // The console form has its fields as JSON after the message.
-const MESSAGE = /(?:^|\s)trace\[(?<number>\d{1,20})\] (?<name>[^\t{]{1,200})/;
-const STEP_START = /^trace\[\d{1,20}\] '/;
+const MESSAGE = /(?:^|\s)trace(?:\[(?<number>\d{1,20})\] (?<name>[^\t{]{1,200})|\s{0,8}(?=$|\{))/;
+const STEP_START = /^(?:trace\[\d{1,20}\] ?)?'/;
 const STEP_DURATION = ' (duration: ';
 const FIELD_END = /; (?=[\w.-]{1,64}:|$)/;
 
 /** Undefined when the line is no such record, or too little of one is left. */
 export function readEtcdRecord(line: Line, onProblem: OnProblem): PrintedBlock | 'refused' | undefined {
-  const match = MESSAGE.exec(line.text);
-  const { number, name } = match?.groups ?? {};
-  if (!match || !number || !name) return undefined;
+  const match = line.text.includes('trace') ? MESSAGE.exec(line.text) : null;
+  if (!match) return undefined;
   const rest = line.text.slice(match.index + match[0].length).trim();
   const record = rest === '' ? line.content?.record : parseJson(rest);
   if (!isObject(record)) return undefined;
+  const { number = stringAt(record, 'trace_id'), name = stringAt(record, 'operation') } = match.groups ?? {};
+  if (!number || !/^\d{1,20}$/.test(number) || !name) return undefined;
   const start = parseTimestamp(String(stringAt(record, 'start')));
   const duration = durationOf(record.duration);
   if (!start || duration === undefined || duration < 0) return undefined;
