@@ -8,10 +8,10 @@ export function parsePair(text: string, source: string): [string, string] {
   return [key, text.slice(equals + 1).trim()];
 }
 
-/** Reads OpenTelemetry's `KEY=VALUE,KEY=VALUE`, whose values are percent-encoded. */
+/** Reads OpenTelemetry's `KEY=VALUE,KEY=VALUE`, whose keys and values are percent-encoded. */
 export function parsePairs(text: string | undefined, source: string): [string, string][] {
   const pairs = (text ?? '').split(',').filter((pair) => pair.trim() !== '');
-  return pairs.map((pair) => parsePair(pair, source)).map(([key, value]) => [key, percentDecode(value)]);
+  return pairs.map((pair) => parsePair(pair, source)).map(([key, value]) => [percentDecode(key), percentDecode(value)]);
 }
 
 export function percentDecode(text: string): string {

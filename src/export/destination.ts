@@ -27,6 +27,8 @@ interface Setting {
 const PREFIX = 'OTEL_EXPORTER_OTLP_';
 const TRACES_PATH = '/v1/traces';
 const TRANSPORT_HEADER = /^(?:connection|content-length|keep-alive|te|transfer-encoding|upgrade)$/i;
+// collector:4317, dns:///collector:4317, or dns:///collector, whose port gRPC takes to be 443
+const GRPC_TARGET = /^(?:(?:dns:\/\/\/)?(?<address>[\w.[\]:-]+:\d+)|dns:\/\/\/(?<name>[\w.-]+))$/;
 const DEFAULT_TIMEOUT_MS = 10_000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
@@ -60,7 +62,7 @@ export function resolveDestination(options: DestinationOptions, env: Environment
 }
 
 function oneOf<T extends string>(setting: Setting | undefined, choices: readonly T[]): T | undefined {
-  const choice = choices.find((candidate) => candidate === setting?.value);
+  const choice = choices.find((candidate) => candidate === setting?.value.toLowerCase());
   if (setting && !choice)
     throw new UsageError(`${setting.source} is "${setting.value}". Use one of: ${choices.join(', ')}.`);
   return choice;
@@ -69,8 +71,9 @@ function oneOf<T extends string>(setting: Setting | undefined, choices: readonly
 function resolveUrl(setting: Setting | undefined, protocol: Protocol, isInsecure: boolean): URL {
   const example = `http://localhost:${protocol === 'grpc' ? 4317 : 4318}`;
   const { value, source } = setting ?? { value: example, source: '' };
-  const isBareGrpc = protocol === 'grpc' && /^[\w.[\]:-]+:\d+$/.test(value);
-  const url = parseHttpUrl(isBareGrpc ? `${isInsecure ? 'http' : 'https'}://${value}` : value, source, example);
+  const { address, name } = (protocol === 'grpc' && GRPC_TARGET.exec(value)?.groups) || {};
+  const target = address ?? (name && `${name}:443`);
+  const url = parseHttpUrl(target ? `${isInsecure ? 'http' : 'https'}://${target}` : value, source, example);
   const path = url.pathname.replace(/\/+$/, '');
   // By the specification, the variable for traces is the whole URL.
   if (protocol !== 'grpc' && source !== `${PREFIX}TRACES_ENDPOINT`) {

@@ -50,7 +50,7 @@ test('--drop-field takes a list, and warns of a key that matches nothing', async
 });
 
 test('a flag beats a variable', async () => {
-  const env = { OTEL_SERVICE_NAME: 'variable', OTEL_RESOURCE_ATTRIBUTES: 'service.name=last,team=a%20b,zone=x' };
+  const env = { OTEL_SERVICE_NAME: 'variable', OTEL_RESOURCE_ATTRIBUTES: 'service.name=last,te%61m=a%20b,zone=x' };
   const resourceWith = async (...flags) =>
     spansOfLines((await call(['convert', ...flags], { input: BLOCK, env })).stdout)[0].resource;
   expect(await resourceWith()).toEqual({ 'service.name': 'variable', team: 'a b', zone: 'x' });

@@ -252,6 +252,13 @@ describe('the destination', () => {
       { OTEL_EXPORTER_OTLP_INSECURE: 'true' },
       'http://a.example:4317',
     ],
+    [{}, { OTEL_EXPORTER_OTLP_PROTOCOL: 'GRPC', OTEL_EXPORTER_OTLP_COMPRESSION: 'GZIP' }, 'http://localhost:4317'],
+    [{ protocol: 'grpc', endpoint: 'dns:///a.example:4317' }, {}, 'https://a.example:4317'],
+    [
+      { protocol: 'grpc', endpoint: 'dns:///a.example' },
+      { OTEL_EXPORTER_OTLP_INSECURE: 'TRUE' },
+      'http://a.example:443',
+    ],
     [{ endpoint: 'https://me:secret@a.example/?key=secret' }, {}, 'https://a.example/v1/traces'],
   ])('of %j and %j is %s', (options, env, label) => {
     expect(resolveDestination(options, env).label).toBe(label);
