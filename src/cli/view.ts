@@ -9,7 +9,7 @@ import { SECOND_MS } from '../common/time.ts';
 import type { Trace } from '../model/trace.ts';
 import { idsOf } from '../spans/ids.ts';
 import { createToSpans, type ToSpans } from '../spans/to-spans.ts';
-import { hasTrace, linkBase, waitUntil, whyNotJaeger } from '../view/jaeger.ts';
+import { hasReceiver, hasTrace, linkBase, waitUntil, whyNotJaeger } from '../view/jaeger.ts';
 import { JAEGER_IMAGE, launchJaeger, MOST_TRACES } from '../view/launch.ts';
 import { Links } from '../view/links.ts';
 import { type Jaeger, resolveTarget } from '../view/target.ts';
@@ -26,6 +26,10 @@ const RETRY_FOR_MS = 5 * SECOND_MS;
 const REMINDER_MS = 3 * SECOND_MS;
 const INDEXING_TIMEOUT_MS = 30 * SECOND_MS;
 const NEVER = new AbortController().signal;
+const NO_JAEGER = [
+  'no Jaeger is running or could be started, so this is the HTML report. For Jaeger, put `jaeger` on PATH',
+  `(https://www.jaegertracing.io/download/) or start Docker, which will run ${JAEGER_IMAGE}, and run this again.`,
+];
 
 interface Job {
   flags: Flags;
@@ -44,6 +48,12 @@ export async function run(flags: Flags): Promise<ExitCode> {
   }
   const target = resolveTarget(flags.jaeger, destinationOptions(flags), process.env);
   const whyNot = await whyNotJaeger(target.ui);
+  if (!whyNot && !target.isNamed && !(await hasReceiver(target.destination, NEVER))) {
+    return showAsPage(job, [
+      `the Jaeger at ${linkBase(target.ui)} takes no spans at ${target.destination.label}, so this is the HTML report.`,
+      'Publish its OTLP port, or name that with --endpoint.',
+    ]);
+  }
   if (!whyNot) return showInJaeger(job, target, job.inputs.isEndless ? stopSignal() : NEVER);
   if (target.isNamed)
     throw new Error(
@@ -53,7 +63,7 @@ export async function run(flags: Flags): Promise<ExitCode> {
   const stop = stopSignal();
   const own = await launchJaeger({ say, signal: stop, outlivesCtrlC: job.inputs.isEndless });
   if (stop.aborted && !own) return 1;
-  if (!own) return showAsPage(job);
+  if (!own) return showAsPage(job, NO_JAEGER);
   try {
     const exitCode = await showInJaeger(job, own, stop);
     const quit = afterInput(job, stop);
@@ -102,7 +112,7 @@ function afterInput({ inputs }: Job, stop: AbortSignal): AbortSignal {
   return inputs.wasInterrupted && stop.reason === 'SIGINT' ? NEVER : stop;
 }
 
-async function showAsPage({ flags, inputs }: Job): Promise<ExitCode> {
+async function showAsPage({ flags, inputs }: Job, why: string[]): Promise<ExitCode> {
   const path = join(mkdtempSync(join(tmpdir(), 'klogtrace-')), 'report.html');
   let isShown = false;
   onAnyExit(() => isShown || rmSync(dirname(path), { recursive: true, force: true }), inputs);
@@ -110,8 +120,7 @@ async function showAsPage({ flags, inputs }: Job): Promise<ExitCode> {
   inputs.summarise();
   if (inputs.blockCount === 0) return inputs.exitCode;
   isShown = true;
-  say('no Jaeger is running or could be started, so this is the HTML report. For Jaeger, put `jaeger` on PATH');
-  say(`(https://www.jaegertracing.io/download/) or start Docker, which will run ${JAEGER_IMAGE}, and run this again.`);
+  for (const line of why) say(line);
   await print(`${printable(verdict)}\n  ${pathToFileURL(path)}\n`);
   await openInBrowser(pathToFileURL(path).href, flags);
   return inputs.exitCode;

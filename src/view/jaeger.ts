@@ -3,6 +3,8 @@ import { get as httpsGet } from 'node:https';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describeError } from '../common/errors.ts';
 import { SECOND_MS } from '../common/time.ts';
+import { openBackend } from '../export/backend.ts';
+import type { Destination } from '../export/destination.ts';
 
 const ANSWER_TIMEOUT_MS = 3 * SECOND_MS;
 const POLL_MS = 100;
@@ -15,6 +17,14 @@ export async function whyNotJaeger(ui: URL): Promise<string | undefined> {
   } catch (error) {
     return describeError(error);
   }
+}
+
+/** Whether an OTLP receiver answers. A port that Docker publishes takes a connection even when nothing is behind it. */
+export async function hasReceiver(destination: Destination, signal: AbortSignal): Promise<boolean> {
+  const backend = await openBackend({ ...destination, timeoutMs: ANSWER_TIMEOUT_MS });
+  const accepts = async (): Promise<boolean> => (await backend.send([])).kind === 'accepted';
+  // A Jaeger that has just started opens its UI first.
+  return waitUntil(accepts, SECOND_MS, signal).finally(backend.close);
 }
 
 export async function hasTrace(ui: URL, traceId: string): Promise<boolean> {

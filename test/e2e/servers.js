@@ -21,8 +21,9 @@ async function startServer(binary, args, url, env) {
 }
 
 /** Jaeger 2, not yet running. With `isDurable` it keeps its spans across `start`s. */
-export async function createJaeger({ isDurable = false, tls } = {}) {
-  const [ui, query, http, grpc, storage] = await freePorts(5);
+export async function createJaeger({ isDurable = false, tls, uiPort } = {}) {
+  const [freeUi, query, http, grpc, storage] = await freePorts(5);
+  const ui = uiPort ?? freeUi;
   const directory = scratch();
   const badger = {
     directories: { keys: join(directory, 'keys'), values: join(directory, 'values') },

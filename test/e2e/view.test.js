@@ -8,12 +8,14 @@ import { program } from './programs.js';
 import { openPage, startJaeger, startJaegerUi } from './servers.js';
 
 const linksIn = (text) => text.match(/(?<=^ {2})\S+$/gm);
+const isListening = (port) =>
+  new Promise((resolve) => {
+    const socket = connect(port, 'localhost', () => resolve(Boolean(socket.destroy()))).on('error', () =>
+      resolve(false),
+    );
+  });
 // With no address named, view would rightly use a developer's own Jaeger.
-const hasLocalJaeger = await new Promise((resolve) => {
-  const socket = connect(16_686, 'localhost', () => resolve(Boolean(socket.destroy()))).on('error', () =>
-    resolve(false),
-  );
-});
+const [hasLocalJaeger, hasLocalReceiver] = await Promise.all([16_686, 4318].map(isListening));
 
 test("its links show the nested spans in Jaeger's own UI", async () => {
   const jaeger = await startJaeger();
@@ -53,6 +55,16 @@ test('a named address that does not answer is an error, not a fallback', async (
     stdout: '',
   });
 });
+
+test.skipIf(hasLocalJaeger || hasLocalReceiver)(
+  'beside a Jaeger that takes no OTLP there, it gives the page',
+  async () => {
+    await startJaeger({ uiPort: 16_686 });
+    const { code, stdout, stderr } = await klogtrace(['view', EXAMPLE, '--no-open'], { env: { TMPDIR: scratch() } });
+    expect([code, linksIn(stdout)]).toEqual([0, [expect.stringMatching(/^file:.*report\.html$/)]]);
+    expect(stderr).toContain('takes no spans at http://localhost:4318');
+  },
+);
 
 /** Runs view with only `bin` on PATH, and checks that it shows the spans and leaves nothing behind. */
 async function expectOwnJaeger(bin) {
