@@ -46,6 +46,12 @@ export function originOf(line: Line): Origin {
   return line.content?.origin ? mergeOrigins(outer, line.content.origin) : outer;
 }
 
+/** `line` with only those wrappers taken off that `model`, the line it continues, had too. */
+export function layerLike(model: Line, line: Line): Line | undefined {
+  if (model.wrappers.startsWith(line.wrappers)) return model.stream.startsWith(line.stream) ? line : undefined;
+  return line.outer && layerLike(model, line.outer);
+}
+
 export function mergeOrigins(fallback: Origin, preferred: Origin): Origin {
   const merged = { ...fallback };
   for (const key of Object.keys(preferred) as (keyof Origin)[]) {

@@ -28,6 +28,8 @@ export interface PrintedBlock extends Named {
   /** Empty in the oldest dialect. */
   number: string;
   start?: ClockTime;
+  /** The midnight of the start's date, where a header that was shortened still has that. */
+  startDateMs?: number;
   /** The header's total, which the modern dialect cuts to milliseconds. */
   total?: number;
   /** The END line's total. */

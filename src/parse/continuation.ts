@@ -3,10 +3,13 @@ const ERROR_VALUE = /[ ,]err(?:or)?:(?!<nil>)/;
 const TAIL_LENGTH = 200;
 const MOST_DROPPED_SPACES = 4;
 
+/** The named groups of a line's closing times. */
+export type Tail = Record<string, string | undefined>;
+
 export interface Joined {
   /** The line up to its tail; all of it when it has none. */
   text: string;
-  tail?: Record<string, string | undefined>;
+  tail?: Tail;
 }
 
 /** Finds `tail`, which must match at a line's end, without scanning the whole line. */
@@ -38,7 +41,10 @@ export function joinPieces(pieces: string[], tail: RegExp): Joined {
   if (!best) return splitTail(first, tail);
   const used = [...pieces.slice(0, best.from), ...best.ending];
   const joined = splitTail(used.join(''), tail);
-  return errorAt === -1 ? joined : { ...joined, text: restoreNewlines(joined.text, used, errorAt) };
+  // An error may also lie in the lines that were not used.
+  return errorAt === -1 || errorAt >= joined.text.length
+    ? joined
+    : { ...joined, text: restoreNewlines(joined.text, used, errorAt) };
 }
 
 /** The last pieces, with the spaces that wrapping dropped put back, if they then end in a tail. */

@@ -1,6 +1,6 @@
 import { LIMITS } from '../common/limits.ts';
 import { limitPassed, type OnProblem, type Position, unusedLine } from '../common/problem.ts';
-import type { Line } from '../model/line.ts';
+import { type Line, layerLike } from '../model/line.ts';
 import type { Entry, PrintedBlock } from './block.ts';
 import { readEtcdRecord } from './dialects/etcd.ts';
 import { Draft } from './draft.ts';
@@ -17,9 +17,6 @@ export interface GrouperEvents {
 
 /** An unprefixed line this far below a Trace line no longer continues it. */
 const MOST_CONTINUATION_LINES = 10_000;
-const BROKEN_PREFIX = /(?:\d\] (?:T|Tr|Tra|Trac)|Trace(?:\[\d{0,20}(?:\](?:: {0,12})?)?)?)$/;
-/** Keeps a run of such lines from growing one line without end. */
-const LONGEST_MENDED = 1024;
 
 /** Gathers the lines of interleaved writers into blocks. */
 export class Grouper {
@@ -31,8 +28,6 @@ export class Grouper {
   /** By stream: the block that the stream's latest line belongs to. */
   readonly #current = new Map<string, Draft>();
   #latest: Draft | undefined;
-  /** A line that a screen wrapped before its `Trace[n]: ` said what it is. */
-  #broken: Line | undefined;
   #linesSinceTrace = 0;
   #isOverfull = false;
 
@@ -42,11 +37,11 @@ export class Grouper {
 
   /** Whether the next line matters even without a marker. */
   get needsEveryLine(): boolean {
-    return this.#current.size > 0 || this.#broken !== undefined;
+    return this.#current.size > 0;
   }
 
   get isEmpty(): boolean {
-    return this.#drafts.size === 0 && this.#broken === undefined;
+    return this.#drafts.size === 0;
   }
 
   /** Whether all that is held began on this line, so that reading could start over from there. */
@@ -54,38 +49,7 @@ export class Grouper {
     return this.#drafts.size === 1 && this.#latest?.header?.line.position === position;
   }
 
-  add(next: Line): void {
-    const line = this.#mend(next);
-    if ((line === next || line.text.length < LONGEST_MENDED) && BROKEN_PREFIX.test(line.text.slice(-40)))
-      this.#broken = line;
-    else this.#read(line);
-  }
-
-  /** Closes the blocks of a live log that have waited long enough. */
-  expire(nowMs: number, isLineUnfinished: boolean): void {
-    for (const draft of this.#drafts.values()) {
-      if (draft.hasWaitedEnough(nowMs, isLineUnfinished)) this.#close(draft);
-    }
-  }
-
-  end(): void {
-    if (this.#broken) this.#read(this.#broken);
-    this.#broken = undefined;
-    for (const draft of this.#drafts.values()) this.#close(draft);
-  }
-
-  #mend(line: Line): Line {
-    const broken = this.#broken;
-    if (!broken) return line;
-    this.#broken = undefined;
-    const [first] = splitSegments(line.text);
-    const rest = layerLike(broken, line);
-    if (rest && !first?.number && !first?.klog) return { ...broken, text: broken.text + rest.text };
-    this.#read(broken);
-    return line;
-  }
-
-  #read(line: Line): void {
+  add(line: Line): void {
     if (this.#readEtcd(line)) return;
     this.#linesSinceTrace++;
     const segments = splitSegments(line.text);
@@ -96,6 +60,17 @@ export class Grouper {
     if (this.#linesSinceTrace > MOST_CONTINUATION_LINES) {
       for (const stream of this.#current.keys()) this.#moveOn(stream);
     }
+  }
+
+  /** Closes the blocks of a live log that have waited long enough. */
+  expire(nowMs: number, isLineUnfinished: boolean): void {
+    for (const draft of this.#drafts.values()) {
+      if (draft.hasWaitedEnough(nowMs, isLineUnfinished)) this.#close(draft);
+    }
+  }
+
+  end(): void {
+    for (const draft of this.#drafts.values()) this.#close(draft);
   }
 
   #readEtcd(line: Line): boolean {
@@ -231,10 +206,4 @@ function mayBeOneWriter(a: string, b: string): boolean {
 
 function keyOf(number: string, stream: string): string {
   return stream === '' ? number : `${number} ${stream}`;
-}
-
-/** `line` with only those wrappers taken off that `model`, the line it continues, had too. */
-function layerLike(model: Line, line: Line): Line | undefined {
-  if (model.wrappers.startsWith(line.wrappers)) return model.stream.startsWith(line.stream) ? line : undefined;
-  return line.outer && layerLike(model, line.outer);
 }

@@ -19,6 +19,7 @@ export const traceBlocks: RecordKind = {
   markers: ['Tr', '] T\n', 's] [', 'trace.go'],
   mention: String.raw`Trace\\?\[\d`,
   label: String.raw`Trace\[\d{1,20}\]: +(?:---|\[)?|Trace (?=")`,
+  brokenLabel: String.raw`\d\] (?:T|Tr|Tra|Trac)|Trace(?:\[\d{0,20}(?:\](?:: {0,12})?)?)?`,
 };
 
 /** Text that shows a numbered Trace line, of Kubernetes or of etcd, even one that Markdown has escaped. */
@@ -40,9 +41,10 @@ const TIMED_LINE_START = /^\s{0,8}\[-?\d/;
 export function shouldGiveSpan({ text, klog }: Segment, line: Line): boolean {
   if (NUMBERED_TRACE.test(text)) return true;
   if (text.trim() === '') return false;
-  return klog
-    ? klog.includes(' trace.go:')
-    : TRACE_CALLER.test(line.content?.caller ?? '') || CUT_TRACE_RECORD.test(text);
+  if (klog) return klog.includes(' trace.go:');
+  const { caller = '', text: message = '' } = line.content ?? {};
+  // One message can be a whole block, with the later lines of its errors.
+  return (TRACE_CALLER.test(caller) && !NUMBERED_TRACE.test(message)) || CUT_TRACE_RECORD.test(text);
 }
 
 export function splitSegments(line: string): Segment[] {

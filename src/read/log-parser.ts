@@ -53,7 +53,7 @@ export class LogParser {
     this.#containers = new Containers(this.#unwrapper, onProblem);
     const sink: LineSink = {
       needsEveryLine: () =>
-        this.#grouper.needsEveryLine || this.#unwrapper.hasPartialLine || this.#containers.needsEveryLine,
+        this.#grouper.needsEveryLine || this.#unwrapper.needsEveryLine || this.#containers.needsEveryLine,
       onLine: (text, start) => this.#addLine(text, start),
       onLongLine: (head, start) => this.#containers.addLongLine(head, start),
     };
@@ -91,7 +91,10 @@ export class LogParser {
     this.#isQuiet = quietMs >= PATIENCE_MS.endIsOptional;
     const isLineWhole = isNewlyQuiet && needsOnlyNewline(this.#scanner.unfinishedLine);
     if (isLineWhole || quietMs >= PATIENCE_MS.writerSilent) this.#scanner.end();
-    if (quietMs >= PATIENCE_MS.writerMovedOn) this.#containers.endYamlEntry();
+    if (quietMs >= PATIENCE_MS.writerMovedOn) {
+      this.#containers.endYamlEntry();
+      this.#unwrapper.endWrappedLine();
+    }
     this.#grouper.expire(nowMs, this.#scanner.hasUnfinishedLine || this.#unwrapper.hasPartialLine);
     this.#dater.expire(nowMs);
   }
@@ -116,7 +119,8 @@ export class LogParser {
   #addLine(text: string, start: LineStart): void {
     const wasEmptyBesideBlocks = this.#isEmptyBesideBlocks;
     if (wasEmptyBesideBlocks && this.#grouper.isEmpty) this.#heldSince = start;
-    this.#containers.addLine(text, start);
+    // The scanner cuts at line feeds, which a file from an old Mac has none of.
+    for (const line of text.includes('\r') ? text.split('\r') : [text]) this.#containers.addLine(line, start);
     // In a dialect without END one block closes only as the next opens, so the parser may never be empty.
     if (wasEmptyBesideBlocks && this.#dater.isEmpty && this.#grouper.holdsOnlyBlockFrom(start)) this.#heldSince = start;
   }

@@ -68,7 +68,9 @@ function fromEnd(block: PrintedBlock, nearbyClockMs: number | undefined): Anchor
     const midnight = block.klog && klogDate(block.klog, nearMs);
     return midnight ? midnight + endClockMs : nearMs - DAY_MS / 2 + modulo(endClockMs - nearMs + DAY_MS / 2, DAY_MS);
   };
-  const nearMs = instants.find((instant) => offsetShownBy(instant, dated(instant)) !== undefined) ?? nearbyClockMs;
+  const stampMs = instants.find((instant) => offsetShownBy(instant, dated(instant)) !== undefined);
+  const ownMs = block.startDateMs && block.startDateMs + DAY_MS / 2 + duration / NANOS_PER_MILLI;
+  const nearMs = ownMs ?? stampMs ?? nearbyClockMs;
   return nearMs === undefined ? 'undated' : endingAt(dated(nearMs), duration);
 }
 

@@ -9,7 +9,7 @@ const LONGEST_LEAD = 512;
 export const embeddedJsonWrapper: Wrapper = {
   name: 'json',
   open(text, signs) {
-    const start = text.slice(0, LONGEST_LEAD).indexOf('{"');
+    const start = startOfJson(text);
     if (start === -1 || text.search(signs.mention) < start) return undefined;
     const json = text.slice(start);
     const whole = parseJson(json);
@@ -21,6 +21,10 @@ export const embeddedJsonWrapper: Wrapper = {
     return contents.some(isKept) ? contents.map((content) => ({ ...content, isCut: true })) : undefined;
   },
 };
+
+export function startOfJson(text: string): number {
+  return text.slice(0, LONGEST_LEAD).indexOf('{"');
+}
 
 /** Closes a cut object after its last whole string, which may stand in a list. */
 function parseWholeMembers(json: string): unknown {

@@ -50,14 +50,12 @@ export const PREFIXES: Wrapper[] = [
   prefix('fluentbit', String.raw`[\w.-]{1,512}: \[\d{10}(?:\.\d{1,9})?, (?=\{")`, (text) => withoutEnd(text, ']')),
   // Fluentd's, after its stamp: tag<TAB>{...}
   { ...prefix('fluentd', String.raw`[\w.-]{1,512}\t(?=\{")`), after: /stamp\/$/ },
-  // The frame of k9s: │ ... │
-  prefix('frame', '│(?: |$)', (text) => withoutEnd(text, '│').trimEnd()),
   // Prow: W0322 02:46:42.486]
   prefix('prow', String.raw`[IWEF]\d{4} \d\d:\d\d:\d\d\.\d{3}\](?: |$)`),
   // grep over several files: logs/apiserver.log:120:
   prefix('grep', String.raw`(?<writer>[\w./-]{1,512}\.log[\w.-]{0,32}):(?:\d{1,12}:)?`),
-  // A quote, a bullet, a line number, Grafana's epoch time, or indentation.
-  prefix('margin', String.raw`(?:>(?: |$)|\* |\d{1,9}[ :\t]|\d{10,19}\t|[ \t]{1,4096})`),
+  // A quote, a bullet, a line number that is no clock's hour, Grafana's epoch time, or indentation.
+  prefix('margin', String.raw`(?:>(?: |$)|\* |\d{1,9}(?!:\d\d:\d\d\.)[ :\t]|\d{10,19}\t|[ \t]{1,4096})`),
 ];
 
 function prefix(name: string, pattern: string, decode?: (text: string, signs: Signs) => string): Wrapper {

@@ -16,10 +16,10 @@ export const quotedWrapper: Wrapper = {
       return undefined;
     }
     const close = closingQuote(text, open);
-    if (close === -1) return { text: unescapeQuoted(text.slice(open + 1)) };
+    if (close === -1) return { text: unescapeQuoted(text.slice(open + 1)), isCut: true };
     // An ordinary line with an odd quote, before a record on the same line, would end at the record's own name.
     if (signs.ownQuote.test(text.slice(Math.max(open, close - 120), close + 1))) return undefined;
-    const quoted = { text: unescapeQuoted(text.slice(open + 1, close)) };
+    const quoted = { text: unescapeQuoted(text.slice(open + 1, close)), isCut: text.startsWith('{"') };
     return signs.mention.test(text.slice(close)) ? [quoted, { text: text.slice(close + 1) }] : quoted;
   },
 };

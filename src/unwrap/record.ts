@@ -80,6 +80,10 @@ export function contentOfRecord(record: JsonObject, signs: Signs): Content | und
   };
 }
 
+export function isKnownKey(key: string): boolean {
+  return (meaningOfKey(key) ?? meaningOfPath(key)) !== null;
+}
+
 /** Docker cuts a long line into full pieces, and only the last ends in a newline. */
 function isDockerPiece({ log, stream, _p, logtag }: JsonObject): boolean {
   if (typeof log !== 'string' || !stream || _p || logtag || log.endsWith('\n')) return false;

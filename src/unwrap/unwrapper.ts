@@ -1,21 +1,22 @@
-import { stripVTControlCharacters } from 'node:util';
 import { LIMITS } from '../common/limits.ts';
 import { lineTooLong, type OnProblem, type Position } from '../common/problem.ts';
 import type { Content, Line } from '../model/line.ts';
+import { withoutCopyMarks } from './copy-marks.ts';
 import { embeddedJsonWrapper } from './embedded-json.ts';
+import { frameWrapper, hasRightBorder } from './frame.ts';
 import { jsonWrapper } from './json.ts';
 import { labelsWrapper, logfmtWrapper } from './logfmt.ts';
 import { PREFIXES } from './prefixes.ts';
 import { quotedWrapper } from './quoted.ts';
 import { BANNER_MARKERS, readBanner, SECTION, type Section } from './sections.ts';
 import { createSternWrapper } from './stern.ts';
-import type { Signs, Wrapper } from './wrapper.ts';
+import { WrappedLines } from './wrapped-lines.ts';
+import { KLOG_START, type Signs, type Wrapper } from './wrapper.ts';
 
 /** Strings that a line must be read for even when it shows no record: a split line's pieces, and a dump's banners. */
 export const WRAPPER_MARKERS = [' P ', '"P"', ...BANNER_MARKERS];
 
-// I0702 08:15:04.243432       1 trace.go:236]
-const KLOG_START = /^[IWEF]\d{4} \d\d:\d\d:\d\d\.\d{6} +\d+ [\w.-]+:\d+\] /;
+const LINE_BREAK = /\r{0,2}\n|\r/;
 const DEEPEST_LAYER = 16;
 
 interface PartialLine {
@@ -24,10 +25,11 @@ interface PartialLine {
   length: number;
 }
 
-/** Takes wrappers off lines, however they nest, and joins the lines that a wrapper split. */
+/** Takes wrappers off lines, however they nest, and joins the lines that a wrapper or a screen split. */
 export class Unwrapper {
   readonly signs: Signs;
   readonly #wrappers: Wrapper[] = [
+    frameWrapper,
     jsonWrapper,
     ...PREFIXES,
     labelsWrapper,
@@ -37,24 +39,26 @@ export class Unwrapper {
     quotedWrapper,
   ];
   readonly #partials = new Map<string, PartialLine>();
-  readonly #onLine: (line: Line) => void;
+  readonly #wrapped: WrappedLines;
   readonly #onProblem: OnProblem;
   #section: Section | undefined;
 
   constructor(signs: Signs, onLine: (line: Line) => void, onProblem: OnProblem) {
     this.signs = signs;
-    this.#onLine = onLine;
+    this.#wrapped = new WrappedLines(signs, { onLine, onJoined: (line) => this.#unwrap(line, 0) });
     this.#onProblem = onProblem;
   }
 
   get hasPartialLine(): boolean {
-    return this.#partials.size > 0;
+    return this.#partials.size > 0 || !this.#wrapped.isEmpty;
+  }
+
+  get needsEveryLine(): boolean {
+    return this.#partials.size > 0 || this.#wrapped.needsEveryLine;
   }
 
   addLine(text: string, position: Position): void {
-    const line: Line = { text, position, stream: '', wrappers: '' };
-    if (text.includes('\r')) this.#split(line, 0);
-    else this.#unwrap(line, 0);
+    this.#unwrap({ text, position, stream: '', wrappers: '' }, 0);
   }
 
   /** Takes a record that a container, such as a CSV file, has already opened. */
@@ -68,10 +72,16 @@ export class Unwrapper {
       this.#partials.delete(stream);
       this.#join(partial, 0);
     }
+    this.endWrappedLine();
+  }
+
+  /** Nothing tells a line that was cut from one whose rest is still to come. */
+  endWrappedLine(): void {
+    this.#wrapped.flush();
   }
 
   #unwrap(line: Line, depth: number): void {
-    if (line.text.includes('\x1b[')) line.text = stripVTControlCharacters(line.text);
+    line.text = withoutCopyMarks(line.text, this.signs);
     const section = this.#section;
     if (section?.wrappers === line.wrappers && section.stream === line.stream) {
       this.#enter(line, SECTION, { ...section.naming, text: line.text }, depth);
@@ -89,11 +99,12 @@ export class Unwrapper {
     const banner = readBanner(line);
     if (banner) this.#section = banner === 'none' ? undefined : banner;
     // An END banner runs on from a last line that had no newline.
-    if (!banner || !line.text.startsWith('==')) this.#onLine(line);
+    if (!banner || !line.text.startsWith('==')) this.#wrapped.add(line);
   }
 
   /** Most lines show at their start that no wrapper is left. */
   #isBare(text: string): boolean {
+    if (hasRightBorder(text)) return false;
     const klog = KLOG_START.exec(text)?.[0] ?? '';
     return this.signs.start.test(text.slice(klog.length)) || (klog !== '' && !text.includes('"'));
   }
@@ -134,7 +145,7 @@ export class Unwrapper {
       this.#unwrap(line, depth);
       return;
     }
-    const texts = line.text.split(/\r{0,2}\n|\r/);
+    const texts = line.text.split(LINE_BREAK);
     if (texts.at(-1) === '') texts.pop();
     for (const text of texts) this.#unwrap({ ...line, text }, depth);
   }

@@ -1,5 +1,8 @@
 import type { Content } from '../model/line.ts';
 
+// I0702 08:15:04.243432       1 trace.go:236]
+export const KLOG_START = /^[IWEF]\d{4} \d\d:\d\d:\d\d\.\d{6} +\d+ [\w.-]+:\d+\] /;
+
 export interface Wrapper {
   name: string;
   /** Set where it can only follow certain others. It is tried on `Line.wrappers`. */
@@ -14,6 +17,8 @@ export interface SignPatterns {
   mention: string;
   /** All that stands before the quoted name in one of its lines, if it has such. */
   label: string;
+  /** How a line ends when a screen has wrapped it inside that label. */
+  brokenLabel: string;
 }
 
 /** All that unwrapping knows of what it looks for: enough to tell a record's text from the wrappers around it. */
@@ -23,6 +28,8 @@ export interface Signs {
   /** Either of those: anywhere, and at the start of the text. */
   either: RegExp;
   start: RegExp;
+  /** The text ends inside a label. */
+  brokenLabel: RegExp;
   /** The text ends in a quote that is the record's own. */
   ownQuote: RegExp;
   /** Only CSV doubles a record's quotes. */
@@ -36,6 +43,7 @@ export function compileSigns(kinds: Partial<SignPatterns>[]): Signs {
     label: new RegExp(anyOf('label')),
     either: new RegExp(`${anyOf('mention')}|${anyOf('label')}`),
     start: new RegExp(`^(?:${anyOf('mention')}|${anyOf('label')})`),
+    brokenLabel: new RegExp(`${anyOf('brokenLabel')}$`),
     ownQuote: new RegExp(`${anyOf('label')}"$`),
     doubledQuote: new RegExp(String.raw`${anyOf('label')}""[^\s",]|[:,{]""${anyOf('mention')}`),
   };

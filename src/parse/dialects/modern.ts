@@ -7,15 +7,17 @@
 import { LIMITS } from '../../common/limits.ts';
 import { type ClockTime, clockMs, dateMs, NANOS_PER_MILLI } from '../../common/time.ts';
 import { type BlockContent, type Dialect, type Entry, type PrintedItem, withoutHeader } from '../block.ts';
-import { joinPieces } from '../continuation.ts';
+import { joinPieces, type Tail } from '../continuation.ts';
 import { isShortened, parseNamed } from '../fields.ts';
 import { endTotal, parseTimedLine } from '../timed-line.ts';
 
 const CLOCK = String.raw`\d\d:\d\d:\d\d\.\d{3}`;
-const START = String.raw`\((?<day>\d\d)-(?<month>\w{3})-(?<year>\d{4}) (?<clock>${CLOCK})\)`;
+const DATE = String.raw`\((?<day>\d\d)-(?<month>\w{3})-(?<year>\d{4})`;
+const START = String.raw`${DATE} (?<clock>${CLOCK})\)`;
 const TOTAL = String.raw`\(total time: (?<total>\d{1,11})ms\)`;
 const HEADER_TAIL = new RegExp(` ${START} ${TOTAL}`);
 const CUT_AFTER_START = new RegExp(` ${START}`);
+const CUT_AFTER_DATE = new RegExp(` ${DATE}`);
 const CUT_BEFORE_TOTAL = new RegExp(TOTAL);
 const ITEM_TAIL = new RegExp(
   String.raw` (?<duration>-?\d{1,11})ms \((?<clock>${CLOCK})\)(?<closes>\]*)(?:[ \x60|]*|\t.*)$`,
@@ -53,12 +55,17 @@ function readHeader({ pieces }: Entry): BlockContent {
   const { name, fields } = parseNamed(text, !tail);
   const incomplete = !whole.tail || !start || name === undefined || isShortened(text);
   const total = totalMs === undefined ? undefined : Number(totalMs) * NANOS_PER_MILLI;
-  return { name, fields, start, total, incomplete, items: [], unused: [] };
+  const startDateMs = start ? undefined : readDate(joinPieces(pieces, CUT_AFTER_DATE).tail ?? {});
+  return { name, fields, start, startDateMs, total, incomplete, items: [], unused: [] };
 }
 
-function readStart({ day, month = '', year, clock = '' }: Record<string, string | undefined>): ClockTime | undefined {
-  const midnight = dateMs(Number(year), MONTHS.indexOf(month) + 1, Number(day));
-  const sinceMidnight = readClock(clock);
+function readDate({ day, month = '', year }: Tail): number | undefined {
+  return dateMs(Number(year), MONTHS.indexOf(month) + 1, Number(day));
+}
+
+function readStart(tail: Tail): ClockTime | undefined {
+  const midnight = readDate(tail);
+  const sinceMidnight = readClock(tail.clock ?? '');
   return midnight === undefined || sinceMidnight === undefined ? undefined : { ms: midnight + sinceMidnight, nanos: 0 };
 }
 

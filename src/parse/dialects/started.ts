@@ -14,6 +14,7 @@ import { DURATION, endTotal, parseTimedLine } from '../timed-line.ts';
 const START = String.raw` ?\(started:? ?(?<start>\d{4}-[\d :.+-]{15,40})`;
 const HEADER_TAIL = new RegExp(String.raw`${START}[^()]{0,60}\) ?\(total ?time: ?(?<total>${DURATION})\)`);
 const CUT_AFTER_START = new RegExp(START);
+const START_DATE = /\(started:? (?<date>\d{4}-\d\d-\d\d)/;
 // A step's name has no quotes and runs into its fields. "name: text" and a URL are still the name.
 const FIRST_FIELD = new RegExp(` (?=${KEY}:(?! |//))`);
 
@@ -85,7 +86,10 @@ function readHeader({ pieces }: Entry): BlockContent {
   const total = parseDuration(tail?.total ?? '');
   const { name, fields } = parseNamed(text, !tail);
   const incomplete = !start || name === undefined || isShortened(text);
-  return { name, fields, start, total: total && Math.max(0, total), incomplete, items: [], unused: [] };
+  const startDateMs = start
+    ? undefined
+    : parseTimestamp(`${START_DATE.exec(pieces[0] ?? '')?.groups?.date}T00:00:00`)?.ms;
+  return { name, fields, start, startDateMs, total: total && Math.max(0, total), incomplete, items: [], unused: [] };
 }
 
 function addStep(entry: Entry, screenWidths: number[], block: BlockContent): boolean {

@@ -4,6 +4,7 @@ import type { Unwrapper } from '../unwrapper.ts';
 import type { Container } from './container.ts';
 import { CsvTable } from './csv-table.ts';
 import { JsonDocument, mayBeginDocument } from './json-document.ts';
+import { TripleQuotes } from './triple-quotes.ts';
 import { beginsYamlEntry, YamlEntry } from './yaml-entry.ts';
 
 /** A container can begin this many lines into a file, below a title or a shell prompt, or after the last one. */
@@ -15,6 +16,7 @@ const REST_REFUSED =
 export class Containers {
   readonly #unwrapper: Unwrapper;
   readonly #onProblem: OnProblem;
+  readonly #tripleQuotes = new TripleQuotes((text, position) => this.#route(text, position));
   #headLinesLeft = 0;
   #open: Container | undefined;
 
@@ -29,18 +31,11 @@ export class Containers {
 
   /** Whether the next line would mean the same to a reader that began there. */
   get isEmpty(): boolean {
-    return this.#open === undefined;
+    return this.#open === undefined && this.#tripleQuotes.isEmpty;
   }
 
   addLine(text: string, position: Position): void {
-    if (!this.#open?.isCertain) this.#open = this.#begunBy(text) ?? this.#open;
-    const state = this.#open?.addLine(text, position);
-    if (state === undefined) this.#unwrapper.addLine(text, position);
-    else if (state === 'mistaken') this.#open = undefined;
-    else if (state !== 'open') this.startOver();
-
-    if (state === 'ended-before') this.addLine(text, position);
-    else if (this.#headLinesLeft > 0) this.#open ??= CsvTable.fromHeader(text, this.#unwrapper);
+    this.#tripleQuotes.addLine(text, position);
   }
 
   /** Begins a line past the limit, and returns what takes its bytes. Only a JSON document may be that long. */
@@ -76,6 +71,30 @@ export class Containers {
 
   /** Passes on all that is held. The next line is taken for the first of a file. */
   startOver(): void {
+    this.#tripleQuotes.flush();
+    this.#endContainer();
+  }
+
+  #route(text: string, position: Position): void {
+    if (!this.#open?.isCertain) this.#open = this.#begunBy(text) ?? this.#open;
+    const state = this.#open?.addLine(text, position);
+    if (state === undefined) this.#unwrapper.addLine(text, position);
+    else if (state === 'mistaken') this.#open = undefined;
+    else if (state !== 'open') this.#endContainer();
+
+    if (state === 'ended-before') this.#route(text, position);
+    else if (this.#headLinesLeft > 0) this.#takeIfHeader(text);
+  }
+
+  /** A title, or a row of group names, looks like a header too. The real one has more names that mean something. */
+  #takeIfHeader(text: string): void {
+    const open = this.#open;
+    if (open && (open.isCertain || !(open instanceof CsvTable))) return;
+    const table = CsvTable.fromHeader(text, this.#unwrapper);
+    if (table && table.knownColumnCount > (open?.knownColumnCount ?? -1)) this.#open = table;
+  }
+
+  #endContainer(): void {
     this.#open?.flush();
     this.#open = undefined;
     this.#headLinesLeft = HEAD_LINES;

@@ -2,7 +2,7 @@ import { largestFirst } from '../../common/collections.ts';
 import { LIMITS } from '../../common/limits.ts';
 import type { Position } from '../../common/problem.ts';
 import type { Content } from '../../model/line.ts';
-import { contentOfRecord } from '../record.ts';
+import { contentOfRecord, isKnownKey } from '../record.ts';
 import type { Unwrapper } from '../unwrapper.ts';
 import { type Container, HeldLines } from './container.ts';
 
@@ -18,6 +18,8 @@ const LONGEST_HEADER = 16_384;
 export class CsvTable implements Container {
   readonly #delimiter: string;
   readonly #columns: string[];
+  /** A space follows each delimiter, and is no part of the cell. */
+  readonly #isSpaced: boolean;
   readonly #unwrapper: Unwrapper;
   readonly #held = new HeldLines();
   /** Known once a row has held a record's text, which proves that this is a table. */
@@ -45,6 +47,7 @@ export class CsvTable implements Container {
 
   private constructor(delimiter: string, columns: string[], unwrapper: Unwrapper) {
     this.#delimiter = delimiter;
+    this.#isSpaced = columns.some((name) => name.startsWith(' '));
     // Without the prefix, the columns of a structured record are its keys again.
     this.#columns = columns.map((name) => name.trim().replace(/^jsonPayload\./, ''));
     this.#unwrapper = unwrapper;
@@ -52,6 +55,10 @@ export class CsvTable implements Container {
 
   get isCertain(): boolean {
     return this.#textColumn !== undefined || this.#held.characters > 0;
+  }
+
+  get knownColumnCount(): number {
+    return this.#columns.filter(isKnownKey).length;
   }
 
   /** Whether the line could be a row, without taking it. */
@@ -62,11 +69,11 @@ export class CsvTable implements Container {
 
   addLine(text: string, position: Position): 'open' | 'mistaken' {
     const isContinued = this.#held.characters > 0;
-    const rest = split(isContinued ? `"${text}` : text, this.#delimiter);
+    const rest = split(isContinued ? `"${text}` : text, this.#delimiter, this.#isSpaced);
     this.#held.add(text, position);
     if (rest?.isOpen && this.#held.characters <= LIMITS.lineBytes) return 'open';
 
-    const row = isContinued && rest ? split(this.#held.text, this.#delimiter) : rest;
+    const row = isContinued && rest ? split(this.#held.text, this.#delimiter, this.#isSpaced) : rest;
     const hasFitted = row !== undefined && !row.isOpen && this.#hasRoomFor(row.cells.length);
     const isRow = hasFitted && (row.cells.length > 1 || isContinued || text.startsWith('"'));
     const content = isRow ? this.#contentOf(row.cells) : undefined;
@@ -97,9 +104,10 @@ export class CsvTable implements Container {
 }
 
 /** Undefined when the text is no row. An open row's last cell is quoted, and goes on in the next line. */
-function split(text: string, delimiter: string): { cells: string[]; isOpen: boolean } | undefined {
+function split(text: string, delimiter: string, isSpaced = false): { cells: string[]; isOpen: boolean } | undefined {
   const cells: string[] = [];
   for (let at = 0; at <= text.length; at++) {
+    if (at > 0 && text[at] === ' ' && (isSpaced || text[at + 1] === '"')) at++;
     const isQuoted = text[at] === '"';
     const end = isQuoted ? endOfQuotedCell(text, at + 1) : text.indexOf(delimiter, at);
     if (isQuoted && end === -1) return { cells, isOpen: true };
