@@ -1,6 +1,7 @@
 import { basename, resolve } from 'node:path';
 import { groupBy } from '../common/collections.ts';
 import { deadLink, type OnProblem } from '../common/problem.ts';
+import { originOfPath } from '../kubernetes/pod-paths.ts';
 import type { Log } from '../model/line.ts';
 import type { Nesting } from './archives/open-archive.ts';
 import { type ByteSource, readFileChunks, readPipe } from './bytes.ts';
@@ -32,6 +33,8 @@ export interface ListedFile {
   file: SourceFile;
   /** Absolute, and past all links. */
   realPath: string;
+  /** The same for every name of one file. */
+  content: unknown;
 }
 
 export function streamSource(name: string, open: () => ByteSource): Source {
@@ -44,19 +47,21 @@ export function findSources(paths: string[], onProblem: OnProblem): Source[] {
   for (const { path, message, isMissing, isNamed } of failures) {
     onProblem(isMissing && !isNamed ? deadLink(path) : { kind: 'unreadable', file: path, message });
   }
-  const named = files.map((file) => ({ ...file, id: fileId(file.path) }));
-  const distinct = [...groupBy(named, (file) => file.id ?? file).values()].map(([first]) => first);
-  const listed = distinct
+  const listed = files
     .filter(({ isPipe }) => !isPipe)
-    .map(({ path, realPath, id, isNamed }) => {
-      return { file: { name: path, path, id, isNamed, canReopen: true, open: () => readFileChunks(path) }, realPath };
+    .map(({ path, realPath, isNamed }) => {
+      const file = { name: path, path, id: fileId(path), isNamed, canReopen: true, open: () => readFileChunks(path) };
+      return { file, realPath, content: file.id ?? realPath };
     });
-  const pipes = distinct.filter(({ isPipe }) => isPipe).map(({ path }) => streamSource(path, () => readPipe(path)));
+  const pipes = files.filter(({ isPipe }) => isPipe).map(({ path }) => streamSource(path, () => readPipe(path)));
   return [...logsOf(listed), ...pipes];
 }
 
-/** Puts each log's rotations together. */
-export function logsOf(listed: ListedFile[]): Source[] {
+/** Puts each log's rotations together. A file with several names goes by the one in pods/, beside its rotations. */
+export function logsOf(names: ListedFile[]): Source[] {
+  const isInPods = ({ realPath }: ListedFile): boolean => originOfPath(realPath)?.podUid !== undefined;
+  const namesakes = [...groupBy(names, ({ content }) => content).values()];
+  const listed = namesakes.map((alike) => (alike.length > 1 && alike.find(isInPods)) || alike[0]);
   const realPaths = new Set(listed.map(({ realPath }) => realPath));
   const logs = groupBy(listed, ({ realPath }) => gatheredLiveFileOf(realPath, (path) => realPaths.has(path)));
   const sources = [...logs].map(([realPath, members]) => {

@@ -1,7 +1,6 @@
 // An archive as the directory that it holds.
 
 import { posix, resolve } from 'node:path';
-import { groupBy } from '../../common/collections.ts';
 import { deadLink, type OnProblem } from '../../common/problem.ts';
 import { compareText } from '../../common/text.ts';
 import { type ListedFile, logsOf, type Source } from '../sources.ts';
@@ -27,12 +26,11 @@ export function sourcesInArchive(archive: OpenedArchive, onProblem: OnProblem): 
     const file = { name, isNamed: false, canReopen, nesting, open: content.open };
     return [{ file, realPath: realRoot + rooted(real.path), content }];
   });
-  const distinct = [...groupBy(listed, ({ content }) => content).values()].map(([first]) => first);
-  const sources = logsOf(distinct);
+  const sources = logsOf(listed);
   if (!archive.needsOwnOrder) return sources;
 
   const places = new Map(members.map((member, index) => [member, index]));
-  const placeOfFile = new Map(distinct.map(({ file, content }) => [file, places.get(content)]));
+  const placeOfFile = new Map(listed.map(({ file, content }) => [file, places.get(content)]));
   const placeOf = ({ files: [oldest] }: Source): number => (oldest && placeOfFile.get(oldest)) ?? 0;
   return sources.sort((a, b) => placeOf(a) - placeOf(b));
 }
