@@ -16,6 +16,8 @@ export interface LineSink {
 }
 
 const CARRIAGE_RETURN = 0x0d;
+/** V8 looks for a longer one by another method, which takes several times as long however rare it is. */
+const LONGEST_NEEDLE = 6;
 
 /** Cuts files in any chunks into lines. Most lines of a log matter to nobody, so it finds the rest as bytes. */
 export class LineScanner {
@@ -149,17 +151,18 @@ function decode(bytes: Buffer, start: number, end: number): string {
   return decodeLine(bytes.subarray(start, last));
 }
 
-/** A search is as fast as its first character is rare, so it starts at the marker's first capital or the like. */
+/** A short search is as fast as its first character is rare, so it starts at the marker's first capital or the like. */
 class Marker {
   readonly #text: string;
   readonly #rare: number;
-  readonly #rest: string;
+  readonly #needle: string;
   #next = -1;
 
   constructor(text: string) {
     this.#text = text;
-    this.#rare = Math.max(0, text.search(/[A-Z[_]/));
-    this.#rest = text.slice(this.#rare);
+    const rare = text.search(/[A-Z[_)]/);
+    this.#rare = Math.max(0, rare);
+    this.#needle = rare === -1 ? text : text.slice(rare, rare + LONGEST_NEEDLE);
   }
 
   reset(): void {
@@ -169,8 +172,8 @@ class Marker {
   /** An offset inside the next match, or the length of `bytes`. Each byte is searched once. */
   find(bytes: string, from: number): number {
     if (this.#next >= from) return this.#next;
-    let at = bytes.indexOf(this.#rest, from);
-    while (at !== -1 && !bytes.startsWith(this.#text, at - this.#rare)) at = bytes.indexOf(this.#rest, at + 1);
+    let at = bytes.indexOf(this.#needle, from);
+    while (at !== -1 && !bytes.startsWith(this.#text, at - this.#rare)) at = bytes.indexOf(this.#needle, at + 1);
     this.#next = at === -1 ? bytes.length : at;
     return this.#next;
   }
