@@ -74,6 +74,14 @@ test("a tar's hard link gives its file a second name", async () => {
   expect((await readAs('a.tar', tar(entries))).traces).toMatchObject([{ origin: { pod: 'api-a' } }]);
 });
 
+test.each([1, 301, 512, 4000])('tars that follow each other are all read, in chunks of %i', async (size) => {
+  const tars = [0, 1, 2].map((index) => tar([[`${index}.txt`, blocks(index)]]));
+  const { traces, problems } = await read(
+    inChunks(Buffer.concat([tars[0], tars[1], Buffer.alloc(5120), tars[2]]), [size]),
+  );
+  expect([traces.length, problems]).toEqual([3, []]);
+});
+
 test('a tar is read again only for a file that there was no room to hold', async () => {
   const large = Buffer.alloc(33 * 1024 * 1024, 'b');
   const contents = [large, large, Buffer.from('c'), Buffer.from('d')];

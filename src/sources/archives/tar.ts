@@ -4,10 +4,12 @@ import { Parser } from 'tar/parse';
 import type { ReadEntry } from 'tar/read-entry';
 import { sum } from '../../common/collections.ts';
 import { describeError } from '../../common/errors.ts';
+import { leadingZeros } from '../peek.ts';
 import { type Archive, ArchiveLimitError, type EntryAllowance, type Member } from './archive.ts';
 
 /** Files that lie before their turn, such as a log listed before its rotations, wait in this much memory. */
 const MOST_HELD_BYTES = 64 * 1024 * 1024;
+const BLOCK_BYTES = 512;
 const FILE_TYPES = ['File', 'OldFile', 'ContiguousFile'];
 const CUT_SHORT = 'the tar archive is cut short; what came before the cut was read';
 
@@ -108,31 +110,50 @@ class TarReader {
   }
 }
 
-/** Gives all that precedes a cut or damage before it throws. */
+/** Gives all that precedes a cut or damage before it throws. Tars that were written one after the other are one. */
 async function* piecesOf(chunks: AsyncIterable<Buffer>): AsyncGenerator<Piece> {
   const ready: Piece[] = [];
   let count = 0;
-  let hasEnded = false;
+  let latest: ReadEntry | undefined;
   let damage: string | undefined;
-  const onEntry = (entry: ReadEntry): void => {
+  let parser: Parser | undefined;
+  let written = 0;
+
+  function onEntry(entry: ReadEntry): void {
     const index = count++;
-    if (!damage) ready.push({ index, entry });
-    entry.on('data', (bytes) => damage || ready.push({ index, entry, bytes }));
-  };
-  const parser = new Parser({ brotli: false, zstd: false, onReadEntry: onEntry });
-  parser.on('ignoredEntry', onEntry);
-  parser.on('warn', (_code, message) => {
-    damage ??= `the tar archive is damaged (${message}); what came before that was read`;
-  });
-  parser.on('eof', () => {
-    hasEnded = true;
-  });
-  // What follows the end is read too, since a gzip has its checksum there.
+    latest = entry;
+    ready.push({ index, entry });
+    entry.on('data', (bytes) => ready.push({ index, entry, bytes }));
+  }
+
+  function beginTar(): Parser {
+    written = 0;
+    const begun = new Parser({ brotli: false, zstd: false, onReadEntry: onEntry });
+    begun.on('ignoredEntry', onEntry);
+    begun.on('warn', (_code, message) => {
+      damage = `the tar archive is damaged (${message}); what came before that was read`;
+    });
+    begun.on('eof', () => {
+      parser = undefined;
+    });
+    return begun;
+  }
+
   for await (const chunk of chunks) {
     // A copy, because the parser keeps the end of a chunk, and the reader uses its buffer again.
-    if (!hasEnded) parser.write(Buffer.from(chunk));
+    let rest = Buffer.from(chunk);
+    while (!damage) {
+      if (!parser) rest = rest.subarray(leadingZeros(rest));
+      if (rest.length === 0) break;
+      parser ??= beginTar();
+      // A file or one block at a time, since the parser discards whatever it is given past a tar's end.
+      const bytes = rest.subarray(0, Math.max(latest?.blockRemain ?? 0, BLOCK_BYTES) - (written % BLOCK_BYTES));
+      written += bytes.length;
+      rest = rest.subarray(bytes.length);
+      parser.write(bytes);
+    }
     yield* ready.splice(0);
     if (damage) throw new Error(damage);
   }
-  if (!hasEnded) throw new Error(CUT_SHORT);
+  if (parser) throw new Error(CUT_SHORT);
 }
