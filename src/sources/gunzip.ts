@@ -22,7 +22,7 @@ export function gunzipHead(head: Buffer): Buffer {
   }
 }
 
-/** Gives all that precedes a cut or damage before it throws, which a piped stream does not. */
+/** Gives all that precedes a cut before it throws, which a piped stream does not. Damage costs zlib's last output too. */
 export async function* gunzip(chunks: AsyncIterable<Buffer> | Iterable<Buffer>): AsyncGenerator<Buffer> {
   const stream = createGunzip({ chunkSize: 256 * 1024 });
   const output: Buffer[] = [];
@@ -56,5 +56,8 @@ export async function* gunzip(chunks: AsyncIterable<Buffer> | Iterable<Buffer>):
   if (!failure) return;
   const isCut = failure.code === 'Z_BUF_ERROR';
   const cause = isCut ? 'the gzip data is cut short' : `the gzip data is damaged (${failure.message})`;
-  throw new GzipError(`${cause}; what came before ${isCut ? 'the cut' : 'that'} was read`, { cause });
+  const extent = isCut
+    ? 'what came before the cut was read'
+    : 'up to 256 KiB before that is lost too, which zcat may recover';
+  throw new GzipError(`${cause}; ${extent}`, { cause });
 }
