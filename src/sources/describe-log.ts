@@ -18,9 +18,10 @@ export function describeLog(name: string, paths: [string, ...string[]]): Log {
 
 /**
  * A bundle has the links in a node's containers/ as copies of the logs in its pods/, whose paths alone have the UID.
- * Gives each copy that UID, so that both are one server's, and puts it last, since it lacks the rotations.
+ * Gives each copy that UID, so that both are one server's. Of two copies the first counts, so the logs whose paths say
+ * most come first.
  */
-export function withCopiesLast<T extends { log: Log; realPath: string }>(sources: T[]): T[] {
+export function bestNamedFirst<T extends { log: Log; realPath: string }>(sources: T[]): T[] {
   const ofPods = sources.filter(({ log }) => log.origin?.pod);
   const byContainer = groupBy(ofPods, ({ log: { origin }, realPath }) => {
     const logDirectory = join(realPath, origin?.podUid ? '../../../..' : '../..');
@@ -34,5 +35,6 @@ export function withCopiesLast<T extends { log: Log; realPath: string }>(sources
       copies.set(copy, { ...copy, log: { ...copy.log, origin } });
     }
   }
-  return [...sources.filter((source) => !copies.has(source)), ...copies.values()];
+  const unnamed = sources.filter(({ log }) => !log.origin?.pod);
+  return [...ofPods.filter((source) => !copies.has(source)), ...copies.values(), ...unnamed];
 }

@@ -5,7 +5,7 @@ import { originOfPath } from '../kubernetes/pod-paths.ts';
 import type { Log } from '../model/line.ts';
 import type { Nesting } from './archives/open-archive.ts';
 import { type ByteSource, readFileChunks, readPipe } from './bytes.ts';
-import { describeLog, withCopiesLast } from './describe-log.ts';
+import { bestNamedFirst, describeLog } from './describe-log.ts';
 import { fileId, findFiles } from './find-files.ts';
 import { compareAge, gatheredLiveFileOf } from './rotation.ts';
 
@@ -72,5 +72,5 @@ export function logsOf(names: ListedFile[]): Source[] {
     const log = describeLog(name, [realPath, resolve(name)]);
     return { log: files.length === 1 ? { ...log, name: newest } : log, files, isLive: false, realPath };
   });
-  return withCopiesLast(sources);
+  return bestNamedFirst(sources);
 }

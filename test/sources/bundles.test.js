@@ -77,9 +77,9 @@ test('a log that lies in a bundle twice counts once, with its warnings, as one s
   );
   const inCri = (STALL + warnings).replace(/^(?=.)/gm, '2024-07-10T03:29:27.000000000Z stderr F ');
   const findings = await findingsOf({
+    'node/a-tail.log': STALL.slice(STALL.indexOf('\n')) + warnings,
     [`node/containers/api-a_kube-system_api-${'f'.repeat(64)}.log`]: inCri + block(9),
     'node/pods/kube-system_api-a_0a1b/api/0.log': inCri,
-    'node/plain.log': STALL + warnings,
   });
   expect(serversOf(findings)).toEqual([['kube-system/api-a/api', 4]]);
   expect([findings.webhookFailures[0].count, findings.etcdWarnings[0].count]).toEqual([1, 2]);
