@@ -69,9 +69,9 @@ export class Inputs {
 
   /** What the reading was told to leave out, what it did, and what it could not use. */
   get omissions(): Omissions {
-    const { problems, bytes } = this.#tally;
+    const { problems, bytes, packedFiles } = this.#tally;
     const counts = { filtered: this.#selector.filtered, unusedLines: problems['unused-line'] };
-    return { ...this.#settings.selection, ...counts, isInputEmpty: bytes === 0 };
+    return { ...this.#settings.selection, ...counts, isInputEmpty: bytes === 0, packedFiles };
   }
 
   get exitCode(): ExitCode {

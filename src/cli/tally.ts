@@ -11,6 +11,8 @@ const MOST_SHOWN = { 'unused-line': 5, limit: 20, unreadable: Infinity, binary: 
 export class Tally {
   blocks = 0;
   bytes = 0;
+  /** Files that were passed over, and may hold logs. */
+  packedFiles = 0;
   #hasLost = false;
   #incomplete = 0;
   #assumedUtc = 0;
@@ -38,6 +40,7 @@ export class Tally {
     const { kind, lines = 1, mayHoldLogs } = problem;
     if (isFailure(problem)) this.#hasLost = true;
     this.problems[kind] += lines;
+    if (mayHoldLogs) this.packedFiles++;
     // A bundle is full of images and programs.
     if (kind === 'binary' && !mayHoldLogs) return;
     if (this.#shown[kind] < MOST_SHOWN[kind]) say(describeProblem(problem));

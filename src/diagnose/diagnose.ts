@@ -14,12 +14,14 @@ export interface Omissions
   extends Pick<Selection, 'since' | 'until'>,
     Partial<Pick<Findings, 'filtered' | 'unusedLines'>> {
   isInputEmpty?: boolean;
+  /** Files in a compression that is not read. */
+  packedFiles?: number;
 }
 
 /** Draws the conclusions. The summary takes no more records after it. */
 export function diagnose(
   summary: LogSummary,
-  { since, until, filtered = 0, unusedLines = 0, isInputEmpty = false }: Omissions = {},
+  { since, until, filtered = 0, unusedLines = 0, isInputEmpty = false, packedFiles = 0 }: Omissions = {},
 ): Findings {
   summary.end();
   const period = { first: since?.getTime() ?? -Infinity, last: until?.getTime() ?? Infinity };
@@ -62,5 +64,5 @@ export function diagnose(
     failures: largestFirst(summary.failures.values(), ({ count }) => count),
     slowest: slowest.slice(0, MOST_SLOWEST).map(({ lead }) => referTo(lead)),
   };
-  return { ...judge({ ...facts, isInputEmpty }), ...facts };
+  return { ...judge({ ...facts, isInputEmpty, packedFiles }), ...facts };
 }

@@ -7,7 +7,7 @@ import { formatRange, formatShare, listCounts, listInWords } from './format.ts';
 import { CAUSE_NAMES, UNEXPLAINED } from './time-shares.ts';
 
 type Judgement = Pick<Findings, 'verdict' | 'evidence' | 'next'>;
-type Facts = Omit<Findings, keyof Judgement> & { isInputEmpty: boolean };
+type Facts = Omit<Findings, keyof Judgement> & { isInputEmpty: boolean; packedFiles: number };
 
 interface Suspect {
   causes: CauseId[];
@@ -74,6 +74,10 @@ export function judge(facts: Facts): Judgement {
 function judgeQuietLog(facts: Facts): Judgement {
   const verdicts: [isSo: boolean, verdict: string, reason?: string][] = [
     [facts.isInputEmpty, 'There was nothing to read: the input is empty.'],
+    [
+      facts.packedFiles > 0,
+      `Nothing slow is in what could be read, but ${counted(facts.packedFiles, 'packed file')} could not be.`,
+    ],
     [facts.blocks > 0, 'Only watches and streams, which are long by design.'],
     [facts.filtered > 0, 'No slow operation is left by --since, --until and --min-duration.'],
     [facts.unusedLines > 0, 'The log has Trace lines, but none could be used.'],

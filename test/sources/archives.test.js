@@ -165,6 +165,11 @@ describe('where nothing could be read, the report does not say that nothing was 
     expect([code, stderr]).toEqual([1, expect.stringMatching(/api\.log\.xz: .*xzcat\n.*nothing could be read/)]);
   });
 
+  test('such files beside others that are no logs', async () => {
+    const { stdout } = await call(['report', scratch({ 'api.log.xz': xz, 'pods.yaml': 'items: []' })]);
+    expect(stdout).toMatch(/^Nothing slow is in what could be read, but 1 packed file/);
+  });
+
   test('an empty directory', async () => {
     expect((await call(['report', scratch()])).stdout).toMatch(/^There was nothing to read/);
   });
