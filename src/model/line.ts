@@ -38,6 +38,13 @@ export interface Line {
    * (an error that quotes `> this`), and only the block it continues can tell.
    */
   outer?: Line;
+  /** For a line that was put together from a screen's rows: the width of the last. */
+  rowWidth?: number;
+}
+
+/** How far the line ran on a screen. */
+export function widthOf({ text, outer, rowWidth }: Line): number {
+  return rowWidth ?? (outer ? widthOf(outer) : text.length);
 }
 
 /** What all of a line's wrappers say of its writer. The inner ones know best. */

@@ -46,6 +46,8 @@ export interface PrintedBlock extends Named {
 /** One of a block's lines, after its `Trace[n]:`, with the unprefixed lines that followed it. */
 export interface Entry {
   pieces: string[];
+  /** How wide those lines after the first were on a screen. */
+  widths?: number[];
   /** Spaces after the prefix, which show depth unless a paste squeezed them. */
   indent: number;
   line: Line;

@@ -1,7 +1,14 @@
+import { widthOf } from '../model/line.ts';
+import { type Row, withDroppedSpaces } from '../unwrap/word-wrap.ts';
+import type { Entry } from './block.ts';
+
 const ERROR_VALUE = /[ ,]err(?:or)?:(?!<nil>)/;
+/** A step's clock, a header's colon, or END. */
+const LINE_END = /(?:\(\d\d:\d\d:\d\d\.\d{3}\)\]*|\):| END) *$/;
 /** A line's closing times and brackets fit in this many characters. */
 const TAIL_LENGTH = 200;
 const MOST_DROPPED_SPACES = 4;
+const MOST_WRAPPED_ROWS = 200;
 
 /** The named groups of a line's closing times. */
 export type Tail = Record<string, string | undefined>;
@@ -69,4 +76,24 @@ function restoreNewlines(text: string, pieces: string[], errorAt: number): strin
     from = at;
   }
   return [...parts, text.slice(from)].join('\n');
+}
+
+/** Mends the pieces of a block that was wrapped at spaces. */
+export function restoreSpaces(entries: Entry[]): void {
+  const restored = withDroppedSpaces(entries.map(wrappedRowsOf));
+  for (const [index, { pieces }] of entries.entries()) {
+    const rows = restored[index] ?? [];
+    pieces.splice(0, rows.length, ...rows);
+  }
+}
+
+/** Up to the line's end, or to its error, whose breaks may be its own. */
+function wrappedRowsOf({ pieces, widths, line }: Entry): Row[] {
+  const rows: Row[] = [];
+  for (const [index, width] of [widthOf(line), ...(widths ?? []).slice(0, MOST_WRAPPED_ROWS)].entries()) {
+    const text = pieces[index] ?? '';
+    rows.push({ text, width });
+    if (LINE_END.test(text.slice(-TAIL_LENGTH)) || ERROR_VALUE.test(text)) break;
+  }
+  return rows;
 }

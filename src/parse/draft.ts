@@ -1,6 +1,7 @@
 import { LIMITS } from '../common/limits.ts';
 import { clockMs, DAY_MS, modulo, NANOS_PER_MILLI, parseDuration, SECOND_MS } from '../common/time.ts';
 import type { BlockLines, Entry } from './block.ts';
+import { restoreSpaces } from './continuation.ts';
 import { hasStartedHeader } from './dialects/started.ts';
 import { parseKlogHeader } from './klog.ts';
 import { endTotal } from './timed-line.ts';
@@ -45,9 +46,12 @@ export class Draft {
     this.hasWriterMovedOn = false;
   }
 
-  continueLast(piece: string): void {
+  continueLast(piece: string, width: number): void {
     this.#lastLength += piece.length;
-    if (this.#lastLength <= LIMITS.lineBytes) this.last.pieces.push(piece);
+    if (this.#lastLength > LIMITS.lineBytes) return;
+    this.last.pieces.push(piece);
+    this.last.widths ??= [];
+    this.last.widths.push(width);
   }
 
   refuse(): void {
@@ -104,6 +108,7 @@ export class Draft {
   lines(): BlockLines {
     const own = this.beginsWithEnd ? reversed(this.entries) : this.entries;
     const entries = this.#earlierCopy.length > own.length && !this.isEnded ? this.#earlierCopy : own;
+    if (this.header?.widths) restoreSpaces([this.header, ...entries]);
     return { number: this.number, header: this.header, entries };
   }
 }
@@ -113,7 +118,7 @@ function reversed(entries: Entry[]): Entry[] {
   return entries
     .map((entry, index) => {
       const continuations = entries[index - 1]?.pieces.slice(1).reverse() ?? [];
-      return { ...entry, pieces: [...entry.pieces.slice(0, 1), ...continuations] };
+      return { ...entry, pieces: [...entry.pieces.slice(0, 1), ...continuations], widths: undefined };
     })
     .reverse();
 }

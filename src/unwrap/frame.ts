@@ -2,20 +2,24 @@ import type { Wrapper } from './wrapper.ts';
 
 const BORDER = '│';
 
-/** The pane of k9s: `│ text │`. A selection's first row lacks the left border, and its last the right. */
+/** The pane of k9s: `│ text │`. A selection's last row lacks the right border. */
 export const frameWrapper: Wrapper = {
   name: 'frame',
   open(row) {
-    const hasLeftBorder = row.startsWith(`${BORDER} `) || row === BORDER;
-    if (!hasLeftBorder && !hasRightBorder(row)) return undefined;
-    const text = hasLeftBorder ? row.slice(BORDER.length + 1) : row;
-    if (!hasRightBorder(text)) return { text: text.trimEnd() };
-    const padded = text.trimEnd().slice(0, -BORDER.length).replace(/ $/, '');
+    if (!row.startsWith(BORDER)) return undefined;
+    const text = row.slice(BORDER.length).trimEnd();
+    const padding = text.startsWith(' ') ? 1 : 0;
+    if (!text.endsWith(BORDER)) return { text: text.slice(padding) };
+    const inside = text.slice(padding, -BORDER.length);
+    const unpadded = padding ? inside.replace(/ $/, '') : inside;
     // A row that does not reach the border was wrapped at a space, if at all.
-    return { text: padded.slice(0, padded.trimEnd().length + 1) };
+    return { text: unpadded.slice(0, unpadded.trimEnd().length + 1) };
   },
 };
 
-export function hasRightBorder(row: string): boolean {
-  return row.trimEnd().endsWith(BORDER);
+/** A selection that begins at the text leaves out its first row's left border. */
+export function withLeftBorder(row: string): string {
+  return row.trimEnd().endsWith(` ${BORDER}`) && !row.slice(0, row.lastIndexOf(BORDER)).includes(BORDER)
+    ? `${BORDER} ${row}`
+    : row;
 }

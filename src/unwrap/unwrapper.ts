@@ -3,7 +3,7 @@ import { lineTooLong, type OnProblem, type Position } from '../common/problem.ts
 import type { Content, Line } from '../model/line.ts';
 import { withoutCopyMarks } from './copy-marks.ts';
 import { embeddedJsonWrapper } from './embedded-json.ts';
-import { frameWrapper, hasRightBorder } from './frame.ts';
+import { frameWrapper } from './frame.ts';
 import { jsonWrapper } from './json.ts';
 import { labelsWrapper, logfmtWrapper } from './logfmt.ts';
 import { PREFIXES } from './prefixes.ts';
@@ -104,7 +104,6 @@ export class Unwrapper {
 
   /** Most lines show at their start that no wrapper is left. */
   #isBare(text: string): boolean {
-    if (hasRightBorder(text)) return false;
     const klog = KLOG_START.exec(text)?.[0] ?? '';
     return this.signs.start.test(text.slice(klog.length)) || (klog !== '' && !text.includes('"'));
   }

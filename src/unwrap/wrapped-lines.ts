@@ -3,13 +3,14 @@
 // lacks only its times, is the block's to complete.
 
 import { parseJson } from '../common/json.ts';
-import { type Line, layerLike } from '../model/line.ts';
+import { type Line, layerLike, widthOf } from '../model/line.ts';
 import { startOfJson } from './embedded-json.ts';
+import { type Row, withDroppedSpaces } from './word-wrap.ts';
 import { KLOG_START, type Signs } from './wrapper.ts';
 
 // I0702 08:15:04.243432
 const BROKEN_KLOG_HEADER = /^[IWEF]\d{4}(?: [\d:.]{0,15}(?: {1,12}\d{0,10}(?: [\w.-]{0,200}(?::\d{0,6})?)?)?)?$/;
-/** A wrap at a space drops it, and only here does the text show that one is missing. */
+/** Here the text itself shows that a space was dropped. */
 const BEFORE_KLOG_SPACE = /^[IWEF]\d{4}(?: [\d:.]{15})?$/;
 const LONGEST_LABEL = 40;
 const MOST_PIECES = 200;
@@ -21,6 +22,7 @@ interface Held {
   /** The first piece, with the wrappers off that stand around every piece. */
   start: Line;
   last: Line;
+  rows: Row[];
   text: string;
   /** As they came. */
   lines: Line[];
@@ -57,7 +59,14 @@ export class WrappedLines {
     this.flush();
     // The wrappers of last resort open what they can of a record that is not whole.
     const start = (line.content?.isCut && line.outer) || line;
-    if (this.#stopsShort(start.text)) this.#held = { start, last: start, text: start.text, lines: [line] };
+    if (this.#stopsShort(start.text))
+      this.#held = {
+        start,
+        last: start,
+        rows: [{ text: start.text, width: widthOf(start) }],
+        text: start.text,
+        lines: [line],
+      };
     else this.#events.onLine(line);
   }
 
@@ -75,11 +84,17 @@ export class WrappedLines {
     // Unwrapping can make several lines of one piece.
     if (piece === held.last) return true;
     held.last = piece;
-    held.text += (BEFORE_KLOG_SPACE.test(held.text) && !piece.text.startsWith(' ') ? ' ' : '') + piece.text;
+    const text = (BEFORE_KLOG_SPACE.test(held.text) && !piece.text.startsWith(' ') ? ' ' : '') + piece.text;
+    held.rows.push({ text, width: widthOf(piece) });
+    held.text += text;
     if (this.#stopsShort(held.text)) return true;
     this.#held = undefined;
     this.#linesToWatch = WATCHED_LINES;
-    this.#events.onJoined({ ...held.start, text: held.text });
+    this.#events.onJoined({
+      ...held.start,
+      text: withDroppedSpaces([held.rows]).flat().join(''),
+      rowWidth: widthOf(piece),
+    });
     return true;
   }
 

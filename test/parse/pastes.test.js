@@ -37,6 +37,28 @@ describe('a record that a screen wrapped is joined', () => {
     }
   });
 
+  test.each(['C', 'F', 'G', 'H'])('dialect %s at spaces that were dropped, as mail does', (dialect) => {
+    const model = request(0, {
+      name: 'Call mutating webhook',
+      items: [step('about to write it all to the client', 0, 600)],
+    });
+    const text = printBlock(model, dialect) + printed(dialect);
+    for (const width of [64, 72, 80]) {
+      const row = new RegExp(`(?=.{${width + 1}})(.{0,${width - 1}} |.{${width}})`, 'g');
+      expectSame(
+        text.replace(row, (found) => `${found.trimEnd()}\n`),
+        text,
+      );
+    }
+  });
+
+  test('in a frame without padding', () => {
+    expectSame(
+      wrapAt(83, printed('F')).replace(/^.+$/gm, (row) => `│${row.padEnd(83)}│`),
+      printed('F'),
+    );
+  });
+
   test('a header, at each of the spaces around its times', () => {
     const text = printed('C');
     expectSame(text.replace(/(\.\d{6}) +1 /g, '$1\n1 ').replace(/(?<=\]:|started: \S+) (?=["\d])/g, '\n'), text);

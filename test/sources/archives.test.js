@@ -61,7 +61,7 @@ describe.each(Object.entries({ tar, tarGz, zip }))('%s', (_name, pack) => {
       ['../self', { link: 'self' }],
     ];
     const result = await readAs('bundle', pack([...links, ...TREE]));
-    expect(result.traces.map(({ origin }) => origin.podUid)).toEqual(['0a1b', '0a1b', '0a1b', undefined, '0c1d']);
+    expect(result.traces.map(({ origin }) => origin.podUid)).toEqual(['0a1b', '0a1b', '0a1b', '0c1d', undefined]);
     expect(kindsOf(result)).toEqual(['dead-link', 'dead-link']);
   });
 });

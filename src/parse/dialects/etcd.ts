@@ -21,7 +21,9 @@ export const etcdRecords: RecordKind = {
 // The console form has its fields as JSON after the message.
 const MESSAGE = /(?:^|\s)trace(?:\[(?<number>\d{1,20})\] (?<name>[^\t{]{1,200})|\s{0,8}(?=$|\{))/;
 const STEP_START = /^(?:trace\[\d{1,20}\] ?)?'/;
-const STEP_DURATION = ' (duration: ';
+// A wrap may have dropped any of the spaces.
+const STEP_DURATION = '(duration:';
+const NAME_END = /'(?=[ {]|\(duration:)/;
 const FIELD_END = /; (?=[\w.-]{1,64}:|$)/;
 
 /** Undefined when the line is no such record, or too little of one is left. */
@@ -69,10 +71,10 @@ function durationOf(value: unknown): number | undefined {
 
 function readStep(text: string): PrintedItem | undefined {
   const nameStart = STEP_START.exec(text)?.[0].length;
-  const nameEnd = text.indexOf("' ", nameStart);
+  const nameEnd = (nameStart ?? 0) + text.slice(nameStart).search(NAME_END);
   const durationAt = text.lastIndexOf(STEP_DURATION);
-  if (!nameStart || nameEnd === -1 || durationAt < nameEnd || !text.endsWith(')')) return undefined;
-  const duration = parseDuration(text.slice(durationAt + STEP_DURATION.length, -1));
+  if (!nameStart || nameEnd < nameStart || durationAt < nameEnd || !text.endsWith(')')) return undefined;
+  const duration = parseDuration(text.slice(durationAt + STEP_DURATION.length, -1).trim());
   if (duration === undefined) return undefined;
   const fields = readFields(text.slice(nameEnd + 1, durationAt).trim());
   return { kind: 'step', name: text.slice(nameStart, nameEnd), fields, duration, children: [] };

@@ -5,7 +5,7 @@
 
 import { NANOS_PER_MILLI, parseDuration, parseTimestamp } from '../../common/time.ts';
 import { meaningOf } from '../../kubernetes/operations.ts';
-import type { Line } from '../../model/line.ts';
+import { widthOf } from '../../model/line.ts';
 import { type BlockContent, type Dialect, type Entry, NO_FIELDS, withoutHeader } from '../block.ts';
 import { joinPieces } from '../continuation.ts';
 import { isShortened, KEY, parseFields, parseNamed } from '../fields.ts';
@@ -96,7 +96,8 @@ function addStep(entry: Entry, screenWidths: number[], block: BlockContent): boo
   // These steps have no tail to show that they go on, but a wrapped one fills the screen as the header did,
   // or stops at a space.
   const isWrapped =
-    screenWidths.includes(widthOf(entry.line)) || (screenWidths.length > 0 && /\S $/.test(entry.line.text.slice(-2)));
+    screenWidths.includes(widthOf(entry.line)) ||
+    (screenWidths.length > 0 && /\S $/.test(entry.pieces[0]?.slice(-2) ?? ''));
   const step = parseTimedLine(entry.pieces.slice(0, isWrapped ? 2 : 1).join(''));
   if (!step || 'END'.startsWith(step.message)) return false;
   const { message, duration, elapsed } = step;
@@ -105,8 +106,4 @@ function addStep(entry: Entry, screenWidths: number[], block: BlockContent): boo
   const fields = fieldsAt > 0 ? parseFields(message.slice(fieldsAt + 1)) : NO_FIELDS;
   block.items.push({ kind: 'step', name, fields, duration, elapsed, children: [] });
   return true;
-}
-
-function widthOf({ text, outer }: Line): number {
-  return outer ? widthOf(outer) : text.length;
 }
