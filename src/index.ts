@@ -6,18 +6,28 @@ import { openBackend } from './export/backend.ts';
 import { resolveDestination } from './export/destination.ts';
 import type { DestinationOptions } from './export/options.ts';
 import { DEFAULT_RETRY_FOR_MS, describeFailure, Sender } from './export/sender.ts';
-import { tracesOf } from './model/record.ts';
-import type { Trace } from './model/trace.ts';
+import { readJoined } from './join/read-requests.ts';
+import { tracesOf, UNUSED_AUDIT } from './model/record.ts';
+import { alone, type Request, tracesIn } from './model/request.ts';
+import type { BlockTrace } from './model/trace.ts';
+import type { ParseSettings } from './read/log-parser.ts';
 import { readSources } from './read/read.ts';
 import { type Selection, Selector } from './read/selector.ts';
 import type { ByteSource } from './sources/bytes.ts';
-import { findSources, streamSource } from './sources/sources.ts';
+import { findSources, type Source, streamSource } from './sources/sources.ts';
+import { dropFields } from './spans/drop-fields.ts';
 import { toJsonLines } from './spans/json-lines.ts';
 import { createToSpans, type ToSpans } from './spans/to-spans.ts';
 import { parseZone } from './timing/zone.ts';
 
 export type { Problem } from './common/problem.ts';
-export type { Trace, TraceNode } from './model/trace.ts';
+export type { Part, Request } from './model/request.ts';
+export type {
+  BlockNode as TraceNode,
+  BlockTrace as Trace,
+  Trace as JoinedTrace,
+  TraceNode as JoinedNode,
+} from './model/trace.ts';
 
 export interface ReadOptions extends Selection {
   /** An IANA name or an offset. Default: what the log's wrapper shows, else UTC. */
@@ -31,6 +41,11 @@ export interface ReadOptions extends Selection {
   onProblem?(problem: Problem): void;
 }
 
+export interface RequestOptions extends ReadOptions {
+  /** Told of a guess, or of why some pieces may have been left apart. Without it, that is a process warning. */
+  onNotice?(message: string): void;
+}
+
 export interface SpanOptions {
   /** Default: what the log shows. */
   serviceName?: string;
@@ -42,27 +57,67 @@ export interface SendOptions extends DestinationOptions {
   retryForMs?: number;
 }
 
+type Input = string | string[] | Uint8Array | AsyncIterable<Uint8Array | string> | Iterable<Uint8Array>;
+
 const MOST_WARNINGS = 5;
 
-/** Reads a file, directory or glob, a list of them, bytes or a stream, in any form that the CLI reads. */
-export async function* readTraces(
-  input: string | string[] | Uint8Array | AsyncIterable<Uint8Array | string> | Iterable<Uint8Array>,
-  options: ReadOptions = {},
-): AsyncGenerator<Trace> {
+/** Reads a file, directory, archive or glob, a list of them, bytes or a stream, in any form that the CLI reads. */
+export async function* readTraces(input: Input, options: ReadOptions = {}): AsyncGenerator<BlockTrace> {
+  const { sources, settings, selector, dropped, throwIfFailed } = prepare(input, options);
+  for await (const records of readSources(sources, { ...settings, keeps: (record) => selector.keeps(record) })) {
+    for (const trace of tracesOf(records)) {
+      dropFields(trace, dropped);
+      yield trace;
+    }
+  }
+  throwIfFailed();
+}
+
+/** Reads the same, and joins what all the logs say of each request, as `--join` does. */
+export async function* readRequests(input: Input, options: RequestOptions = {}): AsyncGenerator<Request> {
+  const { sources, settings, selector, dropped, throwIfFailed } = prepare(input, options);
+  const { onNotice = warn } = options;
+  for await (const { records, requests } of readJoined(sources, { ...settings, selector, onNotice })) {
+    for (const record of records) {
+      const { file, line } = record.position;
+      if (record.kind === 'unused-audit')
+        settings.onProblem({ kind: 'unused-line', file, line, message: UNUSED_AUDIT[record.why] });
+    }
+    for (const trace of requests.flatMap(tracesIn)) dropFields(trace, dropped);
+    yield* requests;
+  }
+  throwIfFailed();
+}
+
+interface Prepared {
+  sources: Source[];
+  settings: ParseSettings;
+  selector: Selector;
+  dropped: ReadonlySet<string>;
+  throwIfFailed(): void;
+}
+
+function prepare(input: Input, options: ReadOptions): Prepared {
   let failure: Problem | undefined;
   let warnings = 0;
   const onProblem =
     options.onProblem ??
     ((problem: Problem): void => {
       if (isFailure(problem)) failure ??= problem;
-      else if (warnings++ < MOST_WARNINGS) process.emitWarning(printable(describeProblem(problem)), 'KlogtraceWarning');
+      else if (warnings++ < MOST_WARNINGS) warn(describeProblem(problem));
     });
+  const throwIfFailed = (): void => {
+    if (failure) throw new Error(describeProblem(failure));
+  };
   const zone = options.timezone === undefined ? undefined : parseZone(options.timezone);
   const bytes = input instanceof Uint8Array ? [input] : input;
   const sources = isPaths(bytes) ? findSources([bytes].flat(), onProblem) : [streamSource('stream', () => bytes)];
-  const settings = { zone, onProblem, droppedFields: new Set(options.dropFields), selector: new Selector(options) };
-  for await (const records of readSources(sources, settings)) yield* tracesOf(records);
-  if (failure) throw new Error(describeProblem(failure));
+  const dropped = new Set(options.dropFields);
+  return { sources, settings: { zone, onProblem }, selector: new Selector(options), dropped, throwIfFailed };
+}
+
+function warn(message: string): void {
+  process.emitWarning(printable(message), 'KlogtraceWarning');
 }
 
 function isPaths(input: ByteSource): input is string | string[] {
@@ -72,12 +127,12 @@ function isPaths(input: ByteSource): input is string | string[] {
 // Spans share a Resource object only within one converter, and exporters group them by it.
 let converter: { key: string; convert: ToSpans } | undefined;
 
-/** The block's span and then those inside it, parents first, ready for any OpenTelemetry exporter. */
-export function toSpans(trace: Trace, { serviceName, resource }: SpanOptions = {}): ReadableSpan[] {
+/** The span of a block or request and then those inside it, parents first, ready for any OpenTelemetry exporter. */
+export function toSpans(read: BlockTrace | Request, { serviceName, resource }: SpanOptions = {}): ReadableSpan[] {
   const attributes = serviceName ? { ...resource, 'service.name': serviceName } : resource;
   const key = JSON.stringify(attributes ?? {});
   if (converter?.key !== key) converter = { key, convert: createToSpans({ resource: { ...attributes } }) };
-  return converter.convert(trace);
+  return converter.convert('lead' in read ? read : alone(read));
 }
 
 /** OTLP JSON Lines of spans from `toSpans`. Given one trace's at a time, it is what `klogtrace convert` writes. */

@@ -8,6 +8,7 @@ export interface Flags {
   until?: string;
   minDuration?: string;
   dropField?: string[];
+  join?: boolean;
   serviceName?: string;
   resource?: string[];
   endpoint?: string;

@@ -20,6 +20,14 @@ const READING = {
   'drop-field': repeatable('Leave out a field, and what derives from it'),
 };
 
+const JOINING: Record<string, Options> = {
+  join: {
+    type: 'boolean',
+    describe:
+      "One trace for each request: with its audit event, which names users, its other blocks and etcd's records",
+  },
+};
+
 const NAMING = {
   'service-name': value('The service of every span. Default: OTEL_SERVICE_NAME, else what the log shows'),
   resource: repeatable('A resource attribute as KEY=VALUE, beside OTEL_RESOURCE_ATTRIBUTES'),
@@ -41,12 +49,13 @@ export const COMMANDS: Command[] = [
     summary: 'Write the spans as OTLP JSON Lines',
     flags: {
       Output: { output: value('Write to this file, and replace it only on success. Default: stdout', { alias: 'o' }) },
-      Reading: READING,
+      Reading: { ...JOINING, ...READING },
       Naming: NAMING,
     },
     examples: [
       ['convert apiserver.log -o spans.jsonl', "A file for Jaeger's upload or the Collector"],
       ['convert /var/log/pods --min-duration 2s', 'The slowest blocks of every pod on a node'],
+      ['convert --join apiserver.log audit.log etcd.log', 'Each slow request whole, with its user and status'],
     ],
     load: () => import('./convert.ts'),
   },
@@ -60,7 +69,7 @@ export const COMMANDS: Command[] = [
         'retry-for': value('How long to retry a backend that is down or busy. Default: 30s'),
         'shift-to-now': { type: 'boolean', describe: "Move the log so that it ends now, where Tempo's search looks" },
       },
-      Reading: READING,
+      Reading: { ...JOINING, ...READING },
       Naming: NAMING,
     },
     examples: [
@@ -125,7 +134,7 @@ export const COMMANDS: Command[] = [
       Reading: READING,
     },
     examples: [
-      ['report apiserver.log etcd.log', 'The verdict, with what etcd logged in each stall'],
+      ['report apiserver.log audit.log etcd.log', 'The verdict, with what etcd logged in each stall'],
       ['report apiserver.log --html incident.html', 'A page to attach to an incident'],
       ['report apiserver.log --trace 410285619', 'One request as a waterfall'],
     ],

@@ -8,18 +8,20 @@ import type { ExitCode, Flags } from './command.ts';
 import { Inputs } from './inputs.ts';
 import { print, say } from './messages.ts';
 import { spanSettings } from './settings.ts';
-import { onAnyExit } from './signals.ts';
+import { onAnyExit, stopSignal } from './signals.ts';
 
 export async function run(flags: Flags): Promise<ExitCode> {
   const toSpans = createToSpans(spanSettings(flags));
   const inputs = new Inputs(flags);
+  // Before the output exists, so that no Ctrl-C can leave it behind.
+  const signal = inputs.isEndless ? stopSignal() : undefined;
   let spanCount = 0;
 
   async function writeAll(write: (text: string) => Promise<void> | void): Promise<void> {
-    for await (const traces of inputs.traces()) {
-      const blocks = traces.map(toSpans);
-      spanCount += sum(blocks, ({ length }) => length);
-      const text = blocks.map(toJsonLines).join('');
+    for await (const requests of inputs.requests({ signal })) {
+      const traces = requests.map(toSpans);
+      spanCount += sum(traces, ({ length }) => length);
+      const text = traces.map(toJsonLines).join('');
       if (text !== '') await write(text);
     }
   }

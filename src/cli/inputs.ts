@@ -1,14 +1,19 @@
 import { type BigIntStats, fstatSync } from 'node:fs';
 import { UsageError } from '../common/errors.ts';
 import { counted } from '../common/text.ts';
+import type { Period } from '../common/time.ts';
 import type { Omissions } from '../diagnose/diagnose.ts';
+import { type Joined, type RequestSettings, readJoined } from '../join/read-requests.ts';
 import { type LogRecord, tracesOf } from '../model/record.ts';
-import { endMsOf, type Trace } from '../model/trace.ts';
+import { alone, type Request, tracesIn } from '../model/request.ts';
+import { endMsOf } from '../model/trace.ts';
+import { HINT_KINDS } from '../parse/kinds.ts';
 import { type ReadSettings, readSources } from '../read/read.ts';
 import { Selector } from '../read/selector.ts';
 import { fileId, idOf } from '../sources/find-files.ts';
 import { findSources, type Source, streamSource } from '../sources/sources.ts';
 import { isDerivedAttribute } from '../spans/attributes.ts';
+import { dropFields } from '../spans/drop-fields.ts';
 import type { ExitCode, Flags } from './command.ts';
 import { isLogFile } from './log-file.ts';
 import { say, showProgress } from './messages.ts';
@@ -24,14 +29,17 @@ type ReadOptions = Pick<ReadSettings, 'isPrompt' | 'signal' | 'kinds'>;
 export class Inputs {
   wasInterrupted = false;
   readonly #settings: ReadingSettings;
-  readonly #tally = new Tally();
+  readonly #joins: boolean;
+  readonly #tally: Tally;
   readonly #selector: Selector;
   readonly #sources: Source[];
   readonly #stdinFile: BigIntStats | undefined;
   /** A misspelt key would leave in what the user believes is out. */
   readonly #neverDropped: Set<string>;
 
-  constructor(flags: Flags) {
+  constructor(flags: Flags, joins = flags.join === true) {
+    this.#joins = joins;
+    this.#tally = new Tally(joins);
     this.#settings = readingSettings(flags);
     this.#selector = new Selector(this.#settings.selection);
     this.#neverDropped = new Set([...this.droppedFields].filter((key) => !isDerivedAttribute(key)));
@@ -63,15 +71,22 @@ export class Inputs {
     return this.#sources.filter(({ isLive }) => isLive).length > Number(this.#stdinFile !== undefined);
   }
 
-  get blockCount(): number {
-    return this.#tally.blocks;
+  /** How many have been given so far. Without joining, that is how many blocks. */
+  get requestCount(): number {
+    return this.#tally.traces;
   }
 
-  /** What the reading was told to leave out, what it did, and what it could not use. */
+  /** The time that was asked for. */
+  get period(): Period {
+    const { since, until } = this.#settings.selection;
+    return { first: since?.getTime() ?? -Infinity, last: until?.getTime() ?? Infinity };
+  }
+
+  /** What the reading left out, and what it could not use. */
   get omissions(): Omissions {
     const { problems, bytes, packedFiles } = this.#tally;
     const counts = { filtered: this.#selector.filtered, unusedLines: problems['unused-line'] };
-    return { ...this.#settings.selection, ...counts, isInputEmpty: bytes === 0, packedFiles };
+    return { ...counts, isInputEmpty: bytes === 0, packedFiles };
   }
 
   get exitCode(): ExitCode {
@@ -88,46 +103,67 @@ export class Inputs {
     if (isLogFile(path)) throw new UsageError(`${flag} ${path} would overwrite a log. Write to another file.`);
   }
 
-  /** The first Ctrl-C ends an endless input, and the command goes on to its result. */
-  async *records(options: ReadOptions = {}): AsyncGenerator<LogRecord[]> {
+  readonly onDropped = (key: string): void => {
+    this.#neverDropped.delete(key);
+  };
+
+  /** With all their fields. The first Ctrl-C ends an endless input, and the command goes on to its result. */
+  async *read(options: ReadOptions = {}): AsyncGenerator<Joined> {
     const tally = this.#tally;
     const signal = options.signal ?? (this.isEndless ? stopSignal() : undefined);
-    const lists = readSources(this.#sources, {
-      ...this.#settings,
+    const steps = this.#readWith({
       ...options,
       signal,
       selector: this.#selector,
       onProblem: (problem) => tally.addProblem(problem),
-      onDropped: (key) => this.#neverDropped.delete(key),
+      onNotice: say,
       onBytes: (count) => {
         tally.bytes += count;
-        showProgress(() => `${Math.round(tally.bytes / 1e6)} MB read, ${counted(tally.blocks, 'block')}`);
+        showProgress(() => `${Math.round(tally.bytes / 1e6)} MB read, ${counted(tally.blocksSeen, 'block')}`);
       },
     });
-    for await (const records of lists) {
-      for (const trace of tracesOf(records)) tally.addTrace(trace);
-      yield records;
+    for await (const step of steps) {
+      for (const record of step.records) tally.addRecord(record);
+      for (const request of step.requests) tally.addRequest(request);
+      yield step;
     }
     this.wasInterrupted = signal?.aborted === true && this.isEndless;
     if (this.wasInterrupted) say('interrupted, so the result is of what was read until then');
   }
 
-  async *traces(options?: ReadOptions): AsyncGenerator<Trace[]> {
-    for await (const records of this.records(options)) yield tracesOf(records);
+  /** Without the dropped fields. */
+  async *requests(options?: ReadOptions): AsyncGenerator<Request[]> {
+    for await (const { requests } of this.read(options)) {
+      for (const trace of this.droppedFields.size > 0 ? requests.flatMap(tracesIn) : [])
+        dropFields(trace, this.droppedFields, this.onDropped);
+      yield requests;
+    }
   }
 
-  /** When the last block ends, or 0. It takes a pass of its own, which counts and reports nothing. */
+  /** When the last request ends, or 0. It takes a pass of its own, which counts and reports nothing. */
   async findLastEndMs(): Promise<number> {
-    const settings = { ...this.#settings, selector: new Selector(this.#settings.selection), onProblem: () => {} };
+    const quiet = { selector: new Selector(this.#settings.selection), onProblem: () => {}, onNotice: () => {} };
     let lastMs = 0;
-    for await (const records of readSources(this.#sources, settings))
-      lastMs = tracesOf(records).reduce((latest, trace) => Math.max(latest, endMsOf(trace)), lastMs);
+    for await (const { requests } of this.#readWith(quiet))
+      lastMs = requests.reduce((latest, { lead }) => Math.max(latest, endMsOf(lead)), lastMs);
     return lastMs;
   }
 
-  summarise(done?: string): void {
-    for (const key of this.blockCount > 0 ? this.#neverDropped : [])
+  /** `hasReport` when findings have said why the logs are quiet. */
+  summarise(done?: string, hasReport = false): void {
+    for (const key of this.requestCount > 0 ? this.#neverDropped : [])
       say(`no block has a field "${key}" to drop; check its spelling against the log`);
-    this.#tally.summarise(this.#selector, done);
+    this.#tally.summarise(this.#selector, done, hasReport);
+  }
+
+  async *#readWith(given: Omit<RequestSettings, 'zone'>): AsyncGenerator<Joined> {
+    const settings = { ...given, zone: this.#settings.zone };
+    if (this.#joins) {
+      yield* readJoined(this.#sources, settings);
+      return;
+    }
+    const keeps = (record: LogRecord): boolean => given.selector.keeps(record);
+    for await (const records of readSources(this.#sources, { ...settings, kinds: HINT_KINDS, keeps }))
+      yield { records, requests: tracesOf(records).map(alone) };
   }
 }

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
-import { getHeapStatistics } from 'node:v8';
 import { tryTo, UsageError } from '../common/errors.ts';
+import { FREE_HEAP_KB } from '../common/heap.ts';
 import { LIMITS } from '../common/limits.ts';
 import { counted, printableJson } from '../common/text.ts';
 import { clamp } from '../common/time.ts';
@@ -8,7 +8,6 @@ import { diagnose } from '../diagnose/diagnose.ts';
 import type { Findings } from '../diagnose/findings.ts';
 import { LogSummary } from '../diagnose/log-summary.ts';
 import { replaceFile } from '../export/output-file.ts';
-import { Joiner } from '../join/joiner.ts';
 import { ALL_KINDS } from '../parse/kinds.ts';
 import { MOST_PAGE_BLOCKS, renderHtml } from '../report/html.ts';
 import { renderText } from '../report/text.ts';
@@ -20,8 +19,7 @@ import { Inputs } from './inputs.ts';
 import { print, say } from './messages.ts';
 
 const DEFAULT_WIDTH = 120;
-/** V8 would abort when its heap is full. A report needs 160 MB of that, and then at most 1 KB for each operation. */
-const FREE_HEAP_KB = Math.floor(getHeapStatistics().heap_size_limit / 1024) - 160_000;
+/** A report needs at most 1 KB for each operation. */
 const MOST_OPERATIONS = clamp(FREE_HEAP_KB, 5000, LIMITS.operations);
 const LIMIT = `${counted(MOST_OPERATIONS, 'operation')}${MOST_OPERATIONS < LIMITS.operations ? " in Node's heap" : ''}`;
 
@@ -31,26 +29,33 @@ export async function run(flags: Flags): Promise<ExitCode> {
     throw new UsageError('--trace draws in the terminal, so it cannot go with --json or --html.');
   if (html === '-') throw new UsageError('--html needs the name of a file, since stdout has the findings.');
   const finder = trace === undefined ? undefined : new TraceFinder(trace);
-  const inputs = new Inputs(flags);
+  const inputs = new Inputs(flags, true);
   const width = process.stdout.columns || DEFAULT_WIDTH;
   if (finder) return drawTrace(inputs, finder, width);
 
   if (html !== undefined) inputs.refuseToOverwrite('--html', html);
   const findings = await makeReport(inputs, html);
   await print(json ? `${printableJson(findings)}\n` : renderText(findings, width));
-  inputs.summarise(html === undefined ? undefined : `report written to ${html}`);
+  inputs.summarise(html === undefined ? undefined : `report written to ${html}`, true);
   return inputs.exitCode;
 }
 
 /** Reads everything, and writes the page if there is a path for it. */
 export async function makeReport(inputs: Inputs, htmlPath: string | undefined): Promise<Findings> {
-  const summary = new LogSummary(htmlPath === undefined ? undefined : MOST_PAGE_BLOCKS, inputs.droppedFields);
-  for await (const records of inputs.records({ kinds: ALL_KINDS })) {
-    for (const record of records) summary.add(record);
-    if (inputs.blockCount > MOST_OPERATIONS)
+  const { period, droppedFields, onDropped } = inputs;
+  const summary = new LogSummary({
+    keep: htmlPath === undefined ? undefined : MOST_PAGE_BLOCKS,
+    period,
+    droppedFields,
+    onDropped,
+  });
+  for await (const { records, requests } of inputs.read({ kinds: ALL_KINDS })) {
+    for (const record of records) summary.addRecord(record);
+    for (const request of requests) summary.addRequest(request);
+    if (inputs.requestCount > MOST_OPERATIONS)
       throw new Error(`a report has a limit of ${LIMIT}. Narrow the log with --since, --until or --min-duration.`);
   }
-  if (inputs.blockCount === 0 && inputs.exitCode !== 0) {
+  if (inputs.requestCount === 0 && inputs.exitCode !== 0) {
     inputs.summarise();
     throw new Error('no slow operation was found, but not all could be read, so there is no report.');
   }
@@ -63,17 +68,15 @@ export async function makeReport(inputs: Inputs, htmlPath: string | undefined): 
 }
 
 async function drawTrace(inputs: Inputs, finder: TraceFinder, width: number): Promise<ExitCode> {
-  const joiner = new Joiner((request) => finder.add(request));
-  for await (const traces of inputs.traces()) {
-    for (const trace of traces) joiner.add(trace);
+  for await (const joined of inputs.requests()) {
+    for (const request of joined) finder.add(request);
   }
-  joiner.end();
   const { requests, matchCount } = finder;
   await print(requests.map((found) => renderWaterfall(toWaterfall(found), found.lead.offsetMs, width)).join('\n'));
   inputs.summarise();
   if (matchCount > requests.length)
     say(`${counted(matchCount, 'request')} match, and only the first are drawn; narrow the time with --since`);
   if (requests.length > 0) return inputs.exitCode;
-  say('no block has that number or id. Run the report without --trace to see the slowest.');
+  say('no block or request has that number or id. Run the report without --trace to see the slowest.');
   return 1;
 }

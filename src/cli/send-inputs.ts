@@ -3,7 +3,7 @@ import { SECOND_MS } from '../common/time.ts';
 import { openBackend } from '../export/backend.ts';
 import type { Destination } from '../export/destination.ts';
 import { describeFailure, Sender } from '../export/sender.ts';
-import type { Trace } from '../model/trace.ts';
+import type { Request } from '../model/request.ts';
 import type { ToSpans } from '../spans/to-spans.ts';
 import type { ExitCode } from './command.ts';
 import type { Inputs } from './inputs.ts';
@@ -20,21 +20,21 @@ interface SendJob {
   retryForMs: number;
   /** Ends the reading, and after a grace the sending. */
   stop: AbortSignal;
-  onTrace(trace: Trace): void;
+  onRequest(request: Request): void;
   /** Added to the summary. */
   note?: string;
 }
 
-/** Sends each block as it is read, and says what became of them. */
+/** Sends each block or request as it comes, and says what became of them. */
 export async function sendInputs(job: SendJob): Promise<{ exitCode: ExitCode; hasGivenUp: boolean }> {
-  const { inputs, toSpans, destination, retryForMs, stop, onTrace, note = '' } = job;
+  const { inputs, toSpans, destination, retryForMs, stop, onRequest, note = '' } = job;
   const backend = await openBackend(destination);
   const sender = new Sender(backend, { retryForMs, onNotice: say, signal: afterGrace(stop) });
   let countUntilMs = Infinity;
   let isCutShort = false;
-  for await (const traces of inputs.traces({ isPrompt: true, signal: stop })) {
-    traces.forEach(onTrace);
-    await sender.add(traces.flatMap(toSpans));
+  for await (const requests of inputs.requests({ isPrompt: true, signal: stop })) {
+    requests.forEach(onRequest);
+    await sender.add(requests.flatMap(toSpans));
     if (sender.hasGivenUp && inputs.isLive) countUntilMs = Math.min(countUntilMs, performance.now() + COUNT_FOR_MS);
     isCutShort = performance.now() > countUntilMs || (stop.aborted && !inputs.isEndless);
     if (isCutShort) break;

@@ -3,7 +3,8 @@ import { counted } from '../common/text.ts';
 import { DAY_MS, formatMs, MINUTE_MS } from '../common/time.ts';
 import { resolveDestination } from '../export/destination.ts';
 import { DEFAULT_RETRY_FOR_MS } from '../export/sender.ts';
-import { endMsOf, type Trace } from '../model/trace.ts';
+import type { Request } from '../model/request.ts';
+import { endMsOf } from '../model/trace.ts';
 import { createToSpans } from '../spans/to-spans.ts';
 import type { ExitCode, Flags } from './command.ts';
 import { Inputs } from './inputs.ts';
@@ -25,15 +26,15 @@ export async function run(flags: Flags): Promise<ExitCode> {
   const note = shiftMs === 0 ? '' : `, moved by ${formatAge(Math.abs(shiftMs))}`;
 
   let needsHint = !flags.shiftToNow;
-  function hintIfOld(trace: Trace): void {
-    const ageMs = needsHint ? Date.now() - endMsOf(trace) : 0;
+  function hintIfOld({ lead }: Request): void {
+    const ageMs = needsHint ? Date.now() - endMsOf(lead) : 0;
     if (ageMs <= OLD_AFTER_MS) return;
     needsHint = false;
     const advice = 'search that far back in Jaeger, and use --shift-to-now for Tempo, whose search misses old spans';
     say(`some spans are ${formatAge(ageMs)} old: ${advice}`);
   }
   const stop = stopSignal();
-  return (await sendInputs({ inputs, toSpans, destination, retryForMs, stop, onTrace: hintIfOld, note })).exitCode;
+  return (await sendInputs({ inputs, toSpans, destination, retryForMs, stop, onRequest: hintIfOld, note })).exitCode;
 }
 
 async function shiftToNow(inputs: Inputs): Promise<number> {

@@ -1,25 +1,43 @@
-import { describeProblem, isFailure, type Problem } from '../common/problem.ts';
+import { getOrAdd } from '../common/collections.ts';
+import { describeProblem, isFailure, type Position, type Problem, placeOf } from '../common/problem.ts';
 import { counted, formatCount, WHY_NO_BLOCKS } from '../common/text.ts';
 import { formatZone } from '../common/time.ts';
-import type { Trace } from '../model/trace.ts';
+import { SilentServers } from '../diagnose/silent-servers.ts';
+import { type LogRecord, UNUSED_AUDIT, type UnusedAudit } from '../model/record.ts';
+import { type Request, tracesIn } from '../model/request.ts';
 import type { Selector } from '../read/selector.ts';
+import { JoinHint } from './join-hint.ts';
 import { say } from './messages.ts';
 
 const MOST_SHOWN = { 'unused-line': 5, limit: 20, unreadable: Infinity, binary: 20, 'dead-link': 3 };
 
 /** Counts what a reading gave and what it could not use, and says so. */
 export class Tally {
-  blocks = 0;
+  /** Those that have been read, of which joining may still hold some. */
+  blocksSeen = 0;
+  /** Requests, and blocks that stand alone. */
+  traces = 0;
   bytes = 0;
   /** Files that were passed over, and may hold logs. */
   packedFiles = 0;
+  #blocks = 0;
+  #wholeRequests = 0;
   #hasLost = false;
+  #hasAuditLog = false;
+  readonly #silentServers = new SilentServers();
+  readonly #hint: JoinHint | undefined;
+  /** By reason: how many audit lines gave no request, and where the first is. */
+  readonly #unusedAudit = new Map<UnusedAudit, { count: number; first: Position }>();
   #incomplete = 0;
   #assumedUtc = 0;
-  /** How many blocks a wrapper has moved by each offset. */
-  readonly #moved = new Map<number, number>();
+  /** How many have been moved by each offset, and what showed it. */
+  readonly #moved = new Map<string, { zone: string; by: string; count: number }>();
   readonly problems = { 'unused-line': 0, limit: 0, unreadable: 0, binary: 0, 'dead-link': 0 };
   readonly #shown = { ...this.problems };
+
+  constructor(joins: boolean) {
+    this.#hint = joins ? undefined : new JoinHint();
+  }
 
   get hasFailed(): boolean {
     return this.#hasLost || this.#hasPassedOverAll;
@@ -29,11 +47,26 @@ export class Tally {
     return this.bytes === 0 && this.problems.binary + this.problems['dead-link'] > 0;
   }
 
-  addTrace({ incomplete, zone, offsetMs }: Trace): void {
-    this.blocks++;
-    if (incomplete) this.#incomplete++;
-    if (zone === 'assumed') this.#assumedUtc++;
-    if (zone === 'wrapper' && offsetMs !== 0) this.#moved.set(offsetMs, (this.#moved.get(offsetMs) ?? 0) + 1);
+  addRecord(record: LogRecord): void {
+    this.#hint?.add(record);
+    this.#silentServers.add(record);
+    if (record.kind === 'trace') this.blocksSeen++;
+    if (record.kind === 'traffic') this.#hasAuditLog = true;
+    if (record.kind === 'unused-audit')
+      getOrAdd(this.#unusedAudit, record.why, () => ({ count: 0, first: record.position })).count++;
+  }
+
+  addRequest(request: Request): void {
+    this.traces++;
+    for (const { root, incomplete, zone, offsetMs } of tracesIn(request)) {
+      if (root.kind === 'request') this.#wholeRequests++;
+      else this.#blocks++;
+      if (incomplete) this.#incomplete++;
+      if (zone === 'assumed') this.#assumedUtc++;
+      if (offsetMs === 0 || (zone !== 'wrapper' && zone !== 'audit')) continue;
+      const by = zone === 'audit' ? 'the audit log' : "the wrapper's times";
+      getOrAdd(this.#moved, `${offsetMs} ${zone}`, () => ({ zone: formatZone(offsetMs), by, count: 0 })).count++;
+    }
   }
 
   addProblem(problem: Problem): void {
@@ -48,9 +81,9 @@ export class Tally {
   }
 
   /** `done` is what became of the blocks, such as "138 spans". */
-  summarise({ repeated, filtered }: Selector, done?: string): void {
+  summarise({ repeated, filtered }: Selector, done: string | undefined, hasReport: boolean): void {
     const { 'unused-line': unused, limit, unreadable, binary, 'dead-link': deadLinks } = this.problems;
-    const forSome = (count: number): string => (count < this.blocks ? ` for ${formatCount(count)}` : '');
+    const forSome = (count: number): string => (count < this.#blocks ? ` for ${formatCount(count)}` : '');
     const notes = [
       this.#incomplete > 0 && `${formatCount(this.#incomplete)} incomplete`,
       repeated > 0 && `${formatCount(repeated)} repeated and counted once`,
@@ -60,14 +93,31 @@ export class Tally {
       unreadable > 0 && `${counted(unreadable, 'file')} not read in full`,
       binary > 0 && `${counted(binary, 'binary file')} passed over`,
       deadLinks > 0 && `${counted(deadLinks, 'dead link')} passed over`,
-      ...[...this.#moved].map(([ms, count]) => `zone ${formatZone(ms)}${forSome(count)} by the wrapper's times`),
+      ...[...this.#moved.values()].map(({ zone, by, count }) => `zone ${zone}${forSome(count)} by ${by}`),
       this.#assumedUtc > 0 && `zone assumed UTC${forSome(this.#assumedUtc)} (set it with --timezone)`,
     ].filter(Boolean);
-    const isEmpty = this.blocks + filtered + unused === 0 && !this.hasFailed;
-    const finding = this.bytes === 0 ? 'the input is empty, so no Trace blocks' : 'no Trace blocks found';
+    const isEmpty = this.traces + filtered + unused === 0 && !this.hasFailed;
+    const counts = [
+      counted(this.#blocks, 'block'),
+      this.#wholeRequests > 0 && counted(this.#wholeRequests, 'slow request'),
+      done,
+    ];
+    const silence = hasReport ? undefined : this.#silentServers.describe();
+    const hint = this.#hint?.describe();
+    for (const [why, { count, first }] of this.#unusedAudit)
+      say(`${placeOf(first)}: ${UNUSED_AUDIT[why]} (${counted(count, 'line')})`);
     if (this.#hasPassedOverAll) say('nothing could be read: no file there is a text log');
-    if (isEmpty) say(`${finding}. ${WHY_NO_BLOCKS}`);
-    if (!isEmpty || notes.length > 0)
-      say([[counted(this.blocks, 'block'), done].filter(Boolean).join(', '), ...notes].join('; '));
+    if (silence) say(silence);
+    if (isEmpty) say(this.#whyEmpty(Boolean(hint ?? silence)));
+    if (!isEmpty || notes.length > 0) say([counts.filter(Boolean).join(', '), ...notes].join('; '));
+    if (hint) say(hint);
+  }
+
+  #whyEmpty(isExplained: boolean): string {
+    if (this.bytes === 0) return `the input is empty, so no Trace blocks. ${WHY_NO_BLOCKS}`;
+    if (isExplained || this.#unusedAudit.size > 0) return 'no Trace blocks found';
+    return this.#hasAuditLog
+      ? 'no Trace blocks found, and no slow request in the audit log'
+      : `no Trace blocks found. ${WHY_NO_BLOCKS}`;
   }
 }

@@ -6,8 +6,8 @@ import { pathToFileURL } from 'node:url';
 import open from 'open';
 import { counted, printable } from '../common/text.ts';
 import { SECOND_MS } from '../common/time.ts';
-import type { Trace } from '../model/trace.ts';
-import { idsOf } from '../spans/ids.ts';
+import type { Request } from '../model/request.ts';
+import { traceIdOf } from '../spans/ids.ts';
 import { createToSpans, type ToSpans } from '../spans/to-spans.ts';
 import { hasReceiver, hasTrace, linkBase, waitUntil, whyNotJaeger } from '../view/jaeger.ts';
 import { JAEGER_IMAGE, launchJaeger, MOST_TRACES } from '../view/launch.ts';
@@ -41,7 +41,7 @@ interface Job {
 export async function run(flags: Flags): Promise<ExitCode> {
   const settings = spanSettings(flags);
   const serviceName = settings.resource?.['service.name'];
-  const job = { flags, serviceName, toSpans: createToSpans(settings), inputs: new Inputs(flags) };
+  const job = { flags, serviceName, toSpans: createToSpans(settings), inputs: new Inputs(flags, true) };
   if (job.inputs.isEmpty) {
     job.inputs.summarise();
     return job.inputs.exitCode;
@@ -67,8 +67,8 @@ export async function run(flags: Flags): Promise<ExitCode> {
   try {
     const exitCode = await showInJaeger(job, own, stop);
     const quit = afterInput(job, stop);
-    if (job.inputs.blockCount === 0 || quit.aborted) return exitCode;
-    if (job.inputs.blockCount > MOST_TRACES)
+    if (job.inputs.requestCount === 0 || quit.aborted) return exitCode;
+    if (job.inputs.requestCount > MOST_TRACES)
       say(
         `this Jaeger keeps only the last ${counted(MOST_TRACES, 'trace')}; narrow the log with --since or --min-duration`,
       );
@@ -86,8 +86,8 @@ async function showInJaeger(job: Job, { ui, destination }: Jaeger, stop: AbortSi
   const links = new Links();
   const stillReading = `still reading; the links come when the input ends, and the traces so far are at ${linkBase(ui)}`;
   const reminder = inputs.isLive ? setTimeout(say, REMINDER_MS, stillReading) : undefined;
-  const onTrace = (trace: Trace): void => links.add(trace, job.serviceName);
-  const { exitCode, hasGivenUp } = await sendInputs({ ...job, destination, retryForMs: RETRY_FOR_MS, stop, onTrace });
+  const onRequest = (request: Request): void => links.add(request, job.serviceName);
+  const { exitCode, hasGivenUp } = await sendInputs({ ...job, destination, retryForMs: RETRY_FOR_MS, stop, onRequest });
   clearTimeout(reminder);
   const quit = afterInput(job, stop);
   if (quit.aborted) return inputs.exitCode;
@@ -95,7 +95,7 @@ async function showInJaeger(job: Job, { ui, destination }: Jaeger, stop: AbortSi
   const { last } = links;
   if (!last) return exitCode;
 
-  if (!(await waitUntil(() => hasTrace(ui, idsOf(last).traceId), INDEXING_TIMEOUT_MS, quit))) {
+  if (!(await waitUntil(() => hasTrace(ui, traceIdOf(last)), INDEXING_TIMEOUT_MS, quit))) {
     if (quit.aborted) return inputs.exitCode;
     throw new Error(
       `${destination.label} took the spans, but ${linkBase(ui)} does not show them. Are both the same Jaeger?`,
@@ -118,7 +118,7 @@ async function showAsPage({ flags, inputs }: Job, why: string[]): Promise<ExitCo
   onAnyExit(() => isShown || rmSync(dirname(path), { recursive: true, force: true }), inputs);
   const { verdict } = await makeReport(inputs, path);
   inputs.summarise();
-  if (inputs.blockCount === 0) return inputs.exitCode;
+  if (inputs.requestCount === 0) return inputs.exitCode;
   isShown = true;
   for (const line of why) say(line);
   await print(`${printable(verdict)}\n  ${pathToFileURL(path)}\n`);

@@ -11,6 +11,8 @@ export const LIMITS = {
   archiveLevels: 3,
   /** Of an archive that has to be held in memory, since it cannot be read where it lies. */
   heldArchiveBytes: 256 * 1024 * 1024,
+  /** Blocks and slow requests that are held for joining, when the logs are not in order of time. */
+  heldPieces: 100_000,
   /** Blocks in one report, which keeps a few numbers of each. */
   operations: 2_000_000,
 } as const;

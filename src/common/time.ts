@@ -10,6 +10,12 @@ export interface Moment {
   nanos: number;
 }
 
+/** In epoch milliseconds. `first` is after `last` when it is empty or unknown. */
+export interface Period {
+  first: number;
+  last: number;
+}
+
 /** A clock reading, counted as if the clock showed UTC. With `offsetMs` it names an instant. */
 export interface ClockTime extends Moment {
   offsetMs?: number;

@@ -1,10 +1,9 @@
 import { firstWhere, groupBy, sum } from '../common/collections.ts';
 import { shorten } from '../common/text.ts';
-import { NANOS_PER_MILLI } from '../common/time.ts';
+import type { Period } from '../common/time.ts';
 import { CAUSE_IDS, type CauseId, meaningOf } from '../kubernetes/operations.ts';
-import { blocksOf, type Request } from '../model/request.ts';
-import { startMsOf, type Trace, type TraceNode } from '../model/trace.ts';
-import type { Period } from './periods.ts';
+import { type Request, tracesIn } from '../model/request.ts';
+import { periodOf, type Trace, type TraceNode } from '../model/trace.ts';
 
 /** One of the table's causes, or a step that the table gives none. Its numbers are replaced by `#`. */
 export type CauseKey = CauseId | `step "${string}"`;
@@ -25,7 +24,9 @@ interface Claim extends Period {
  * inferred. Other steps come after those, in `stepOrder` and then as printed. What no span claims is left out.
  */
 export function causesOf(request: Request, stepOrder: Iterable<CauseKey> = []): Map<CauseKey, CauseTime> {
-  const claims = blocksOf(request).flatMap((trace) => claimsOf(trace.root, trace));
+  const claims = tracesIn(request).flatMap((trace) =>
+    trace.dialect === 'etcd' && trace !== request.lead ? claimOfEtcd(trace) : claimsOf(trace.root, trace),
+  );
   const byCause = groupBy(claims, ({ cause }) => cause);
   const times = new Map<CauseKey, CauseTime>();
   const claimed: Period[] = [];
@@ -39,15 +40,19 @@ export function causesOf(request: Request, stepOrder: Iterable<CauseKey> = []): 
   return times;
 }
 
+/** To the request that waited for it, etcd's record is one piece. */
+function claimOfEtcd(record: Trace): Claim {
+  return { cause: record.root.name === 'range' ? 'read' : 'transaction', isInferred: false, ...periodOf(record) };
+}
+
 function claimsOf(node: TraceNode, trace: Trace): Claim[] {
   const inside = node.children.flatMap((child) => claimsOf(child, trace));
   const known = knownCauseOf(node, trace);
   if (node.end === node.start || (!known && node.kind !== 'step')) return inside;
   const cause = known ?? `step "${shorten(node.name, 60).replace(/\d+/g, '#')}"`;
-  const isInferred = node.estimated || (known !== undefined && meaningOf(node).isInferred === true);
-  const first = startMsOf(trace) + node.start / NANOS_PER_MILLI;
-  const last = startMsOf(trace) + node.end / NANOS_PER_MILLI;
-  return [{ cause, isInferred, first, last }, ...inside];
+  const isGuess = node.estimated && !(node.kind === 'phase' && node.fields.has('measured'));
+  const isInferred = isGuess || (known !== undefined && meaningOf(node).isInferred === true);
+  return [{ cause, isInferred, ...periodOf(trace, node) }, ...inside];
 }
 
 function knownCauseOf(node: TraceNode, { root, request, incomplete }: Trace): CauseId | undefined {

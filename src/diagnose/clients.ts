@@ -1,8 +1,6 @@
-import { getOrAdd, intern, keyWithinBound, largestFirst } from '../common/collections.ts';
+import { getOrAdd, intern, largestFirst, MOST_NAMES } from '../common/collections.ts';
 import { roundMs } from '../common/time.ts';
-import { leaseOf } from '../kubernetes/leases.ts';
-import { endMsOf, startMsOf, type Trace } from '../model/trace.ts';
-import { clientOf } from './describe.ts';
+import type { Lease } from '../kubernetes/leases.ts';
 import type { ClientFinding, LeaseFinding } from './findings.ts';
 import type { Operation } from './server.ts';
 
@@ -10,15 +8,17 @@ import type { Operation } from './server.ts';
 export class Clients {
   readonly #leases = new Map<string, Map<string, LeaseFinding>>();
 
-  addLease(trace: Trace): void {
-    const found = leaseOf(trace.root.fields, trace.request);
-    const client = found && clientOf(trace);
-    if (!found || !client) return;
+  addLease(found: Lease, client: string, waitedMs: number): void {
     const leases = getOrAdd(this.#leases, client, () => new Map<string, LeaseFinding>());
-    const name = intern(keyWithinBound(leases, found.name));
-    const lease = getOrAdd(leases, name, () => ({ name, kind: found.kind, count: 0, worstMs: 0 }));
+    const name = intern(leases.size < MOST_NAMES || leases.has(`${found.kind} ${found.name}`) ? found.name : 'others');
+    const lease = getOrAdd(leases, intern(`${found.kind} ${name}`), () => ({
+      name,
+      kind: found.kind,
+      count: 0,
+      worstMs: 0,
+    }));
     lease.count++;
-    lease.worstMs = Math.max(lease.worstMs, roundMs(endMsOf(trace) - startMsOf(trace)));
+    lease.worstMs = Math.max(lease.worstMs, roundMs(waitedMs));
   }
 
   describe(operations: Operation[]): ClientFinding[] {

@@ -6,12 +6,27 @@ import { isoTime, roundMs } from '../common/time.ts';
 import { isMasterLease } from '../kubernetes/leases.ts';
 import { API_SERVER } from '../kubernetes/operations.ts';
 import { actionOfHandler, parseApiPath } from '../kubernetes/requests.ts';
+import { handlerOf, type Request } from '../model/request.ts';
 import { durationMsOf, type Trace } from '../model/trace.ts';
-import { idsOf } from '../spans/ids.ts';
+import { traceIdOf } from '../spans/ids.ts';
 import { spanNameOf } from '../spans/names.ts';
 import type { Reference } from './findings.ts';
 
 export const LONGEST_NAME = 200;
+export const DROPPED = '(dropped)';
+/** What its block would be called, for a request that has none. */
+const HANDLERS = new Map(
+  Object.entries({
+    GET: 'Get',
+    LIST: 'List',
+    POST: 'Create',
+    PUT: 'Update',
+    PATCH: 'Patch',
+    APPLY: 'Patch',
+    DELETE: 'Delete',
+    DELETECOLLECTION: 'Delete',
+  }),
+);
 
 /** The program in the user agent. The API server's own upkeep has none. */
 export function clientOf({ root: { fields }, request }: Trace): string | undefined {
@@ -24,7 +39,9 @@ export function clientOf({ root: { fields }, request }: Trace): string | undefin
 /** The kind of operation: `Update leases`. */
 export function actionOf(trace: Trace): string {
   const { root, request } = trace;
-  if (request) return shorten([actionOfHandler(root.name), request.resource].filter(Boolean).join(' '), LONGEST_NAME);
+  const action = root.kind === 'request' ? HANDLERS.get(root.name) : actionOfHandler(root.name);
+  if (request && action && (request.resource || root.kind === 'block'))
+    return shorten([action, request.resource].filter(Boolean).join(' '), LONGEST_NAME);
   return shorten(spanNameOf(root, trace), LONGEST_NAME);
 }
 
@@ -37,14 +54,17 @@ export function labelOf(trace: Trace): string {
   return shorten([actionOf(trace), subject].filter(Boolean).join(' '), LONGEST_NAME);
 }
 
-export function referTo(trace: Trace): Reference {
+export function referTo(request: Request): Reference {
+  const { lead } = request;
+  const handler = handlerOf(request);
   return {
-    name: labelOf(trace),
-    client: clientOf(trace),
-    start: isoTime(trace.start.ms),
-    durationMs: roundMs(durationMsOf(trace.root)),
-    number: trace.number,
-    traceId: idsOf(trace).traceId,
-    ...trace.position,
+    name: labelOf(handler),
+    client: clientOf(handler),
+    user: lead.root.kind === 'request' ? lead.root.fields.get('user') : undefined,
+    start: isoTime(lead.start.ms),
+    durationMs: roundMs(durationMsOf(lead.root)),
+    number: handler.number,
+    traceId: traceIdOf(request),
+    ...handler.position,
   };
 }

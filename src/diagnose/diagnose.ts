@@ -1,5 +1,4 @@
 import { largestFirst, sum } from '../common/collections.ts';
-import type { Selection } from '../read/selector.ts';
 import { referTo } from './describe.ts';
 import type { Findings } from './findings.ts';
 import type { LogSummary } from './log-summary.ts';
@@ -10,22 +9,17 @@ import { judge } from './verdict.ts';
 
 const MOST_SLOWEST = 10;
 
-export interface Omissions
-  extends Pick<Selection, 'since' | 'until'>,
-    Partial<Pick<Findings, 'filtered' | 'unusedLines'>> {
-  isInputEmpty?: boolean;
+/** What the reading left out, or could not use. */
+export interface Omissions extends Pick<Findings, 'filtered' | 'unusedLines'> {
+  isInputEmpty: boolean;
   /** Files in a compression that is not read. */
-  packedFiles?: number;
+  packedFiles: number;
 }
 
-/** Draws the conclusions. The summary takes no more records after it. */
-export function diagnose(
-  summary: LogSummary,
-  { since, until, filtered = 0, unusedLines = 0, isInputEmpty = false, packedFiles = 0 }: Omissions = {},
-): Findings {
-  summary.end();
-  const period = { first: since?.getTime() ?? -Infinity, last: until?.getTime() ?? Infinity };
-  const servers = [...summary.servers.values()];
+/** Draws the conclusions. The summary takes no more after it. */
+export function diagnose(summary: LogSummary, omissions: Omissions): Findings {
+  const { filtered, unusedLines } = omissions;
+  const { servers, period, audited, untimedAuditLines } = summary;
   for (const server of servers) {
     const log = summary.extents.of(server.name, server.clock);
     server.start = Math.min(server.start, Math.max(log.first, period.first));
@@ -53,6 +47,7 @@ export function diagnose(
     incomplete: summary.incomplete,
     filtered,
     unusedLines,
+    audited,
     servers: [...subjects, ...witnesses].map((server) => server.describe()),
     time: sharesOf(timed),
     stalls: episodes.flatMap(({ stall, isLoad }) => (isLoad ? [] : stall)),
@@ -62,7 +57,10 @@ export function diagnose(
     webhookFailures: summary.webhooks.describeFailures(servers, episodes, period),
     etcdWarnings: summary.etcd.countWarnings(period, servers[0]?.clock),
     failures: largestFirst(summary.failures.values(), ({ count }) => count),
-    slowest: slowest.slice(0, MOST_SLOWEST).map(({ lead }) => referTo(lead)),
+    slowest: slowest.slice(0, MOST_SLOWEST).map(referTo),
   };
-  return { ...judge({ ...facts, isInputEmpty, packedFiles }), ...facts };
+  return {
+    ...judge({ ...omissions, ...facts, untimedAuditLines, silence: summary.silentServers.describe() }),
+    ...facts,
+  };
 }

@@ -1,8 +1,9 @@
 import { type Count, Counts, getOrAdd, groupBy } from '../common/collections.ts';
+import type { Period } from '../common/time.ts';
 import { DAY_MS, MINUTE_MS } from '../common/time.ts';
-import type { LogRecord } from '../model/record.ts';
-import { type LogClock, type LogExtents, Occurrences } from './line-times.ts';
-import { type Period, sumDuring, sumDuringChain, timelineOf } from './periods.ts';
+import type { LogClock, LogRecord } from '../model/record.ts';
+import { type LogExtents, Occurrences } from './line-times.ts';
+import { sumDuring, sumDuringChain, timelineOf } from './periods.ts';
 import type { Server } from './server.ts';
 import type { Episode } from './stalls.ts';
 

@@ -2,13 +2,14 @@
 // Times are ISO 8601 in UTC, and durations are milliseconds.
 import type { Count } from '../common/collections.ts';
 import type { Lease } from '../kubernetes/leases.ts';
+import type { Traffic } from '../model/record.ts';
 
 export interface Findings {
   verdict: string;
   evidence: string[];
   next: string[];
   blocks: number;
-  /** A request's several blocks count once, and what is long by design not at all. */
+  /** A request counts once, whether it has several blocks or none, and what is long by design not at all. */
   operations: number;
   /** Those that `time` is of: the API servers', if any log is one's. */
   timedOperations: number;
@@ -17,6 +18,8 @@ export interface Findings {
   /** Blocks left out by --since, --until or --min-duration. */
   filtered: number;
   unusedLines: number;
+  /** All the requests in the audit logs, slow or not. Absent without one. */
+  audited?: Traffic;
   servers: ServerFinding[];
   time: TimeShare[];
   stalls: Stall[];
@@ -35,6 +38,8 @@ export interface ServerFinding {
   service?: string;
   version?: string;
   blocks: number;
+  /** The slow requests that an audit event or httplog line shows whole. Absent when there is none. */
+  requests?: number;
   start: string;
   end: string;
   /** The log's clock minus UTC. */
@@ -109,10 +114,11 @@ export interface Failure {
   example: Reference;
 }
 
-/** A block, and where to find it. */
+/** An operation, and where to find it: at its handler's block, if it has one. */
 export interface Reference {
   name: string;
   client?: string;
+  user?: string;
   start: string;
   durationMs: number;
   number: string;

@@ -1,27 +1,13 @@
 // The times of lines outside blocks, kept as printed until their writer's blocks have shown the year and the zone.
 
 import { getOrAdd, MOST_NAMES } from '../common/collections.ts';
-import { DAY_MS } from '../common/time.ts';
-import type { LineTime } from '../model/record.ts';
-import { klogDate } from '../parse/klog.ts';
-import { addBurst, type Burst, type Period } from './periods.ts';
-
-export interface LogClock {
-  nearMs: number;
-  offsetMs: number;
-}
+import type { Period } from '../common/time.ts';
+import type { LineTime, LogClock } from '../model/record.ts';
+import { resolveTime } from '../timing/line-clock.ts';
+import { addBurst, type Burst } from './periods.ts';
 
 const BURST_MS = 1000;
 const MOST_EXACT_TIMES = 2000;
-
-function resolveTime({ lacks, ms }: LineTime, clock: LogClock | undefined): number | undefined {
-  if (lacks === 'nothing') return ms;
-  if (!clock) return undefined;
-  if (lacks === 'zone') return ms - clock.offsetMs;
-  const date = new Date(ms);
-  const midnight = klogDate({ month: date.getUTCMonth() + 1, day: date.getUTCDate() }, clock.nearMs);
-  return midnight && midnight + (ms % DAY_MS) - clock.offsetMs;
-}
 
 /** When one kind of line was logged. A flood of them is kept by the second, so that it takes little memory. */
 export class Occurrences {

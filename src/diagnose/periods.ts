@@ -1,11 +1,6 @@
 import { halves } from '../common/collections.ts';
+import type { Period } from '../common/time.ts';
 import type { Chain } from './stalls.ts';
-
-/** In epoch milliseconds. `first` is after `last` when it is empty or unknown. */
-export interface Period {
-  first: number;
-  last: number;
-}
 
 /** Lines of one kind that were logged close together. */
 export interface Burst extends Period {

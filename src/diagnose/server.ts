@@ -1,13 +1,13 @@
 import { intern } from '../common/collections.ts';
 import { isoTime } from '../common/time.ts';
-import { isPart } from '../join/find-leads.ts';
+import { isPart } from '../join/piece.ts';
 import { serverVersionOf } from '../kubernetes/requests.ts';
-import type { Request } from '../model/request.ts';
+import type { LogClock } from '../model/record.ts';
+import { blocksOf, handlerOf, type Request } from '../model/request.ts';
 import { endMsOf, startMsOf, type Trace } from '../model/trace.ts';
 import type { CauseKey, CauseTime } from './causes.ts';
 import { actionOf, clientOf } from './describe.ts';
 import type { ServerFinding } from './findings.ts';
-import type { LogClock } from './line-times.ts';
 import { addTimes } from './time-shares.ts';
 
 /** The few numbers that are kept of every request. Times are epoch milliseconds. */
@@ -16,6 +16,8 @@ export interface Operation {
   end: number;
   action: string;
   client: string | undefined;
+  /** Tells clients apart, also when their names are dropped. It is never shown. */
+  sender: string | undefined;
   blocks: number;
 }
 
@@ -34,6 +36,7 @@ export class Server {
   #service: string | undefined;
   #version: string | undefined;
   #zoneAssumed = false;
+  #wholeRequests = 0;
 
   constructor(first: Trace) {
     this.name = first.writer;
@@ -43,8 +46,9 @@ export class Server {
     this.#service = this.isEtcd ? 'etcd' : first.origin.service;
   }
 
-  addBlock(trace: Trace): void {
-    this.blockCount++;
+  addTrace(trace: Trace): void {
+    if (trace.root.kind === 'request') this.#wholeRequests++;
+    else this.blockCount++;
     this.end = Math.max(this.end, endMsOf(trace));
     if (!trace.longRunning) this.start = Math.min(this.start, startMsOf(trace));
     if (trace.request) this.#service = trace.origin.service;
@@ -52,17 +56,24 @@ export class Server {
     this.#version ??= serverVersionOf(trace.root.fields);
   }
 
-  addRequest({ lead, parts }: Request, causeTimes: Map<CauseKey, CauseTime>): void {
-    const client = clientOf(lead);
-    const action = intern(actionOf(lead));
-    this.operations.push({ start: startMsOf(lead), end: endMsOf(lead), action, client, blocks: 1 + parts.length });
+  addRequest(request: Request, causeTimes: Map<CauseKey, CauseTime>, sender: string | undefined): void {
+    const { lead } = request;
+    const handler = handlerOf(request);
+    const blocks = blocksOf(request).filter((block) => block === lead || block.dialect !== 'etcd').length;
+    const names = { action: intern(actionOf(handler)), client: clientOf(handler), sender };
+    this.operations.push({ start: startMsOf(lead), end: endMsOf(lead), ...names, blocks });
     addTimes(this.causeTimes, causeTimes);
     this.isApiServer ||= lead.request !== undefined || isPart(lead);
   }
 
   describe(): ServerFinding {
     const program = { name: this.name, service: this.#service, version: this.#version };
-    const extent = { blocks: this.blockCount, start: isoTime(this.start), end: isoTime(this.end) };
+    const extent = {
+      blocks: this.blockCount,
+      requests: this.#wholeRequests || undefined,
+      start: isoTime(this.start),
+      end: isoTime(this.end),
+    };
     return { ...program, ...extent, offsetMs: this.clock.offsetMs, zoneAssumed: this.#zoneAssumed };
   }
 }

@@ -79,5 +79,5 @@ function finishedTogether(operations: Operation[]): Stall['finishedTogether'] {
   }
   const group = byEnd.slice(best.first, best.first + best.count);
   const withinMs = roundMs((group.at(-1)?.end ?? 0) - (group[0]?.end ?? 0));
-  return { operations: best.count, clients: new Set(group.flatMap(({ client }) => client ?? [])).size, withinMs };
+  return { operations: best.count, clients: new Set(group.flatMap(({ sender }) => sender ?? [])).size, withinMs };
 }

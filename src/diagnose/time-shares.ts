@@ -7,6 +7,10 @@ import type { Server } from './server.ts';
 
 /** What the findings call each cause. These names are promised. A step goes by its key. */
 export const CAUSE_NAMES: Record<CauseId, string> = {
+  authentication: 'authentication',
+  queue: 'queueing',
+  authorization: 'authorization',
+  'before-handler': 'waiting before the handler',
   webhook: 'webhooks',
   transaction: 'etcd transactions',
   response: 'serialising and writing responses',

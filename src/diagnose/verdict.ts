@@ -2,12 +2,17 @@ import { groupBy, largestFirst, sum } from '../common/collections.ts';
 import { counted, formatCount, WHY_NO_BLOCKS } from '../common/text.ts';
 import { formatMs, SECOND_MS } from '../common/time.ts';
 import type { CauseId } from '../kubernetes/operations.ts';
+import type { Omissions } from './diagnose.ts';
 import type { Findings, TimeShare } from './findings.ts';
 import { formatRange, formatShare, listCounts, listInWords } from './format.ts';
 import { CAUSE_NAMES, UNEXPLAINED } from './time-shares.ts';
 
 type Judgement = Pick<Findings, 'verdict' | 'evidence' | 'next'>;
-type Facts = Omit<Findings, keyof Judgement> & { isInputEmpty: boolean; packedFiles: number };
+interface Facts extends Omit<Findings, keyof Judgement>, Omissions {
+  untimedAuditLines: number;
+  /** Why a server logged no block, and what to do about it. */
+  silence: string | undefined;
+}
 
 interface Suspect {
   causes: CauseId[];
@@ -21,6 +26,28 @@ const RENEW_DEADLINE_MS = 10 * SECOND_MS;
 const MAJORITY = 0.5;
 
 const SUSPECTS: Suspect[] = [
+  {
+    causes: ['queue'],
+    verdicts: ['Waiting in the queue', 'Probably waiting in the queue'],
+    next: () =>
+      'Check who fills their priority level: kubectl get --raw /debug/api_priority_and_fairness/dump_requests.',
+  },
+  {
+    causes: ['authentication'],
+    verdicts: ['Waiting on authentication', 'Probably waiting on authentication'],
+    next: () => "Check the API server's token webhook or identity provider.",
+  },
+  {
+    causes: ['authorization'],
+    verdicts: ['Waiting on authorization', 'Probably waiting on authorization'],
+    next: () => "Check the API server's authorization webhook.",
+  },
+  {
+    causes: ['before-handler'],
+    verdicts: ['Waiting before the handler'],
+    next: () =>
+      'That is authentication, the queue or authorization, and --vmodule=httplog=3,filterlatency=3 would say which.',
+  },
   {
     causes: ['transaction', 'read'],
     verdicts: ['Waiting on etcd', 'Probably waiting on etcd'],
@@ -50,8 +77,7 @@ const SUSPECTS: Suspect[] = [
   {
     causes: ['write'],
     verdicts: ['Slow writes, in etcd or in admission'],
-    next: (facts) =>
-      `Check etcd's log and the webhooks${whenSlow(facts)}; ${facts.filtered > 0 ? 'the blocks that were filtered out may' : 'this log does not'} say which it was.`,
+    next: (facts) => `Check etcd's log and the webhooks${whenSlow(facts)}; this log does not say which it was.`,
   },
 ];
 
@@ -63,11 +89,12 @@ export function judge(facts: Facts): Judgement {
   const suspect = SUSPECTS.find((candidate) => sum(timeOf(candidate), ({ share }) => share) > MAJORITY);
   const isInferred = suspect && sum(timeOf(suspect), ({ inferredMs, measuredMs }) => inferredMs - measuredMs) > 0;
   const headline = suspect?.verdicts.at(isInferred ? -1 : 0) ?? headlineWithoutSuspect(facts.time[0]);
-  const evidence = [timeEvidence, stallEvidence, etcdLogEvidence, webhookEvidence, leaseEvidence];
+  const evidence = [timeEvidence, stallEvidence, etcdLogEvidence, webhookEvidence, leaseEvidence, auditEvidence];
   const lead = suspect ?? SUSPECTS.find((candidate) => timeOf(candidate).some((time) => time === facts.time[0]));
   const next = lead ? [lead.next(facts)] : [];
   const [slowest] = facts.slowest;
-  if (slowest?.number) next.push(`Add --trace ${slowest.number} to see the slowest.`);
+  if (facts.silence) next.push(facts.silence);
+  if (slowest) next.push(`Add --trace ${slowest.number || slowest.traceId} to see the slowest.`);
   return { verdict: `${headline}: ${extentOf(facts)}.`, evidence: evidence.flatMap((of) => of(facts) ?? []), next };
 }
 
@@ -81,11 +108,19 @@ function judgeQuietLog(facts: Facts): Judgement {
     [facts.blocks > 0, 'Only watches and streams, which are long by design.'],
     [facts.filtered > 0, 'No slow operation is left by --since, --until and --min-duration.'],
     [facts.unusedLines > 0, 'The log has Trace lines, but none could be used.'],
+    [
+      facts.untimedAuditLines > 0,
+      'The audit log gives no durations, or not for every request, so it cannot say that nothing was slow.',
+    ],
+    [facts.audited !== undefined, 'No request in the audit log was slow.'],
+    [facts.silence !== undefined, 'This log cannot say whether anything was slow.', facts.silence],
     [facts.etcdWarnings.length > 0, "The log has no Trace block. Add the API server's to see who was hit."],
   ];
   const [, verdict, reason] = verdicts.find(([isSo]) => isSo) ?? [true, 'No slow operation is logged.', WHY_NO_BLOCKS];
   const warnings = facts.etcdWarnings.length > 0 ? `etcd logged: ${listCounts(facts.etcdWarnings)}.` : undefined;
-  const evidence = [reason, warnings, failureEvidence(facts)].filter((line) => line !== undefined);
+  const evidence = [reason, warnings, failureEvidence(facts), auditEvidence(facts)].filter(
+    (line) => line !== undefined,
+  );
   return { verdict, evidence, next: [] };
 }
 
@@ -148,14 +183,20 @@ function webhookEvidence(facts: Facts): string | undefined {
   const more = slow.length > 4 ? [`${slow.length - 4} more`] : [];
   const names = listInWords([...slow.slice(0, 4), ...more]);
   const slowness = slow.length > 0 ? `Slow webhooks: ${names}.` : 'No webhook call is logged as slow.';
-  // Before 1.26 a call is a block of its own, which a filter can take from a request that it keeps.
-  const isKnown = slow.length > 0 || (facts.clients.length > 0 && facts.filtered === 0);
+  // Only a block names a slow call.
+  const isKnown = slow.length > 0 || facts.clients.some(({ blocks }) => blocks > 0);
   return [isKnown && slowness, failureEvidence(facts)].filter(Boolean).join(' ') || undefined;
 }
 
 function failureEvidence({ webhookFailures }: Facts): string | undefined {
   const count = sum(webhookFailures, (failure) => failure.count);
   return count > 0 ? `${counted(count, 'webhook call')} failed.` : undefined;
+}
+
+function auditEvidence({ audited }: Facts): string | undefined {
+  if (!audited) return undefined;
+  const { requests, throttled, serverErrors } = audited;
+  return `The audit log has ${counted(requests, 'request')}: ${formatCount(throttled)} refused with 429, and ${formatCount(serverErrors)} failed with 5xx.`;
 }
 
 function leaseEvidence({ clients }: Facts): string | undefined {

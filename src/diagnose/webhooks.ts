@@ -1,20 +1,20 @@
 import { Counts, getOrAdd, groupBy, intern, largestFirst, MOST_NAMES, sum } from '../common/collections.ts';
 import { shorten } from '../common/text.ts';
+import type { Period } from '../common/time.ts';
 import { isoTime, roundMs } from '../common/time.ts';
 import { webhookOf } from '../kubernetes/operations.ts';
 import type { LogRecord } from '../model/record.ts';
 import { durationMsOf, type TraceNode } from '../model/trace.ts';
-import { LONGEST_NAME } from './describe.ts';
+import { DROPPED, LONGEST_NAME } from './describe.ts';
 import type { WebhookFailure, WebhookFinding } from './findings.ts';
 import { Occurrences } from './line-times.ts';
-import { addBurst, overlaps, type Period, sumDuringChain, timelineOf } from './periods.ts';
+import { addBurst, overlaps, sumDuringChain, timelineOf } from './periods.ts';
 import type { Server } from './server.ts';
 import type { Episode } from './stalls.ts';
 
 /** The API server logs a webhook call from 500 ms, and the span is up to 2 ms shorter. */
 const SLOW_CALL_MS = 498;
 const NO_CALLS = { calls: 0, slowCalls: 0, estimatedCalls: 0, totalMs: 0, worstMs: 0 };
-const DROPPED = '(dropped)';
 const MOST_REASONS = 10;
 
 /** The failures of one webhook that are alike. */

@@ -5,9 +5,11 @@ import { describeError } from '../common/errors.ts';
 import { describeProblem, type Problem } from '../common/problem.ts';
 import { clamp, SECOND_MS } from '../common/time.ts';
 import type { Backend } from '../export/backend.ts';
+import { alone } from '../model/request.ts';
 import type { Trace } from '../model/trace.ts';
 import type { ParseSettings } from '../read/log-parser.ts';
 import type { Selector } from '../read/selector.ts';
+import { dropFields } from '../spans/drop-fields.ts';
 import type { ToSpans } from '../spans/to-spans.ts';
 import { Discovery } from './discovery.ts';
 import { Outbox } from './outbox.ts';
@@ -15,7 +17,8 @@ import { loadState, type SavedLog, saveState } from './state.ts';
 import type { Status } from './status.ts';
 import { Tail, type TailEvents } from './tail.ts';
 
-export interface FollowSettings extends Pick<ParseSettings, 'zone' | 'droppedFields'> {
+export interface FollowSettings extends Pick<ParseSettings, 'zone'> {
+  droppedFields: ReadonlySet<string>;
   paths: string[];
   /** It must exist, and be locked. */
   stateDirectory: string;
@@ -115,7 +118,7 @@ export class Follower {
   }
 
   #addTail(log: SavedLog): void {
-    const { zone, droppedFields, selector, status } = this.#settings;
+    const { zone, selector, status } = this.#settings;
     const onProblem = (problem: Problem): void => {
       this.#noteChange(tail);
       status.counts[problem.kind === 'limit' ? 'blocksRefused' : 'linesUnused'] += problem.lines ?? 1;
@@ -133,15 +136,16 @@ export class Follower {
       onNotice: status.say,
       onProgress: () => this.#noteChange(tail),
     };
-    const tail: Tail = new Tail(log, { zone, droppedFields, onProblem }, events);
+    const tail: Tail = new Tail(log, { zone, onProblem }, events);
     this.#tails.set(log.path, tail);
   }
 
   #take(trace: Trace): void {
-    const { status, toSpans } = this.#settings;
+    const { status, toSpans, droppedFields } = this.#settings;
     status.counts.blocksRead++;
     if (trace.incomplete) status.counts.blocksIncomplete++;
-    this.#outbox.add(toSpans(trace));
+    dropFields(trace, droppedFields);
+    this.#outbox.add(toSpans(alone(trace)));
   }
 
   #noteChange(tail: Tail): void {

@@ -1,37 +1,164 @@
+import { getOrAdd } from '../common/collections.ts';
+import { FREE_HEAP_KB } from '../common/heap.ts';
+import { LIMITS } from '../common/limits.ts';
+import { compareText, formatCount } from '../common/text.ts';
+import { clamp, MINUTE_MS, SECOND_MS } from '../common/time.ts';
+import { SLOW_REQUEST_MS } from '../kubernetes/operations.ts';
+import type { LogRecord } from '../model/record.ts';
 import type { Request } from '../model/request.ts';
-import type { Trace } from '../model/trace.ts';
-import { findLeads } from './find-leads.ts';
+import { RecentKeys } from '../read/recent-keys.ts';
+import type { Zone } from '../timing/zone.ts';
+import { assemble, type Group } from './assemble.ts';
+import { Clocks } from './clocks.ts';
+import { layOut } from './lay-out.ts';
+import { isHandler, isPart, type Piece } from './piece.ts';
 
-/** A request's blocks are found when they are logged within this many of each other. It keeps memory flat. */
-const REACH = 10_000;
+/** A request lasts a minute at most, by default, and a log may be out of order by as much again. */
+const REACH_MS = 2 * MINUTE_MS;
+/** How long a live log gets to bring the rest of a request that has ended, and the request of a call. */
+const PATIENCE_MS = { ended: 2 * SECOND_MS, running: MINUTE_MS + 5 * SECOND_MS };
+const PIECE_KB = 10;
+const MOST_HELD = clamp(Math.floor(FREE_HEAP_KB / PIECE_KB), 3000, LIMITS.heldPieces);
+/** Until this many are held nothing is let go, so a smaller input joins the same in any order. */
+const FEWEST_HELD = 30_000;
+const REMEMBERED_IDS = 500_000;
+const JOINED_KINDS: LogRecord['kind'][] = ['trace', 'access', 'webhook-failure', 'etcd-write'];
 
-/** Puts blocks together into requests, which come out in the order in which their leads went in. */
+export interface JoinSettings {
+  zone: Zone | undefined;
+  onRequest(request: Request): void;
+  /** Told once of each guess, and of each reason why some pieces may have been left apart. */
+  onNotice(message: string): void;
+  mostHeld?: number;
+}
+
+/**
+ * Puts records together into requests. It holds them until its caller says that no more can come for them, in one of
+ * three ways: `advanceTo` for logs that are read in order of time, `expire` for live ones, and `end`.
+ */
 export class Joiner {
-  readonly #onRequest: (request: Request) => void;
-  #held: Trace[] = [];
-  /** How many of those were held through the last release. */
-  #oldCount = 0;
+  readonly #settings: JoinSettings;
+  readonly #clocks: Clocks;
+  readonly #mostHeld: number;
+  readonly #usedIds = new RecentKeys(REMEMBERED_IDS);
+  /** By an audit log's writer: the servers whose blocks its events have joined. */
+  readonly #serversOfAudit = new Map<string, Set<string>>();
+  /** The sorts of log seen. With only one, order does not matter: a request's blocks are logged together. */
+  readonly #sorts = new Set<string>();
+  readonly #told = new Set<string>();
+  /** Oldest first, each with the time at which `expire` first saw it. */
+  readonly #held = new Map<LogRecord, number | undefined>();
+  #releaseAtSize: number;
+  #releasedToMs = -Infinity;
 
-  constructor(onRequest: (request: Request) => void) {
-    this.#onRequest = onRequest;
+  constructor(settings: JoinSettings) {
+    this.#settings = settings;
+    this.#clocks = new Clocks(settings.zone);
+    this.#mostHeld = settings.mostHeld ?? MOST_HELD;
+    this.#releaseAtSize = this.#fewestHeld;
   }
 
-  add(trace: Trace): void {
-    if (this.#held.push(trace) >= this.#oldCount + REACH) this.#release(this.#oldCount);
+  /** The records that no request has been given for yet. A checkpoint must not pass them. */
+  get held(): Iterable<LogRecord> {
+    return this.#held.keys();
+  }
+
+  /** Returns when the record ended, as far as that is known yet. */
+  add(record: LogRecord): number | undefined {
+    this.#clocks.note(record);
+    if (record.kind === 'traffic') return record.time?.ms;
+    if (!JOINED_KINDS.includes(record.kind)) return undefined;
+    const { endMs, isYearGuessed } = this.#clocks.place(record) ?? {};
+    this.#sorts.add(sortOf(record));
+    if (!isYearGuessed && endMs !== undefined && endMs < this.#releasedToMs) this.#tellOfDisorder();
+    this.#held.set(record, undefined);
+    if (this.#held.size >= this.#mostHeld) this.#makeRoom();
+    return isYearGuessed ? undefined : endMs;
+  }
+
+  /** Every log has been read as far as this time. */
+  advanceTo(readToMs: number): void {
+    if (this.#held.size < this.#releaseAtSize || readToMs === -Infinity) return;
+    this.#release(({ endMs }) => endMs < readToMs - REACH_MS);
+    // Each release looks at all that is held, so it waits until a good share of that is new.
+    this.#releaseAtSize = this.#held.size + Math.max(this.#fewestHeld / 3, this.#held.size / 4);
+  }
+
+  /** Call it whenever the live logs have been read to their ends. A piece that comes too late is given alone. */
+  expire(nowMs: number): void {
+    for (const [record, seenMs] of this.#held) if (seenMs === undefined) this.#held.set(record, nowMs);
+    const hasWaited = (record: LogRecord, ms: number): boolean => nowMs - (this.#held.get(record) ?? nowMs) >= ms;
+    const [oldest] = this.#held.keys();
+    if (!oldest || !hasWaited(oldest, PATIENCE_MS.ended)) return;
+    this.#release(({ top, records }) => {
+      const isRunning = !top || isPart(top.trace) || top.trace.dialect === 'etcd';
+      return records.every((record) => hasWaited(record, PATIENCE_MS[isRunning ? 'running' : 'ended']));
+    });
   }
 
   end(): void {
-    this.#release(this.#held.length);
+    this.#release(() => true);
   }
 
-  /** Gives the requests that are led by one of the first `count` blocks. */
-  #release(count: number): void {
-    const leads = findLeads(this.#held);
-    const due = this.#held.slice(0, count).filter((block) => !leads.has(block));
-    const requests = new Map(due.map((lead): [Trace, Request] => [lead, { lead, parts: [] }]));
-    for (const [part, lead] of leads) requests.get(lead)?.parts.push(part);
-    this.#held = this.#held.filter((block) => !requests.has(leads.get(block) ?? block));
-    this.#oldCount = this.#held.length;
-    for (const request of requests.values()) this.#onRequest(request);
+  get #fewestHeld(): number {
+    return Math.min(FEWEST_HELD, this.#mostHeld / 3);
   }
+
+  #makeRoom(): void {
+    const older = new Set([...this.#held.keys()].slice(0, this.#mostHeld / 2));
+    this.#release(({ records }) => records.some((record) => older.has(record)));
+    this.#tellOfDisorder();
+  }
+
+  #release(isDue: (group: Group) => boolean): void {
+    const groups = assemble([...this.#held.keys()], this.#clocks);
+    for (const { top } of groups) if (top) this.#noteServer(top);
+    const due = groups.filter(isDue);
+    const identityOf = ({ top }: Group): string => top?.trace.identity ?? '';
+    due.sort((a, b) => a.endMs - b.endMs || compareText(identityOf(a), identityOf(b)));
+    for (const { top, records, endMs } of due) {
+      for (const record of records) this.#held.delete(record);
+      const isFast = top?.access && top.access.durationMs < SLOW_REQUEST_MS && top.children.length === 0;
+      if (!top || isFast) continue;
+      this.#releasedToMs = Math.max(this.#releasedToMs, endMs - SECOND_MS);
+      this.#settings.onRequest(this.#toRequest(top));
+    }
+  }
+
+  #noteServer({ records: [event], children, trace }: Piece): void {
+    if (trace.dialect !== 'audit' || !event) return;
+    const server = children.find((child) => isHandler(child) && !child.isProxied)?.trace.writer ?? trace.writer;
+    if (server !== event.writer) getOrAdd(this.#serversOfAudit, event.writer, () => new Set()).add(server);
+  }
+
+  #toRequest(top: Piece): Request {
+    const { lead, parts } = layOut(top);
+    if (top.access?.source === 'httplog' && top.trace.root.estimated)
+      this.#tell('httplog lines have no year, and nothing beside them has one, so the latest is assumed');
+    // An event names no server, but one log's events are all of one if its other requests were.
+    const [server, another] = this.#serversOfAudit.get(lead.writer) ?? [];
+    const isRepeat = lead.request && lead.auditId !== undefined && !this.#usedIds.add(lead.auditId);
+    return {
+      lead: server && !another && top.access ? { ...lead, writer: server } : lead,
+      parts,
+      auditId: isRepeat ? undefined : lead.auditId,
+    };
+  }
+
+  #tellOfDisorder(): void {
+    if (this.#sorts.size < 2) return;
+    const why = `they came too far out of order of time, and the limit is to hold ${formatCount(this.#mostHeld)}`;
+    const advice = "Give each server's log as a file of its own, oldest line first, outside any archive";
+    this.#tell(`some blocks and requests may not be joined: ${why}. ${advice}`);
+  }
+
+  #tell(message: string): void {
+    if (!this.#told.has(message)) this.#settings.onNotice(message);
+    this.#told.add(message);
+  }
+}
+
+function sortOf(record: LogRecord): string {
+  if (record.kind === 'access' && record.access.source === 'audit') return 'audit';
+  return record.kind === 'etcd-write' || (record.kind === 'trace' && record.trace.dialect === 'etcd') ? 'etcd' : 'klog';
 }

@@ -1,14 +1,26 @@
 import { memoise } from '../common/collections.ts';
 
 /** What time was spent on. The ids are stable, and listed in the order in which they claim time that spans share. */
-export const CAUSE_IDS = ['webhook', 'transaction', 'response', 'cache', 'read', 'request-body', 'write'] as const;
+export const CAUSE_IDS = [
+  'authentication',
+  'queue',
+  'authorization',
+  'before-handler',
+  'webhook',
+  'transaction',
+  'response',
+  'cache',
+  'read',
+  'request-body',
+  'write',
+] as const;
 export type CauseId = (typeof CAUSE_IDS)[number];
 
 export type Fields = ReadonlyMap<string, string>;
 
-/** A block, nested trace or step, as far as Kubernetes gives it a meaning. */
+/** A span, as far as Kubernetes gives it a meaning. */
 export interface Printed {
-  kind: 'block' | 'nested' | 'step';
+  kind: 'request' | 'phase' | 'block' | 'nested' | 'step';
   name: string;
   fields: Fields;
 }
@@ -33,6 +45,8 @@ export interface Meaning {
   readsOnError?: RegExp;
   /** This step is the last thing that its nested trace does. */
   closesTrace?: boolean;
+  /** This step says whether a write was stored. */
+  stores?: boolean;
   /** It runs beside the siblings of its name. */
   isParallel?: boolean;
   /** An `outer` trace runs the `inner` ones inside itself, though they are printed after it. */
@@ -40,16 +54,27 @@ export interface Meaning {
 }
 
 export const API_SERVER = 'kube-apiserver';
+/** The API server logs a block for a request from here on, and so a request counts as slow. */
+export const SLOW_REQUEST_MS = 500;
+/** The phase that stands for all three, where the logs do not say which it was. */
+export const BEFORE_HANDLER = 'before the handler';
 
-const HANDLER: Meaning = { role: 'handler', thresholdMs: 500 };
+const HANDLER: Meaning = { role: 'handler', thresholdMs: SLOW_REQUEST_MS };
 const STORAGE: Meaning = { role: 'storage', program: API_SERVER, thresholdMs: 500 };
 const WEBHOOK: Meaning = { role: 'webhook', program: API_SERVER, thresholdMs: 500, cause: 'webhook' };
 const INTERNAL: Meaning = { role: 'internal', program: API_SERVER };
 const IF_NO_STEPS: Meaning = { isInferred: true, onlyIf: { hasNoSteps: true } };
 const WRITE: Meaning = { ...STORAGE, cause: 'write', ...IF_NO_STEPS };
 
+type Sort = 'phase' | 'operation' | 'step';
+
 /** The first row that fits decides. `operation` is a block or a nested trace. */
-const TABLE: [of: 'operation' | 'step', name: RegExp, meaning: Meaning][] = [
+const TABLE: [of: Sort, name: RegExp, meaning: Meaning][] = [
+  ['phase', /^authentication$/, { cause: 'authentication' }],
+  ['phase', /^queue$/, { cause: 'queue' }],
+  ['phase', /^authorization$/, { cause: 'authorization' }],
+  ['phase', /^before the handler$/, { cause: 'before-handler' }],
+
   // Before 1.16 the URL is part of the name. A read that finds nothing, or fails, returns before its first step.
   ['operation', /^(?:Get|List)(?: \/|$)/, { ...HANDLER, isRead: true, cause: 'read', ...IF_NO_STEPS }],
   ['operation', /^(?:Create|Update|Patch|Delete)(?: \/|$)/, HANDLER],
@@ -58,7 +83,7 @@ const TABLE: [of: 'operation' | 'step', name: RegExp, meaning: Meaning][] = [
   ['operation', /^WatchServer\.HandleHTTP$/, { ...INTERNAL, isRead: true }],
   ['operation', /^Watch(?: |$)/, { isWatch: true }],
   ['operation', /^(?:Get|List).* etcd3(?::|$)/, { ...STORAGE, isRead: true, cause: 'read' }],
-  ['operation', /^(?:GuaranteedUpdate etcd3|cacher\.GuaranteedUpdate)$/, { ...WRITE, inUpdate: 'outer' }],
+  ['operation', /^(?:GuaranteedUpdate etcd3|cacher\.GuaranteedUpdate)(?::|$)/, { ...WRITE, inUpdate: 'outer' }],
   ['operation', / etcd3(?::|$)/, WRITE],
   ['operation', /^Call validating webhook$/, { ...WEBHOOK, inUpdate: 'inner', isParallel: true }],
   ['operation', /^Call \w+ webhook$/, { ...WEBHOOK, inUpdate: 'inner' }],
@@ -70,8 +95,10 @@ const TABLE: [of: 'operation' | 'step', name: RegExp, meaning: Meaning][] = [
   ['operation', /^allocate (?:dynamic|static) ClusterIP/, { program: API_SERVER }],
   ['operation', /^Scheduling(?: |$)/, { program: 'kube-scheduler' }],
 
-  ['step', /^Txn call (?:succeeded|failed|completed)$/, { cause: 'transaction', closesTrace: true }],
-  ['step', /^(?:Txn call \w+|Transaction committed)$/, { cause: 'transaction' }],
+  ['step', /^Txn call failed$/, { cause: 'transaction', closesTrace: true, stores: false }],
+  ['step', /^Txn call (?:succeeded|completed)$/, { cause: 'transaction', closesTrace: true, stores: true }],
+  ['step', /^Transaction committed$/, { cause: 'transaction', stores: true }],
+  ['step', /^Txn call \w+$/, { cause: 'transaction' }],
   [
     'step',
     /^(?:Request completed|Write call (?:succeeded|failed)|[Dd]ecode (?:succeeded|failed))$/,
@@ -92,18 +119,22 @@ const TABLE: [of: 'operation' | 'step', name: RegExp, meaning: Meaning][] = [
   ['step', /^(?:Listing from storage done|(?:initial|Retry) value restored)$/, { cause: 'read', isInferred: true }],
   // A create that finds its name taken goes on to read the object that has it.
   ['step', /^Write to database call failed$/, { cause: 'write', isInferred: true, readsOnError: /already exists$/ }],
+  ['step', /^Write to database call succeeded$/, { cause: 'write', isInferred: true, stores: true }],
   ['step', /^Write to database call \w+$/, { cause: 'write', isInferred: true }],
-  ['step', /^Object (?:stored in|deleted from) database$/, { cause: 'write', isInferred: true }],
+  ['step', /^Object (?:stored in|deleted from) database$/, { cause: 'write', isInferred: true, stores: true }],
 ];
 
-const classifierOf = (of: 'operation' | 'step'): ((name: string) => Meaning) =>
+const classifierOf = (of: Sort): ((name: string) => Meaning) =>
   memoise((name) => TABLE.find(([rowOf, pattern]) => rowOf === of && pattern.test(name))?.[2] ?? {});
 const classifyOperation = classifierOf('operation');
+const classifyPhase = classifierOf('phase');
 const classifyStep = classifierOf('step');
 
 /** The table is searched once for a name, however many spans have it. An unknown name means nothing: `{}`. */
 export function meaningOf({ kind, name }: Pick<Printed, 'kind' | 'name'>): Meaning {
-  return kind === 'step' ? classifyStep(name) : classifyOperation(name);
+  if (kind === 'step') return classifyStep(name);
+  if (kind === 'block' || kind === 'nested') return classifyOperation(name);
+  return kind === 'phase' ? classifyPhase(name) : {};
 }
 
 /** Whether the API server waits for another program in it. */

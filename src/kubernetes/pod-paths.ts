@@ -16,6 +16,8 @@ const POD_LOG_PATHS = [
   /(?:^|\/)(?<pod>[a-z\d.-]+)_(?<namespace>[a-z\d-]+)_(?<container>[a-z\d-]+)-[\da-f]{64}\.log[^/]*$/,
   // must-gather: namespaces/openshift-etcd/pods/etcd-a/etcd/etcd/logs/current.log
   /(?:^|\/)namespaces\/(?<namespace>[^/]+)\/pods\/(?<pod>[^/]+)\/(?<container>[^/]+)\/[^/]+\/logs\//,
+  // must-gather: audit_logs/openshift-apiserver/node-a-audit.log.gz
+  /(?:^|\/)audit_logs\/(?<service>[a-z-]+)\/[^/]+$/,
   // Troubleshoot's support bundle: cluster-resources/pods/logs/kube-system/etcd-a/etcd-previous.log
   /(?:^|\/)cluster-resources\/pods\/logs\/(?<namespace>[^/]+)\/(?<pod>[^/]+)\/(?<container>[^/]+?)(?:-previous)?\.log$/,
 ];
@@ -30,7 +32,7 @@ export function originOfPath(path: string): Origin | undefined {
   const portable = path.replaceAll('\\', '/');
   for (const pattern of POD_LOG_PATHS) {
     const groups = pattern.exec(portable)?.groups;
-    if (groups) return { ...groups, service: groups.container };
+    if (groups) return { ...groups, service: groups.service ?? groups.container };
   }
   return undefined;
 }

@@ -8,6 +8,10 @@ export interface ApiRequest {
   resource?: string;
 }
 
+/** What a request can wait for before its handler, in the order of the API server's filters. */
+export const WAITS = ['authentication', 'queue', 'authorization'] as const;
+export type Wait = (typeof WAITS)[number];
+
 const METHODS = new Map(
   Object.entries({
     LIST: 'GET',
@@ -20,10 +24,11 @@ const METHODS = new Map(
 );
 // /apis/apps/v1/namespaces/shop/deployments/web/status
 const API_PATH =
-  /^\/(?:api|apis\/[^/]+)\/[^/]+(?<watch>\/watch)?(?:\/namespaces\/(?<namespace>[^/]+)(?!\/(?:status|finalize)$))?\/(?<resource>[^/]+)(?:\/(?<name>[^/]+)(?:\/(?<subresource>[^/]+))?)?(?=\/|$)/;
+  /^\/(?:api|apis\/(?<group>[^/]+))\/[^/]+(?<watch>\/watch)?(?:\/namespaces\/(?<namespace>[^/]+)(?!\/(?:status|finalize)$))?\/(?<resource>[^/]+)(?:\/(?<name>[^/]+)(?:\/(?<subresource>[^/]+))?)?(?=\/|$)/;
 const STREAMING_SUBRESOURCES = new Set(['log', 'exec', 'attach', 'portforward', 'proxy']);
 // Spares most requests the cost of API_PATH.
 const MAY_STREAM = new RegExp(['watch', ...STREAMING_SUBRESOURCES].join('|'));
+const LONGEST_SHARED_ID = 64;
 const UUID = /^(?!0{8}-?(?:0{4}-?){3}0{12}$)[\da-f]{8}-?(?:[\da-f]{4}-?){3}[\da-f]{12}$/i;
 
 /** Undefined when the block is no request. */
@@ -32,10 +37,15 @@ export function requestOf(block: Printed): ApiRequest | undefined {
   if (path === undefined) return undefined;
   const verb = block.fields.get('verb') || actionOfHandler(block.name).toUpperCase();
   const resource = block.fields.get('resource') || parseApiPath(path).resource;
-  return { method: METHODS.get(verb) ?? verb, path, resource };
+  return { method: methodOf(verb), path, resource };
+}
+
+export function methodOf(verb: string): string {
+  return METHODS.get(verb) ?? verb;
 }
 
 function urlOf(block: Printed): string | undefined {
+  if (block.kind === 'request') return block.fields.get('url');
   if (meaningOf(block).role !== 'handler') return undefined;
   return block.name.slice(actionOfHandler(block.name).length + 1) || block.fields.get('url') || undefined;
 }
@@ -46,7 +56,7 @@ export function actionOfHandler(name: string): string {
   return space === -1 ? name : name.slice(0, space);
 }
 
-type ApiPath = Partial<Record<'watch' | 'namespace' | 'resource' | 'name' | 'subresource', string>>;
+type ApiPath = Partial<Record<'group' | 'watch' | 'namespace' | 'resource' | 'name' | 'subresource', string>>;
 
 export function parseApiPath(path = ''): ApiPath {
   return API_PATH.exec(path.slice(0, 2048))?.groups ?? {};
@@ -62,6 +72,7 @@ export function isLongByDesign(block: Printed): boolean {
   const url = urlOf(block);
   if (!url) return false;
   if (STREAMING_SUBRESOURCES.has(fields.get('subresource') ?? '')) return true;
+  if (url.startsWith('/debug/pprof/')) return true;
   if (!MAY_STREAM.test(url)) return false;
   const { watch, subresource = '' } = parseApiPath(url.split('?', 1)[0]);
   return watch !== undefined || STREAMING_SUBRESOURCES.has(subresource) || /[?&]watch=(?:true|1)/.test(url);
@@ -71,6 +82,14 @@ export function isLongByDesign(block: Printed): boolean {
 export function auditIdOf(fields: Fields): string | undefined {
   const id = fields.get('audit-id');
   return id && UUID.test(id) ? id.replaceAll('-', '').toLowerCase() : undefined;
+}
+
+/**
+ * What all the logs have of an audit id, which a client can choose. Blocks and httplog lines cut it, and a block does
+ * not escape its commas.
+ */
+export function sharedIdOf(fields: Fields): string | undefined {
+  return fields.get('audit-id')?.slice(0, LONGEST_SHARED_ID).split(',', 1)[0] || undefined;
 }
 
 /** The API server's version, where it is its own client. */

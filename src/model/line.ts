@@ -19,6 +19,8 @@ export interface Content {
   isCut?: boolean;
   /** The structured record that `text` is the message of. */
   record?: JsonObject;
+  /** It is one record that may quote anything, so nothing in it is a line. It is in `record`, or else in `text`. */
+  isOpaque?: boolean;
   /** Where a line of Loki's belongs: its time in 19 digits, and the list that it stood in. */
   listing?: { nanos: string; list: unknown };
 }
@@ -38,6 +40,8 @@ export interface Line {
    * (an error that quotes `> this`), and only the block it continues can tell.
    */
   outer?: Line;
+  /** It is one record, which may quote anything. */
+  isOpaque?: boolean;
   /** For a line that was put together from a screen's rows: the width of the last. */
   rowWidth?: number;
 }

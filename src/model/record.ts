@@ -1,5 +1,8 @@
 import type { Position } from '../common/problem.ts';
-import type { Trace } from './trace.ts';
+import type { Period } from '../common/time.ts';
+import type { Origin } from '../kubernetes/pod-paths.ts';
+import type { Access } from './access.ts';
+import type { BlockTrace } from './trace.ts';
 
 /** An ordinary line's time. What it lacks, a year or a zone, is known only once its writer's blocks have been read. */
 export interface LineTime {
@@ -7,26 +10,58 @@ export interface LineTime {
   ms: number;
 }
 
+/** What a log's lines leave unsaid: a time that is in their year, and their clock minus UTC. */
+export interface LogClock {
+  nearMs: number;
+  offsetMs: number;
+}
+
+/** How many requests ended in one second of an audit log. */
+export interface Traffic {
+  requests: number;
+  throttled: number;
+  serverErrors: number;
+}
+
+/** Why an audit line gives no request. The line itself is never quoted, since it may hold a secret. */
+export const UNUSED_AUDIT = {
+  damaged: 'an audit event is cut or damaged, and gives no request',
+  legacy: 'the legacy audit format has no durations; set --audit-log-format=json on the API server',
+  untimed: "an audit entry has no duration. GKE's have one only from 500ms, and not in every version",
+};
+export type UnusedAudit = keyof typeof UNUSED_AUDIT;
+
 /** What a line outside any block says. `line` says only that the log runs to there. */
 export type Notice =
-  | { kind: 'webhook-failure'; webhook: string; failedOpen: boolean; reason: string }
+  | { kind: 'webhook-failure'; webhook: string; failedOpen: boolean; reason: string; error: string }
   | { kind: 'etcd-warning'; name: string; tookMs: number | undefined }
+  | { kind: 'etcd-write'; key: string; period: Period }
+  | { kind: 'access'; access: Access }
+  | { kind: 'traffic'; traffic: Traffic }
+  | { kind: 'unused-audit'; why: UnusedAudit }
+  | { kind: 'version'; version: string }
+  | { kind: 'blocks-on' }
   | { kind: 'line' };
 
 /**
  * All that leaves the parser. A log's records come in the order in which they were completed, which is not that of their
  * times. Each comes once, unless the log repeats it. What gives no record and should have is a Problem.
  */
-export type LogRecord = (Notice | { kind: 'trace'; trace: Trace }) & {
+export type LogRecord = (Notice | { kind: 'trace'; trace: BlockTrace }) & {
   /** Tells the logs of different servers apart. */
   writer: string;
-  /** A trace's start. Undefined for a line that shows no time. */
+  origin: Origin;
+  /** A trace's start, a request's end. Undefined for a line that shows no time. */
   time: LineTime | undefined;
+  /** What that time lacks, where the line's wrapper shows it. */
+  clock?: LogClock;
   position: Position;
   /** The same for every copy of a line that is no block. Undefined where copies cannot be told, or do no harm. */
   identity?: string;
 };
 
-export function tracesOf(records: LogRecord[]): Trace[] {
+export type RecordOf<Kind extends LogRecord['kind']> = LogRecord & { kind: Kind };
+
+export function tracesOf(records: LogRecord[]): BlockTrace[] {
   return records.filter((record) => record.kind === 'trace').map(({ trace }) => trace);
 }

@@ -1,13 +1,43 @@
-import type { Trace } from './trace.ts';
+import type { Trace, TraceNode } from './trace.ts';
 
-/** One operation, with every block that it logged. Any block that is no request's part stands as a request by itself. */
+/** One operation, with all that the logs say of it. Any block that is no request's part stands as a request by itself. */
 export interface Request {
+  /** From its audit event or httplog line, or else its outermost block. */
   lead: Trace;
-  /** The storage and webhook calls that ran inside it, but were logged as blocks of their own. */
-  parts: Trace[];
+  /** What ran inside it, but was logged apart. A part comes after the one that it ran in. */
+  parts: Part[];
+  /** Its trace id. Undefined if it has none that is a UUID, or an earlier request had the same. */
+  auditId: string | undefined;
 }
 
-/** In the order in which they are logged: a request ends last. */
-export function blocksOf({ lead, parts }: Request): Trace[] {
-  return [...parts, lead];
+export interface Part {
+  trace: Trace;
+  /** The span that ran it, in the lead or in another part. */
+  parent: TraceNode;
+  joinedBy: JoinedBy;
+}
+
+export type JoinedBy = 'audit-id' | 'key' | 'time';
+
+/** A block as it stands without joining. */
+export function alone(trace: Trace): Request {
+  return { lead: trace, parts: [], auditId: trace.auditId };
+}
+
+export function tracesIn({ lead, parts }: Request): Trace[] {
+  return [lead, ...parts.map(({ trace }) => trace)];
+}
+
+export function blocksOf(request: Request): Trace[] {
+  return tracesIn(request).filter(({ root }) => root.kind === 'block');
+}
+
+/** What people know a request by: its handler's block, if it has one. */
+export function handlerOf({ lead, parts }: Request): Trace {
+  return lead.root.kind === 'request' ? (parts.find(({ trace }) => trace.request)?.trace ?? lead) : lead;
+}
+
+/** Why it failed, if it did. The handler's error says more than a status does. */
+export function failureOf(request: Request): string | undefined {
+  return handlerOf(request).root.error ?? request.lead.root.error;
 }

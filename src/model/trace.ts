@@ -1,17 +1,20 @@
 import type { Position } from '../common/problem.ts';
-import { type Moment, NANOS_PER_MILLI } from '../common/time.ts';
+import { type Moment, NANOS_PER_MILLI, type Period } from '../common/time.ts';
 import type { Printed } from '../kubernetes/operations.ts';
 import type { Origin } from '../kubernetes/pod-paths.ts';
 import type { ApiRequest } from '../kubernetes/requests.ts';
 
-/** A block, nested trace or step with its real times. */
+/** A block, nested trace or step with its real times, or a whole request or one of its phases. */
 export interface TraceNode extends Printed {
   /** Nanoseconds after the block's start. A child lies inside its parent. */
   start: number;
   end: number;
   /** The log does not fix the start or the end. */
   estimated: boolean;
-  /** Set when `err` or `error` is not `<nil>`, on this node or on a block's own step. Empty if that field is dropped. */
+  /**
+   * Set when `err` or `error` is not `<nil>`, on this node or on a block's own step, and on a request that failed.
+   * Empty if that field is dropped.
+   */
   error: string | undefined;
   children: TraceNode[];
 }
@@ -19,12 +22,11 @@ export interface TraceNode extends Printed {
 /** The name of a block that lost its header. */
 export const UNKNOWN_NAME = '(unknown)';
 
-/** One logged block, with real times. */
+/** One logged block with real times, or what an audit event or httplog line says of a whole request. */
 export interface Trace {
   /** The number in `Trace[...]`. Empty before Kubernetes 1.8. */
   number: string;
-  /** `etcd` is etcd's own record. The others are Kubernetes before 1.8, until 1.18, and since. */
-  dialect: 'unnumbered' | 'started' | 'modern' | 'etcd';
+  dialect: BlockTrace['dialect'] | 'audit' | 'httplog';
   /** The same for the same block, whatever file, wrapper or zone it is read in. */
   identity: string;
   /** In lower case without dashes. */
@@ -35,7 +37,7 @@ export interface Trace {
   /** The block lost lines. */
   incomplete: boolean;
   /** Where its zone came from. `assumed` is UTC, for want of any other. */
-  zone: 'printed' | 'option' | 'wrapper' | 'assumed';
+  zone: BlockTrace['zone'] | 'audit';
   /** The log's clock minus UTC. */
   offsetMs: number;
   /** Set when the block is a request to the API server. */
@@ -46,6 +48,32 @@ export interface Trace {
   /** Tells the logs of different servers apart. */
   writer: string;
   position: Position;
+}
+
+/** What a block alone can be. */
+export interface BlockTrace extends Trace {
+  /** `etcd` is etcd's own record. The others are Kubernetes before 1.8, until 1.18, and since. */
+  dialect: 'unnumbered' | 'started' | 'modern' | 'etcd';
+  zone: 'printed' | 'option' | 'wrapper' | 'assumed';
+  root: BlockNode;
+}
+
+export interface BlockNode extends TraceNode {
+  kind: 'block' | 'nested' | 'step';
+  children: BlockNode[];
+}
+
+/** The node and all those inside it, parents first. */
+export function nodesOf(node: TraceNode, nodes: TraceNode[] = []): TraceNode[] {
+  nodes.push(node);
+  for (const child of node.children) nodesOf(child, nodes);
+  return nodes;
+}
+
+/** When one of a trace's nodes ran. */
+export function periodOf(trace: Trace, { start, end }: TraceNode = trace.root): Period {
+  const startMs = startMsOf(trace);
+  return { first: startMs + start / NANOS_PER_MILLI, last: startMs + end / NANOS_PER_MILLI };
 }
 
 /** Epoch milliseconds, with a fraction. */

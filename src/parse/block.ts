@@ -1,7 +1,7 @@
 import type { ClockTime } from '../common/time.ts';
 import type { Fields, Printed } from '../kubernetes/operations.ts';
 import type { Line } from '../model/line.ts';
-import type { Trace } from '../model/trace.ts';
+import type { BlockTrace } from '../model/trace.ts';
 import type { KlogHeader } from './klog.ts';
 
 export const NO_FIELDS: Fields = new Map();
@@ -24,7 +24,7 @@ export interface PrintedItem extends Printed {
 
 /** A block as printed. Whatever damage can take is optional. */
 export interface PrintedBlock extends Named {
-  dialect: Trace['dialect'];
+  dialect: BlockTrace['dialect'];
   /** Empty in the oldest dialect. */
   number: string;
   start?: ClockTime;

@@ -5,6 +5,8 @@ import { type Named, NO_FIELDS } from './block.ts';
 export const KEY = String.raw`[A-Za-z][\w.-]{0,63}`;
 
 const NEXT_KEY = new RegExp(`,${KEY}:`, 'g');
+/** In 1.22 to 1.25, before that, and since. */
+const AFTER_USER_AGENT = ['audit-id', 'client', 'verb'];
 
 /** Splits `key:value,key:value`. Nothing is escaped, so a comma ends a value only when a new key follows it. */
 export function parseFields(text: string): Fields {
@@ -20,11 +22,27 @@ export function parseFields(text: string): Fields {
     const nextKey = text.slice(comma + 1, nextValueStart - 1);
     // Go prints no key twice, so this is a value that looks like a field.
     if (nextKey === key || fields.has(nextKey)) continue;
+    // A client can choose its audit id, and write in it a key that is still to come. The real next one is `client`.
+    if (key === 'audit-id' && nextKey !== 'client' && text.includes(`,${nextKey}:`, nextValueStart)) continue;
     fields.set(key, text.slice(valueStart, comma));
     key = nextKey;
     valueStart = nextValueStart;
   }
   return fields.set(key, text.slice(valueStart));
+}
+
+/** A user agent such as `a (b,c:d)` reads as two fields. This takes out all of it, up to the API server's next key. */
+export function withoutUserAgent(fields: Fields): Fields {
+  const entries = [...fields];
+  const at = entries.findIndex(([key]) => key === 'user-agent');
+  if (at === -1) return fields;
+  const before = new Map(entries.slice(0, at));
+  const rest = entries
+    .slice(at)
+    .map(([key, value]) => `${key}:${value}`)
+    .join(',');
+  const next = AFTER_USER_AGENT.find((key) => !before.has(key) && rest.includes(`,${key}:`));
+  return new Map([...before, ...(next ? parseFields(rest.slice(rest.lastIndexOf(`,${next}:`) + 1)) : [])]);
 }
 
 /** Reads `"name" fields`. The last field of text that was cut short is left out, since its value may be too. */

@@ -50,9 +50,11 @@ export class Grouper {
   }
 
   add(line: Line): void {
-    if (this.#readEtcd(line)) return;
+    if (!line.isOpaque && this.#readEtcd(line)) return;
     this.#linesSinceTrace++;
-    const segments = splitSegments(line.text);
+    // An audit event on stdout can fall between a block's lines, and is no part of it.
+    if (line.isOpaque) this.#events.onOtherLine?.({ text: line.text }, line);
+    const segments = line.isOpaque ? [] : splitSegments(line.text);
     for (const segment of segments) {
       if (segment.number !== undefined) this.#addTraceLine(segment.number, segment, line);
       else this.#addOtherLine(segment, line, segments.length === 1);

@@ -1,23 +1,33 @@
 import type { Line } from '../model/line.ts';
-import type { LineTime, Notice } from '../model/record.ts';
-import type { SignPatterns } from '../unwrap/wrapper.ts';
+import type { LineTime, LogRecord, Notice } from '../model/record.ts';
+import type { DeclaredSigns } from '../unwrap/wrapper.ts';
 import { etcdRecords } from './dialects/etcd.ts';
+import { auditEvents } from './requests/audit-event.ts';
+import { httplogLines } from './requests/httplog.ts';
+import type { TrafficCounter } from './requests/traffic.ts';
 import { type Segment, traceBlocks } from './segments.ts';
 import { etcdWarnings } from './warnings/etcd-warning.ts';
+import { etcdWrites } from './warnings/etcd-write.ts';
+import { serverStarts } from './warnings/server-start.ts';
 import { webhookFailures } from './warnings/webhook-failure.ts';
 
+/** What a kind makes of a line. It may know the time, or what copies share, better than the line shows them. */
+export type LineReading = Notice & Partial<Pick<LogRecord, 'time' | 'identity'>>;
+
 /** A kind of record, and how its lines are found among all the others. */
-export interface RecordKind extends Partial<SignPatterns> {
+export interface RecordKind extends DeclaredSigns {
   /** Outside a block, a line with no marker of any kind is skipped unread. */
   markers: string[];
-  /** For a kind that is one ordinary line. Undefined when the line is not of this kind. */
-  read?(segment: Segment, line: Line, time: LineTime | undefined): Notice | undefined;
+  /** Sees a marked line before it is decoded, with its wrappers on. True if it is of this kind and needs no reading. */
+  skim?(line: string, traffic: TrafficCounter): boolean;
+  /** For a kind that is one line. Only a kind with opaque signs gets opaque lines. Undefined when it gives no record. */
+  read?(segment: Segment, line: Line, time: LineTime | undefined, traffic: TrafficCounter): LineReading | undefined;
   /** Asks for the lines in this many bytes at the end of each chunk, marked or not. */
   tailBytes?: number;
 }
 
-/** What gives spans. These take several lines or none of their own, so the grouper reads them. */
-export const TRACE_KINDS: RecordKind[] = [traceBlocks, etcdRecords];
+/** These take several lines or none of their own, so the grouper reads them. */
+const BLOCK_KINDS = [traceBlocks, etcdRecords];
 
 /** The first and last lines of a log say how long it runs. */
 const datedLines: RecordKind = {
@@ -26,5 +36,30 @@ const datedLines: RecordKind = {
   read: (_segment, _line, time) => time && { kind: 'line' },
 };
 
-/** A line is of the first kind that reads it. Every marker costs a search of the whole log. */
-export const ALL_KINDS: RecordKind[] = [...TRACE_KINDS, webhookFailures, etcdWarnings, datedLines];
+// A line is of the first kind that reads it. Every marker costs a search of the whole log.
+
+/** What gives spans without joining. An audit event gives none, but must not pass for the lines that it quotes. */
+export const TRACE_KINDS: RecordKind[] = [
+  ...BLOCK_KINDS,
+  { ...auditEvents, markers: [], skim: undefined, read: undefined },
+];
+
+/** Those, and enough to say that joining would add something. An export shows what it is in its first lines. */
+export const HINT_KINDS: RecordKind[] = [
+  ...BLOCK_KINDS,
+  { ...auditEvents, markers: [] },
+  { ...httplogLines, markers: ['URI'] },
+  webhookFailures,
+  { ...serverStarts, markers: [] },
+];
+
+export const JOIN_KINDS: RecordKind[] = [
+  ...BLOCK_KINDS,
+  auditEvents,
+  httplogLines,
+  webhookFailures,
+  etcdWrites,
+  serverStarts,
+];
+
+export const ALL_KINDS: RecordKind[] = [...JOIN_KINDS, etcdWarnings, datedLines];

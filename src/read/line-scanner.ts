@@ -10,6 +10,8 @@ export interface LineStart extends Position {
 export interface LineSink {
   /** While this is false, only lines with a marker are decoded. */
   needsEveryLine(): boolean;
+  /** Sees a line with a marker, a character for each byte. True spares it from being decoded. */
+  skim(line: string): boolean;
   onLine(text: string, start: LineStart): void;
   /** Begins a line past the limit. What it returns takes all of that line's bytes. */
   onLongLine(head: string, start: LineStart): (bytes: Buffer, isLast: boolean) => void;
@@ -36,7 +38,7 @@ export class LineScanner {
 
   /** The lines in the last `tailBytes` of each chunk are decoded too, for a reader that wants to know how far a log runs. */
   constructor(markers: string[], sink: LineSink, tailBytes = 0) {
-    this.#markers = [...markers, WIDE_LINE_MARKER].map((text) => new Marker(text));
+    this.#markers = [...new Set([...markers, WIDE_LINE_MARKER])].map((text) => new Marker(text));
     this.#sink = sink;
     this.#tailBytes = tailBytes;
   }
@@ -85,7 +87,7 @@ export class LineScanner {
     }
     for (const marker of this.#markers) marker.reset();
     while (at < wholeEnd) {
-      if (!this.#sink.needsEveryLine()) at = this.#skipToMarkedLine(bytes, at, wholeEnd);
+      if (!this.#sink.needsEveryLine()) at = this.#skipToLineToRead(bytes, at, wholeEnd);
       if (at === wholeEnd) break;
       const end = bytes.indexOf('\n', at);
       if (end - at <= LIMITS.lineBytes) this.#sink.onLine(decode(chunk, at, end), this.#advanceTo(chunk, at));
@@ -108,6 +110,14 @@ export class LineScanner {
     this.#takeLongLine = undefined;
     if (takeLongLine) takeLongLine(Buffer.alloc(0), true);
     else if (line) this.#sink.onLine(decode(Buffer.concat(line.pieces), 0, line.length), line.start);
+  }
+
+  #skipToLineToRead(bytes: string, from: number, wholeEnd: number): number {
+    for (let at = this.#skipToMarkedLine(bytes, from, wholeEnd); ; this.#line++) {
+      const end = bytes.indexOf('\n', at);
+      if (at === wholeEnd || end >= wholeEnd - this.#tailBytes || !this.#sink.skim(bytes.slice(at, end))) return at;
+      at = this.#skipToMarkedLine(bytes, end + 1, wholeEnd);
+    }
   }
 
   #skipToMarkedLine(bytes: string, from: number, wholeEnd: number): number {

@@ -4,18 +4,18 @@ import type { LogRecord } from '../model/record.ts';
 import { PATIENCE_MS } from '../parse/draft.ts';
 import { Grouper } from '../parse/grouper.ts';
 import { type RecordKind, TRACE_KINDS } from '../parse/kinds.ts';
+import { TrafficCounter } from '../parse/requests/traffic.ts';
 import { needsOnlyNewline, type Segment } from '../parse/segments.ts';
 import { Dater } from '../timing/dater.ts';
 import type { Zone } from '../timing/zone.ts';
 import { Containers } from '../unwrap/containers/containers.ts';
 import { Unwrapper, WRAPPER_MARKERS } from '../unwrap/unwrapper.ts';
 import { compileSigns } from '../unwrap/wrapper.ts';
-import type { DropSettings } from './drop-fields.ts';
 import { LineScanner, type LineSink, type LineStart } from './line-scanner.ts';
-import { recordOfBlock, recordOfLine } from './records.ts';
+import { recordOfBlock, recordOfLine, recordOfTraffic } from './records.ts';
 import { Writers } from './writers.ts';
 
-export interface ParseSettings extends DropSettings {
+export interface ParseSettings {
   zone: Zone | undefined;
   onProblem: OnProblem;
   /** Default: only those that give spans. */
@@ -31,13 +31,16 @@ export class LogParser {
   readonly #unwrapper: Unwrapper;
   readonly #grouper: Grouper;
   readonly #dater: Dater;
+  readonly #traffic: TrafficCounter;
   #heldSince: LineStart | undefined;
   #quietSinceMs: number | undefined;
   #isQuiet = false;
 
   constructor(log: Log, settings: ParseSettings, onRecord: (record: LogRecord) => void) {
     const { zone, onProblem, kinds = TRACE_KINDS, writers = new Writers() } = settings;
-    const context = { ...settings, log, kinds, writers };
+    const traffic = new TrafficCounter((counts, endMs) => onRecord(recordOfTraffic(counts, endMs, log, this.cursor)));
+    const context = { log, kinds, writers, traffic };
+    this.#traffic = traffic;
     const signs = compileSigns(kinds);
     this.#dater = new Dater(zone, (block, timed) => onRecord(recordOfBlock(block, timed, context)), onProblem);
     const onOtherLine = (segment: Segment, line: Line): void => {
@@ -54,6 +57,7 @@ export class LogParser {
     const sink: LineSink = {
       needsEveryLine: () =>
         this.#grouper.needsEveryLine || this.#unwrapper.needsEveryLine || this.#containers.needsEveryLine,
+      skim: (line) => kinds.some(({ skim }) => skim?.(line, traffic)),
       onLine: (text, start) => this.#addLine(text, start),
       onLongLine: (head, start) => this.#containers.addLongLine(head, start),
     };
@@ -106,6 +110,7 @@ export class LogParser {
     this.#unwrapper.end();
     this.#grouper.end();
     this.#dater.end();
+    this.#traffic.flush();
   }
 
   get #isEmpty(): boolean {

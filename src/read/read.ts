@@ -4,14 +4,17 @@ import type { OpenedArchive } from '../sources/archives/open-archive.ts';
 import { readFile } from '../sources/read-file.ts';
 import type { Source } from '../sources/sources.ts';
 import { LogParser, type ParseSettings } from './log-parser.ts';
-import type { Selector } from './selector.ts';
 import { Writers } from './writers.ts';
 
 export interface ReadSettings extends ParseSettings {
-  selector: Selector;
+  keeps(record: LogRecord): boolean;
   /** Gives a live log's blocks when it goes quiet, and an empty list while it is. The result then depends on timing. */
   isPrompt?: boolean;
   onBytes?(count: number): void;
+  /** A live log has been read as far as it is written. */
+  onPause?(): void;
+  /** The records that follow are of many logs, one after the other. */
+  onArchive?(): void;
   /** Ends a live log as if its writer had, once what it has already written is read. */
   signal?: AbortSignal;
 }
@@ -30,6 +33,7 @@ export async function* readSources(sources: Source[], given: ReadSettings): Asyn
     const archives: OpenedArchive[] = [];
     try {
       yield* readLog(source, settings, (archive) => archives.push(archive));
+      if (archives.length > 0) settings.onArchive?.();
       for (const archive of archives) yield* readSources(sourcesInArchive(archive, settings.onProblem), settings);
     } finally {
       for (const archive of archives) await archive.close();
@@ -44,13 +48,16 @@ async function* readLog(
 ): AsyncGenerator<LogRecord[]> {
   const records: LogRecord[] = [];
   const parser = new LogParser(log, settings, (record) => {
-    if (settings.selector.keeps(record)) records.push(record);
+    if (settings.keeps(record)) records.push(record);
   });
   for (const file of files) {
     parser.beginFile(file.name);
     const chunks = readFile(file, onArchive, settings.onProblem);
     for await (const chunk of isLive ? withPauses(chunks, settings.signal) : chunks) {
-      if (chunk.length === 0 && isLive && settings.isPrompt) parser.expire(performance.now());
+      if (chunk.length === 0 && isLive && settings.isPrompt) {
+        parser.expire(performance.now());
+        settings.onPause?.();
+      }
       for (let at = 0; at < chunk.length; at += SLICE_BYTES) {
         parser.write(chunk.subarray(at, at + SLICE_BYTES));
         if (records.length >= LIST_LENGTH) yield records.splice(0);

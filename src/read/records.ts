@@ -1,24 +1,26 @@
+import type { Position } from '../common/problem.ts';
 import { API_SERVER, meaningOf } from '../kubernetes/operations.ts';
 import { auditIdOf, isLongByDesign, requestOf } from '../kubernetes/requests.ts';
 import type { Line, Log } from '../model/line.ts';
-import type { LineTime, LogRecord } from '../model/record.ts';
+import type { LineTime, LogRecord, Traffic } from '../model/record.ts';
 import type { PrintedBlock, PrintedItem } from '../parse/block.ts';
 import type { RecordKind } from '../parse/kinds.ts';
+import type { TrafficCounter } from '../parse/requests/traffic.ts';
 import type { Segment } from '../parse/segments.ts';
 import { timeOfLine } from '../parse/stamps.ts';
+import { clockOfLine } from '../timing/line-clock.ts';
 import type { TimedBlock } from '../timing/time-block.ts';
-import { type DropSettings, dropFields } from './drop-fields.ts';
 import type { Writers } from './writers.ts';
 
 /** The log that records are made of. */
-export interface LogContext extends DropSettings {
+export interface LogContext {
   log: Log;
   writers: Writers;
   kinds: RecordKind[];
+  traffic: TrafficCounter;
 }
 
-export function recordOfBlock(block: PrintedBlock, timed: TimedBlock, context: LogContext): LogRecord {
-  const { log, writers } = context;
+export function recordOfBlock(block: PrintedBlock, timed: TimedBlock, { log, writers }: LogContext): LogRecord {
   const { root, start } = timed;
   const { number, dialect, incomplete, line } = block;
   const { origin, writer } = writers.of(line, log);
@@ -42,20 +44,28 @@ export function recordOfBlock(block: PrintedBlock, timed: TimedBlock, context: L
   };
   const program = request ? API_SERVER : meaningOf(root).program;
   origin.service ??= (dialect === 'etcd' ? 'etcd' : program) ?? log.fallbackService;
-  if (context.droppedFields.size > 0) dropFields(trace, context);
-  return { kind: 'trace', trace, writer, time: { lacks: 'nothing', ms: start.ms }, position };
+  return { kind: 'trace', trace, writer, origin, time: { lacks: 'nothing', ms: start.ms }, position };
 }
 
 /** Undefined for a line that is of none of the kinds. */
-export function recordOfLine(segment: Segment, line: Line, { log, writers, kinds }: LogContext): LogRecord | undefined {
+export function recordOfLine(segment: Segment, line: Line, context: LogContext): LogRecord | undefined {
+  const { log, writers, kinds, traffic } = context;
   const time = timeOfLine(segment.klog, line);
   for (const kind of kinds) {
-    const notice = kind.read?.(segment, line, time);
-    if (!notice) continue;
-    const identity = time && notice.kind !== 'line' ? identityOfLine(segment, line, time) : undefined;
-    return { ...notice, writer: writers.of(line, log).writer, time, position: line.position, identity };
+    const isOpaqueKind = kind.opaqueStart !== undefined;
+    const reading = isOpaqueKind === Boolean(line.isOpaque) && kind.read?.(segment, line, time, traffic);
+    if (!reading) continue;
+    const record = { time, position: line.position, ...writers.of(line, log), ...reading };
+    if (!time || line.isOpaque || reading.kind === 'line') return record;
+    return { identity: identityOfLine(segment, line, time), clock: clockOfLine(time, line), ...record };
   }
   return undefined;
+}
+
+export function recordOfTraffic(traffic: Traffic, firstEndMs: number, log: Log, position: Position): LogRecord {
+  const identity = `traffic|${firstEndMs}|${Object.values(traffic)}`;
+  const time = { lacks: 'nothing', ms: firstEndMs } as const;
+  return { kind: 'traffic', traffic, writer: log.name, origin: log.origin ?? {}, time, position, identity };
 }
 
 /** klog's microseconds tell its lines apart. A structured line has much of its text beside the message. */

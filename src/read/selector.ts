@@ -3,7 +3,7 @@ import type { LogRecord } from '../model/record.ts';
 import { durationMsOf, type Trace, type TraceNode, UNKNOWN_NAME } from '../model/trace.ts';
 import { RecentKeys } from './recent-keys.ts';
 
-/** Which blocks to keep. */
+/** Which blocks to keep, or when joining, which whole requests. */
 export interface Selection {
   /** Keeps the blocks that end at or after this. */
   since?: Date;
@@ -46,26 +46,30 @@ export class Selector {
   }
 
   keeps(record: LogRecord): boolean {
-    if (record.kind === 'trace') return this.#keepsBlock(record.trace);
-    return record.identity === undefined || this.#identities.add(record.identity);
+    return this.isNew(record) && (record.kind !== 'trace' || this.wants(record.trace));
   }
 
-  #keepsBlock(trace: Trace): boolean {
-    const { identity, number } = trace;
+  isNew(record: LogRecord): boolean {
+    if (record.kind !== 'trace') return record.identity === undefined || this.#identities.add(record.identity);
+    const { identity, number, start, root, incomplete } = record.trace;
     // Joining copies the names, which would otherwise keep their whole lines in memory.
-    const names = ['', ...namesBelow(trace.root), ''].join('\n');
-    const seen = { number, startMs: trace.start.ms, durationMs: durationMsOf(trace.root), names };
-    if (!this.#identities.add(identity) || (trace.incomplete && this.#isPartOfSeen(seen, trace.root))) {
-      this.repeated++;
-      return false;
-    }
-    if (!trace.incomplete) this.#rememberWhole(seen);
+    const names = ['', ...namesBelow(root), ''].join('\n');
+    const seen = { number, startMs: start.ms, durationMs: durationMsOf(root), names };
+    const isRepeat = !this.#identities.add(identity) || (incomplete && this.#isPartOfSeen(seen, root));
+    if (isRepeat) this.repeated++;
+    else if (!incomplete) this.#rememberWhole(seen);
+    return !isRepeat;
+  }
+
+  /** `count` is how many blocks go with this trace, if it is a request's lead. */
+  wants({ start, root }: Trace, count = 1): boolean {
     const { since, until, minDurationMs = 0 } = this.#selection;
+    const durationMs = durationMsOf(root);
     const isWanted =
-      seen.durationMs >= minDurationMs &&
-      (!since || seen.startMs + seen.durationMs >= since.getTime()) &&
-      (!until || seen.startMs <= until.getTime());
-    if (!isWanted) this.filtered++;
+      durationMs >= minDurationMs &&
+      (!since || start.ms + durationMs >= since.getTime()) &&
+      (!until || start.ms <= until.getTime());
+    if (!isWanted) this.filtered += count;
     return isWanted;
   }
 

@@ -1,7 +1,8 @@
 import { hash } from 'node:crypto';
-import { counted } from '../common/text.ts';
+import { sum } from '../common/collections.ts';
+import { formatCount } from '../common/text.ts';
 import type { Findings } from '../diagnose/findings.ts';
-import { blocksOf, type Request } from '../model/request.ts';
+import { failureOf, type Request, tracesIn } from '../model/request.ts';
 import type { PageData, PageRequest } from './page/data.ts';
 import { caveatsOf, headingsOf, tabulate } from './tables.ts';
 import { toWaterfall } from './waterfall.ts';
@@ -41,9 +42,12 @@ function pageData(findings: Findings, slowest: Request[]): PageData {
   for (const request of slowest) {
     if (keptBlocks >= MOST_PAGE_BLOCKS) break;
     const { writer, longRunning } = request.lead;
-    requests.push({ ...toWaterfall(request), server: writer, isLongByDesign: longRunning || undefined });
-    keptBlocks += blocksOf(request).length;
+    const hasFailed = failureOf(request) !== undefined || undefined;
+    requests.push({ ...toWaterfall(request), server: writer, isLongByDesign: longRunning || undefined, hasFailed });
+    keptBlocks += tracesIn(request).length;
   }
+  const total = blocks + sum(servers, ({ requests: whole = 0 }) => whole);
+  const what = total > blocks ? 'blocks and requests' : 'blocks';
   const firstStart = Date.parse(servers[0]?.start ?? '') || 0;
   return {
     servers: headingsOf(servers),
@@ -58,8 +62,8 @@ function pageData(findings: Findings, slowest: Request[]): PageData {
     stalls: stalls.map(({ start, durationMs, server }) => ({ start: Date.parse(start), durationMs, server })),
     requests,
     omission:
-      keptBlocks < blocks
-        ? `This page keeps the slowest ${counted(keptBlocks, 'block')} of ${counted(blocks, 'block')}. The findings cover them all.`
+      keptBlocks < total
+        ? `This page keeps the slowest ${formatCount(keptBlocks)} ${what} of ${formatCount(total)} ${what}. The findings cover them all.`
         : undefined,
   };
 }

@@ -7,8 +7,7 @@ import { formatClock, formatDate, formatRange, formatShare, listCounts } from '.
 import { basisOf } from '../diagnose/verdict.ts';
 import type { Row, Table } from './page/data.ts';
 
-const BLIND_SPOTS =
-  'Not in the log: anything under its threshold (500ms for requests), and queueing before the handler.';
+const BELOW_THRESHOLD = 'Not in the log: anything under its threshold (500ms for requests)';
 
 /** The findings as words, the same for the terminal and the page.  */
 export function tabulate(findings: Findings, mostRows: (id: string) => number): Table[] {
@@ -60,21 +59,23 @@ export function tabulate(findings: Findings, mostRows: (id: string) => number): 
 /** A line for each server, all on the first one's clock. */
 export function headingsOf(servers: Findings['servers']): string[] {
   const offsetMs = servers[0]?.offsetMs ?? 0;
-  return servers.map(({ name, service, version, blocks, start, end, zoneAssumed }) => {
+  return servers.map(({ name, service, version, blocks, requests, start, end, zoneAssumed }) => {
     const program = [service, version].filter(Boolean).join(' ');
     const zone = [(!zoneAssumed || offsetMs !== 0) && formatZone(offsetMs), zoneAssumed && '(zone assumed UTC)'];
     const when = [formatRange(start, end, offsetMs), ...zone].filter(Boolean).join(' ');
-    return [name, program, counted(blocks, 'block'), when].filter(Boolean).join('  ');
+    const counts = [blocks > 0 && counted(blocks, 'block'), requests && counted(requests, 'slow request')];
+    return [name, program, counts.filter(Boolean).join(', '), when].filter(Boolean).join('  ');
   });
 }
 
-export function caveatsOf({ longRunning, incomplete, filtered, unusedLines }: Findings): string[] {
+export function caveatsOf({ longRunning, incomplete, filtered, unusedLines, servers }: Findings): string[] {
+  const hasWholeRequests = servers.some(({ requests }) => requests);
   return [
     longRunning > 0 && `${counted(longRunning, 'block')} of watches and streams left out.`,
     incomplete > 0 && `${counted(incomplete, 'block')} incomplete.`,
     filtered > 0 && `${counted(filtered, 'block')} filtered out.`,
     unusedLines > 0 && `${counted(unusedLines, 'Trace line')} could not be used.`,
-    BLIND_SPOTS,
+    `${BELOW_THRESHOLD}${hasWholeRequests ? '' : ', and queueing before the handler'}.`,
   ].filter((caveat) => caveat !== false);
 }
 

@@ -1,7 +1,7 @@
 import { UsageError } from '../common/errors.ts';
-import { blocksOf, type Request } from '../model/request.ts';
+import { type Request, tracesIn } from '../model/request.ts';
 import type { Trace } from '../model/trace.ts';
-import { idsOf } from '../spans/ids.ts';
+import { idsOf, traceIdOf } from '../spans/ids.ts';
 
 const MOST_DRAWN = 50;
 
@@ -9,17 +9,19 @@ const MOST_DRAWN = 50;
 export class TraceFinder {
   matchCount = 0;
   readonly requests: Request[] = [];
-  readonly #isMatch: (trace: Trace) => boolean;
+  readonly #isMatch: (trace: Trace, request: Request) => boolean;
 
   constructor(given: string) {
     const bare = given.replace(/^trace\[(\d+)\]:?$/i, '$1');
     const id = bare.replaceAll('-', '').toLowerCase();
     if (/^\d{1,20}$/.test(id)) this.#isMatch = ({ number }) => number === id;
-    else if (/^[\da-f]{32}$/.test(id)) this.#isMatch = (trace) => idsOf(trace).traceId === id;
+    else if (/^[\da-f]{32}$/.test(id))
+      this.#isMatch = (trace, request) => idsOf(trace).traceId === id || traceIdOf(request) === id;
     else throw new UsageError(`--trace is "${given}". Give the number in Trace[...], an audit-id or a trace id.`);
   }
 
   add(request: Request): void {
-    if (blocksOf(request).some(this.#isMatch) && ++this.matchCount <= MOST_DRAWN) this.requests.push(request);
+    const isMatch = tracesIn(request).some((trace) => this.#isMatch(trace, request));
+    if (isMatch && ++this.matchCount <= MOST_DRAWN) this.requests.push(request);
   }
 }

@@ -17,7 +17,7 @@ export function renderWaterfall(waterfall: Waterfall, offsetMs: number, width: n
 
   const lines = [
     printable(`${name}  ${formatMs(durationMs)}  ${when}${incomplete ? '  (incomplete: lines are missing)' : ''}`),
-    printable(`Trace[${number}]  ${place}  trace id ${traceId}`),
+    printable(`${number && `Trace[${number}]  `}${place}  trace id ${traceId}`),
     ...wrap((bars[0]?.fields ?? []).map(([key, value]) => `${key}=${shorten(value, 200)}`).join('  '), width, ''),
     '',
     `${'SPAN'.padEnd(nameWidth)}  ${'START'.padStart(7)}  ${'TOOK'.padStart(7)}`,
@@ -27,7 +27,8 @@ export function renderWaterfall(waterfall: Waterfall, offsetMs: number, width: n
       const row = `${names[index]?.padEnd(nameWidth)}  ${numbers}  |${draw(bar, durationMs, barWidth)}|`;
       // A block repeats the error of its step.
       const isEchoed =
-        bar.kind === 'block' && bars.some(({ depth, error }) => depth > bar.depth && error === bar.error);
+        (bar.kind === 'block' || bar.kind === 'request') &&
+        bars.some(({ depth, error }) => depth > bar.depth && error === bar.error);
       return bar.error && !isEchoed ? [row, ...wrap(`    error: ${bar.error}`, width, '      ')] : row;
     }),
   ];

@@ -1,25 +1,33 @@
+import { groupBy } from '../common/collections.ts';
 import { placeOf } from '../common/problem.ts';
 import { shorten } from '../common/text.ts';
 import { NANOS_PER_MILLI, roundMs } from '../common/time.ts';
 import { clientOf, labelOf } from '../diagnose/describe.ts';
-import { blocksOf, type Request } from '../model/request.ts';
+import { handlerOf, type Request, tracesIn } from '../model/request.ts';
 import { durationMsOf, endMsOf, startMsOf, type Trace, type TraceNode } from '../model/trace.ts';
-import { idsOf } from '../spans/ids.ts';
+import { traceIdOf } from '../spans/ids.ts';
 import { spanNameOf } from '../spans/names.ts';
 import type { Bar, Waterfall } from './page/data.ts';
 
 const LONGEST_VALUE = 2000;
 
-/** Lays out a request's blocks on one axis, with its parts inside its lead. */
+/** Lays out a request's traces on one axis, each part below the span that ran it. */
 export function toWaterfall(request: Request): Waterfall {
   const { lead } = request;
-  const blocks = blocksOf(request);
-  const parts = request.parts.toSorted((a, b) => startMsOf(a) - startMsOf(b));
-  const start = blocks.reduce((earliest, block) => Math.min(earliest, startMsOf(block)), Infinity);
-  const end = blocks.reduce((latest, block) => Math.max(latest, endMsOf(block)), 0);
+  const handler = handlerOf(request);
+  const traces = tracesIn(request);
+  const partsBelow = groupBy(
+    request.parts.toSorted((a, b) => startMsOf(a.trace) - startMsOf(b.trace)),
+    ({ parent }) => parent,
+  );
+  const start = traces.reduce((earliest, trace) => Math.min(earliest, startMsOf(trace)), Infinity);
+  const end = traces.reduce((latest, trace) => Math.max(latest, endMsOf(trace)), 0);
+  // A bar has no service, and `range` alone would not say whose it is.
+  const nameOf = (node: TraceNode, trace: Trace): string =>
+    (trace.dialect === 'etcd' && node === trace.root && trace !== lead ? 'etcd: ' : '') + spanNameOf(node, trace);
   const barsOf = (node: TraceNode, trace: Trace, depth: number): Bar[] => [
     {
-      name: shorten(spanNameOf(node, trace), LONGEST_VALUE),
+      name: shorten(nameOf(node, trace), LONGEST_VALUE),
       kind: node.kind,
       depth,
       offsetMs: roundMs(startMsOf(trace) - start + node.start / NANOS_PER_MILLI),
@@ -29,16 +37,17 @@ export function toWaterfall(request: Request): Waterfall {
       fields: [...node.fields].flatMap(([key, value]) => (value ? [[key, shorten(value, LONGEST_VALUE)]] : [])),
     },
     ...node.children.flatMap((child) => barsOf(child, trace, depth + 1)),
+    ...(partsBelow.get(node) ?? []).flatMap((part) => barsOf(part.trace.root, part.trace, depth + 1)),
   ];
   return {
-    name: labelOf(lead),
-    client: clientOf(lead),
+    name: labelOf(handler),
+    client: clientOf(handler),
     start,
     durationMs: roundMs(end - start),
-    number: lead.number,
-    traceId: idsOf(lead).traceId,
-    place: placeOf(lead.position),
-    incomplete: blocks.some(({ incomplete }) => incomplete) || undefined,
-    bars: [...barsOf(lead.root, lead, 0), ...parts.flatMap((part) => barsOf(part.root, part, 1))],
+    number: handler.number,
+    traceId: traceIdOf(request),
+    place: placeOf(handler.position),
+    incomplete: traces.some(({ incomplete }) => incomplete) || undefined,
+    bars: barsOf(lead.root, lead, 0),
   };
 }

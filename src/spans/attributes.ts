@@ -4,10 +4,15 @@ import type { Trace, TraceNode } from '../model/trace.ts';
 const INTEGER_FIELDS = new Set(['len', 'count', 'size', 'limit']);
 // Longer numbers would lose digits in JSON.
 const INTEGER = /^-?\d{1,15}$/;
+/** The fields of a whole request that go by OpenTelemetry's names, and those that are numbers. */
+const REQUEST_NAMES = new Map(Object.entries({ user: 'user.name', status: 'http.response.status_code' }));
+const REQUEST_NUMBER = /^status$|_ms$/;
 
 /** Whether we make an attribute of this name, which no log prints. */
 export function isDerivedAttribute(name: string): boolean {
-  return /^(?:klogtrace\.|(?:http\.request\.method|url\.path|user_agent\.original|client\.address)$)/.test(name);
+  return /^(?:klogtrace\.|(?:http\.request\.method|url\.path|user_agent\.original|client\.address|user\.name|http\.response\.status_code)$)/.test(
+    name,
+  );
 }
 
 export function attributesOf(node: TraceNode, trace: Trace): Attributes {
@@ -16,9 +21,11 @@ export function attributesOf(node: TraceNode, trace: Trace): Attributes {
     if (value === '') continue;
     // A field must pass neither for one of our own marks nor for the object's prototype.
     const name = key === '__proto__' || key.startsWith('klogtrace.') ? `field.${key}` : key;
-    attributes[name] = INTEGER_FIELDS.has(key) && INTEGER.test(value) ? Number(value) : value;
+    if (node.kind === 'request')
+      attributes[REQUEST_NAMES.get(key) ?? name] = REQUEST_NUMBER.test(key) ? Number(value) : value;
+    else attributes[name] = INTEGER_FIELDS.has(key) && INTEGER.test(value) ? Number(value) : value;
   }
-  if (node.kind === 'block' && trace.request) {
+  if (node === trace.root && trace.request) {
     const { method, path } = trace.request;
     const userAgent = node.fields.get('user-agent');
     const client = node.fields.get('client');

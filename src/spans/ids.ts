@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto';
+import type { Request } from '../model/request.ts';
 import type { Trace } from '../model/trace.ts';
 
 export interface BlockIds {
@@ -19,4 +20,9 @@ export function idsOf({ identity, auditId }: Pick<Trace, 'identity' | 'auditId'>
     traceId: shared ?? digest.slice(0, 32),
     spanId: (place) => high + ((low + place) & 0xfffffff).toString(16).padStart(7, '0'),
   };
+}
+
+/** All of a request's spans have it. */
+export function traceIdOf({ lead: { identity }, auditId }: Request, shiftMs = 0): string {
+  return idsOf({ identity, auditId }, shiftMs).traceId;
 }

@@ -1,11 +1,14 @@
 import { meaningOf } from '../kubernetes/operations.ts';
+import { parseApiPath } from '../kubernetes/requests.ts';
 import type { Trace, TraceNode } from '../model/trace.ts';
 
 /** The printed name, and what it acted on where the name alone does not say. */
 export function spanNameOf({ kind, name, fields }: TraceNode, { request }: Trace): string {
   if (kind === 'step') return name;
   let target: string | undefined;
-  if (kind === 'block' && request) target = name.includes('/') ? undefined : request.resource;
+  if (kind === 'request')
+    target = request?.resource ?? (parseApiPath(request?.path).resource ? undefined : request?.path);
+  else if (kind === 'block' && request) target = name.includes('/') ? undefined : request.resource;
   else if (meaningOf({ kind, name }).role === 'webhook') target = fields.get('webhook');
   return target ? `${name} ${target}` : name;
 }

@@ -2,9 +2,10 @@ import { type HrTime, type SpanContext, SpanKind, SpanStatusCode, TraceFlags } f
 import type { ReadableSpan } from '@opentelemetry/sdk-trace-base';
 import { NANOS_PER_MILLI, SECOND_MS } from '../common/time.ts';
 import { isRemoteCall, meaningOf } from '../kubernetes/operations.ts';
+import type { Part, Request } from '../model/request.ts';
 import type { Trace, TraceNode } from '../model/trace.ts';
 import { attributesOf } from './attributes.ts';
-import { idsOf } from './ids.ts';
+import { type BlockIds, idsOf } from './ids.ts';
 import { spanNameOf } from './names.ts';
 import { createResources } from './resource.ts';
 
@@ -17,7 +18,7 @@ export interface SpanSettings {
   dropped?: ReadonlySet<string>;
 }
 
-export type ToSpans = (trace: Trace) => ReadableSpan[];
+export type ToSpans = (request: Request) => ReadableSpan[];
 
 const NANOS_PER_SECOND = 1e9;
 // Without a version, so that a span sent again after an upgrade is still identical.
@@ -25,51 +26,70 @@ const SCOPE = { name: 'klogtrace' };
 const UNSET = { code: SpanStatusCode.UNSET };
 const NONE: never[] = [];
 
+interface Parent {
+  context: SpanContext;
+  trace: Trace;
+}
+
 /** Spans are plain objects for the exporters. The SDK's Tracer would sample, cap and drop them. */
 export function createToSpans({ resource: overrides = {}, shiftMs = 0, dropped }: SpanSettings): ToSpans {
   const resourceOf = createResources(overrides);
-  return (trace) => {
-    const { traceId, spanId } = idsOf(trace, shiftMs);
-    const resource = resourceOf(trace.origin);
-    const startMs = trace.start.ms + shiftMs;
-    const seconds = Math.floor(startMs / SECOND_MS);
-    const nanos = (startMs % SECOND_MS) * NANOS_PER_MILLI + trace.start.nanos;
-    const spans: ReadableSpan[] = [];
 
-    function add(node: TraceNode, parent: SpanContext | undefined): void {
-      const context: SpanContext = { traceId, spanId: spanId(spans.length), traceFlags: TraceFlags.SAMPLED };
-      const attributes = attributesOf(node, trace);
-      if (shiftMs) attributes['klogtrace.shift_ms'] = shiftMs;
-      for (const key of dropped ?? NONE) delete attributes[key];
-      spans.push({
-        name: spanNameOf(node, trace),
-        kind: kindOf(node, trace),
-        spanContext: () => context,
-        parentSpanContext: parent,
-        startTime: hrTime(seconds, nanos + node.start),
-        endTime: hrTime(seconds, nanos + node.end),
-        duration: hrTime(0, node.end - node.start),
-        status: node.error === undefined ? UNSET : { code: SpanStatusCode.ERROR, message: node.error || undefined },
-        attributes,
-        resource,
-        instrumentationScope: SCOPE,
-        ended: true,
-        links: NONE,
-        events: NONE,
-        droppedAttributesCount: 0,
-        droppedEventsCount: 0,
-        droppedLinksCount: 0,
-      });
-      for (const child of node.children) add(child, context);
+  return ({ lead, parts, auditId }) => {
+    const spans: ReadableSpan[] = [];
+    const parents = new Map<TraceNode, Parent>();
+    const leadIds = idsOf({ identity: lead.identity, auditId }, shiftMs);
+    const { traceId } = leadIds;
+
+    function addTrace(trace: Trace, { spanId }: BlockIds, part?: Part): void {
+      const resource = resourceOf(trace.origin);
+      const startMs = trace.start.ms + shiftMs;
+      const seconds = Math.floor(startMs / SECOND_MS);
+      const nanos = (startMs % SECOND_MS) * NANOS_PER_MILLI + trace.start.nanos;
+      const caller = part && parents.get(part.parent);
+      const firstPlace = spans.length;
+
+      function add(node: TraceNode, parent: SpanContext | undefined): void {
+        const context = { traceId, spanId: spanId(spans.length - firstPlace), traceFlags: TraceFlags.SAMPLED };
+        const attributes = attributesOf(node, trace);
+        if (part && node === trace.root) attributes['klogtrace.joined_by'] = part.joinedBy;
+        if (shiftMs) attributes['klogtrace.shift_ms'] = shiftMs;
+        for (const key of dropped ?? NONE) delete attributes[key];
+        if (parts.length > 0) parents.set(node, { context, trace });
+        spans.push({
+          name: spanNameOf(node, trace),
+          kind: kindOf(node, trace, caller?.trace),
+          spanContext: () => context,
+          parentSpanContext: parent,
+          startTime: hrTime(seconds, nanos + node.start),
+          endTime: hrTime(seconds, nanos + node.end),
+          duration: hrTime(0, node.end - node.start),
+          status: node.error === undefined ? UNSET : { code: SpanStatusCode.ERROR, message: node.error || undefined },
+          attributes,
+          resource,
+          instrumentationScope: SCOPE,
+          ended: true,
+          links: NONE,
+          events: NONE,
+          droppedAttributesCount: 0,
+          droppedEventsCount: 0,
+          droppedLinksCount: 0,
+        });
+        for (const child of node.children) add(child, context);
+      }
+      add(trace.root, caller?.context);
     }
 
-    add(trace.root, undefined);
+    addTrace(lead, leadIds);
+    for (const part of parts) addTrace(part.trace, idsOf(part.trace, shiftMs), part);
     return spans;
   };
 }
 
-function kindOf(node: TraceNode, { request }: Trace): SpanKind {
-  if (node.kind === 'block' && request) return SpanKind.SERVER;
+/** A server has one SERVER span for a request: the outermost that it logged. */
+function kindOf(node: TraceNode, { root, request, writer, dialect }: Trace, caller: Trace | undefined): SpanKind {
+  const isServed = dialect === 'etcd' ? caller !== undefined : request !== undefined && caller?.writer !== writer;
+  if (node === root && isServed) return SpanKind.SERVER;
   return isRemoteCall(meaningOf(node)) ? SpanKind.CLIENT : SpanKind.INTERNAL;
 }
 

@@ -1,13 +1,14 @@
 import { DAY_MS, modulo, NANOS_PER_MILLI, SECOND_MS } from '../common/time.ts';
-import { type Trace, type TraceNode, UNKNOWN_NAME } from '../model/trace.ts';
+import { meaningOf } from '../kubernetes/operations.ts';
+import { type BlockNode, type BlockTrace, UNKNOWN_NAME } from '../model/trace.ts';
 import type { PrintedBlock } from '../parse/block.ts';
 import { instantsOf } from '../parse/stamps.ts';
 import { type Anchor, anchorBlock } from './anchor.ts';
 import { placeItems } from './clocks.ts';
-import { buildNodes, errorOf } from './tree.ts';
+import { buildNodes, errorOf, markEstimated, unrecoveredWrite } from './tree.ts';
 import { offsetShownBy, type Zone } from './zone.ts';
 
-export type TimedBlock = Pick<Trace, 'start' | 'offsetMs' | 'zone' | 'root'>;
+export type TimedBlock = Pick<BlockTrace, 'start' | 'offsetMs' | 'zone' | 'root'>;
 
 /** A runtime stamps a line at once, and an export may round that to seconds. */
 const PROMPT_STAMP_MS = 5 * SECOND_MS;
@@ -29,7 +30,7 @@ export function timeBlock(
 
   const startMs = modulo(start.ms, DAY_MS) + start.nanos / NANOS_PER_MILLI;
   const children = buildNodes(placeItems(block, { startMs, durationMs: duration / NANOS_PER_MILLI }), 0, duration);
-  const root: TraceNode = {
+  const root: BlockNode = {
     kind: 'block',
     name: block.name || UNKNOWN_NAME,
     fields: block.fields,
@@ -39,12 +40,13 @@ export function timeBlock(
     error: errorOf(block.fields) ?? children.find(({ kind, error }) => kind === 'step' && error)?.error,
     children,
   };
+  if (meaningOf(root).role === 'handler') root.error ??= unrecoveredWrite([root]);
   // Steps without clocks of their own are no surer than the start they are counted from.
   if (isGuess || (!block.start && block.dialect !== 'modern')) markEstimated(root);
   return { start: { ms: start.ms - offsetMs, nanos: start.nanos }, offsetMs, zone: source, root };
 }
 
-type Offset = Pick<Trace, 'offsetMs' | 'zone'> & { isGuess?: boolean };
+type Offset = Pick<BlockTrace, 'offsetMs' | 'zone'> & { isGuess?: boolean };
 
 function findOffset(block: PrintedBlock, { start, duration }: Anchor, zone: Zone | undefined): Offset {
   if (start.offsetMs !== undefined) return { offsetMs: start.offsetMs, zone: 'printed' };
@@ -60,9 +62,4 @@ function findOffset(block: PrintedBlock, { start, duration }: Anchor, zone: Zone
   // A CI job that prints an old log stamps it too, and then some blocks are a zone away by chance.
   const isPrompt = instants.some((instant) => Math.abs(endClockMs - shown - instant) <= PROMPT_STAMP_MS);
   return { offsetMs: shown, zone: 'wrapper', isGuess: shown !== 0 && !isPrompt };
-}
-
-function markEstimated(node: TraceNode): void {
-  node.estimated = true;
-  node.children.forEach(markEstimated);
 }

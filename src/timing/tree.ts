@@ -1,6 +1,6 @@
 import { clamp, NANOS_PER_MILLI } from '../common/time.ts';
 import { type Fields, meaningOf } from '../kubernetes/operations.ts';
-import type { TraceNode } from '../model/trace.ts';
+import { type BlockNode, nodesOf, type TraceNode } from '../model/trace.ts';
 import { type Placed, SLACK_MS } from './clocks.ts';
 
 /** Keeps the search for a bound linear in a block of thousands of items. Real blocks have a few dozen. */
@@ -8,7 +8,7 @@ const MOST_SIBLINGS_AHEAD = 200;
 const SLACK_NS = SLACK_MS * NANOS_PER_MILLI;
 
 /** Gives each item its start and end, inside a parent that runs from `from` to `to`. */
-export function buildNodes(siblings: Placed[], from: number, to: number): TraceNode[] {
+export function buildNodes(siblings: Placed[], from: number, to: number): BlockNode[] {
   return siblings.map((placed, index) => {
     const { kind, name, fields } = placed.item;
     const extent = kind === 'step' ? stepExtent(placed) : nestedExtent(siblings, index, placed, to);
@@ -24,6 +24,16 @@ export function buildNodes(siblings: Placed[], from: number, to: number): TraceN
 export function errorOf(fields: Fields): string | undefined {
   if (fields.size === 0) return undefined;
   return [fields.get('err'), fields.get('error')].find((text) => text && text !== '<nil>');
+}
+
+/** The error of a transaction that failed with no later success, which fails its request. `roots` are in order of time. */
+export function unrecoveredWrite(roots: TraceNode[]): string | undefined {
+  const last = roots.flatMap((root) => nodesOf(root)).findLast((node) => meaningOf(node).stores !== undefined);
+  return last && meaningOf(last).stores === false ? (last.error ?? last.name) : undefined;
+}
+
+export function markEstimated(root: TraceNode): void {
+  for (const node of nodesOf(root)) node.estimated = true;
 }
 
 type Extent = Pick<TraceNode, 'start' | 'end' | 'estimated'>;

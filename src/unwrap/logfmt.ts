@@ -29,7 +29,7 @@ export const labelsWrapper: Wrapper = {
   },
 };
 
-function readPairs(text: string, from: number): { record: JsonObject; end: number } {
+export function readPairs(text: string, from: number): { record: JsonObject; end: number } {
   const pairs: [string, string][] = [];
   let end = from;
   for (;;) {

@@ -32,9 +32,11 @@ for (const [role, keys] of Object.entries(KEYS) as [Role, string][]) {
 /** No shipper's key is longer. */
 const LONGEST_PATH = 200;
 /** The lowest wins. A known key's rank is its place in KEYS. */
-const RANK = { mention: -1000, unknownKey: 50, empty: 100 };
+const RANK = { opaque: -2000, mention: -1000, unknownKey: 50, empty: 100 };
 const DEEPEST_LEVEL = 4;
 const DOCKER_PIECE_BYTES = 16_384;
+/** Where GKE and Fluent Bit say where a record is from. */
+const SHIPPERS_OBJECTS = ['resource', 'kubernetes'];
 // kube-apiserver-0a1b2c3d
 const STREAM_SUFFIX = /-[\da-f]{8,32}$/;
 
@@ -50,7 +52,7 @@ interface Found {
 /** Reads a record of any shipper by what its keys are called, at any depth. Undefined when it has no message. */
 export function contentOfRecord(record: JsonObject, signs: Signs): Content | undefined {
   const found = new Map<Role, Found>();
-  collect(record, '', 0, found, signs);
+  collect(signs.isOpaqueRecord(record) ? asShipped(record) : record, '', 0, found, signs);
   const message = found.get('message');
   if (!message) return undefined;
   const get = (role: Role): string | undefined => found.get(role)?.value;
@@ -77,7 +79,14 @@ export function contentOfRecord(record: JsonObject, signs: Signs): Content | und
     caller: get('caller'),
     isPartial: get('partial') === 'P' || isDockerPiece(record),
     record: message.holder,
+    isOpaque: message.rank === RANK.opaque,
   };
+}
+
+/** Sets an opaque record apart from what a shipper has added to it, whose keys alone say who wrote it. */
+function asShipped(record: JsonObject): JsonObject {
+  const added = Object.entries(record).filter(([key]) => isKnownKey(key) || SHIPPERS_OBJECTS.includes(key));
+  return { shipper: Object.fromEntries(added), record };
 }
 
 export function isKnownKey(key: string): boolean {
@@ -93,10 +102,8 @@ function isDockerPiece({ log, stream, _p, logtag }: JsonObject): boolean {
 function collect(holder: JsonObject, holderKey: string, level: number, found: Map<Role, Found>, signs: Signs): void {
   for (const key of Object.keys(holder)) {
     const raw = holder[key];
-    if (isObject(raw)) {
-      if (level < DEEPEST_LEVEL) collect(raw, key, level + 1, found, signs);
-      continue;
-    }
+    if (signs.isOpaqueRecord(raw)) found.set('message', { value: '', rank: RANK.opaque, holder: raw });
+    else if (isObject(raw) && level < DEEPEST_LEVEL) collect(raw, key, level + 1, found, signs);
     const value = textOf(raw);
     if (value === undefined) continue;
     const path = holderKey === '' ? key : `${holderKey}.${key}`;

@@ -19,6 +19,12 @@ export const WRAPPER_MARKERS = [' P ', '"P"', ...BANNER_MARKERS];
 const LINE_BREAK = /\r{0,2}\n|\r/;
 const DEEPEST_LAYER = 16;
 
+/** What is left of an opaque record, or stands behind an unknown prefix, is kept from the wrappers of last resort. */
+const opaquePartWrapper: Wrapper = {
+  name: 'opaque',
+  open: (text, signs) => (signs.opaquePart.test(text) ? { text, isOpaque: true, isCut: true } : undefined),
+};
+
 interface PartialLine {
   first: Line;
   pieces: string[];
@@ -35,6 +41,7 @@ export class Unwrapper {
     labelsWrapper,
     logfmtWrapper,
     createSternWrapper(),
+    opaquePartWrapper,
     embeddedJsonWrapper,
     quotedWrapper,
   ];
@@ -81,13 +88,14 @@ export class Unwrapper {
   }
 
   #unwrap(line: Line, depth: number): void {
-    line.text = withoutCopyMarks(line.text, this.signs);
+    if (!this.signs.opaqueStart.test(line.text)) line.text = withoutCopyMarks(line.text, this.signs);
     const section = this.#section;
-    if (section?.wrappers === line.wrappers && section.stream === line.stream) {
+    if (section?.wrappers === line.wrappers && !line.content?.isOpaque && section.stream === line.stream) {
       this.#enter(line, SECTION, { ...section.naming, text: line.text }, depth);
       return;
     }
-    if (depth < DEEPEST_LAYER && !this.#isBare(line.text)) {
+    line.isOpaque = line.content?.isOpaque || this.signs.opaqueStart.test(line.text);
+    if (!line.isOpaque && depth < DEEPEST_LAYER && !this.#isBare(line.text)) {
       for (const wrapper of this.#wrappers) {
         const opened = wrapper.after?.test(line.wrappers) === false ? undefined : wrapper.open(line.text, this.signs);
         if (!opened) continue;
@@ -96,7 +104,7 @@ export class Unwrapper {
         return;
       }
     }
-    const banner = readBanner(line);
+    const banner = line.isOpaque ? undefined : readBanner(line);
     if (banner) this.#section = banner === 'none' ? undefined : banner;
     // An END banner runs on from a last line that had no newline.
     if (!banner || !line.text.startsWith('==')) this.#wrapped.add(line);

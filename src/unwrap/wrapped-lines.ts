@@ -59,7 +59,9 @@ export class WrappedLines {
     this.flush();
     // The wrappers of last resort open what they can of a record that is not whole.
     const start = (line.content?.isCut && line.outer) || line;
-    if (this.#stopsShort(start.text))
+    // Parsing each of them would take longer than all else.
+    const isWholeEnough = line.isOpaque && start.text.endsWith('}');
+    if (!isWholeEnough && this.#stopsShort(start.text))
       this.#held = {
         start,
         last: start,

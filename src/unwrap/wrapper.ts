@@ -1,3 +1,4 @@
+import { isObject, type JsonObject } from '../common/json.ts';
 import type { Content } from '../model/line.ts';
 
 // I0702 08:15:04.243432       1 trace.go:236]
@@ -19,6 +20,15 @@ export interface SignPatterns {
   label: string;
   /** How a line ends when a screen has wrapped it inside that label. */
   brokenLabel: string;
+  /** For a record that may quote anything, so that nothing in it is a line: how its text usually begins. */
+  opaqueStart: string;
+  /** Text that any large part of such a record has, and a wrapper around it has only escaped. */
+  opaquePart: string;
+}
+
+export interface DeclaredSigns extends Partial<SignPatterns> {
+  /** Whether an object is such a record, or the beginning of one. */
+  isOpaqueRecord?(record: JsonObject): boolean;
 }
 
 /** All that unwrapping knows of what it looks for: enough to tell a record's text from the wrappers around it. */
@@ -34,10 +44,16 @@ export interface Signs {
   ownQuote: RegExp;
   /** Only CSV doubles a record's quotes. */
   doubledQuote: RegExp;
+  opaqueStart: RegExp;
+  opaquePart: RegExp;
+  isOpaqueRecord(value: unknown): value is JsonObject;
 }
 
-export function compileSigns(kinds: Partial<SignPatterns>[]): Signs {
-  const anyOf = (sign: keyof SignPatterns): string => `(?:${kinds.flatMap((kind) => kind[sign] ?? []).join('|')})`;
+const NEVER = '(?!)';
+
+export function compileSigns(kinds: DeclaredSigns[]): Signs {
+  const anyOf = (sign: keyof SignPatterns): string =>
+    `(?:${kinds.flatMap((kind) => kind[sign] ?? []).join('|') || NEVER})`;
   return {
     mention: new RegExp(anyOf('mention')),
     label: new RegExp(anyOf('label')),
@@ -46,5 +62,9 @@ export function compileSigns(kinds: Partial<SignPatterns>[]): Signs {
     brokenLabel: new RegExp(`${anyOf('brokenLabel')}$`),
     ownQuote: new RegExp(`${anyOf('label')}"$`),
     doubledQuote: new RegExp(String.raw`${anyOf('label')}""[^\s",]|[:,{]""${anyOf('mention')}`),
+    opaqueStart: new RegExp(`^${anyOf('opaqueStart')}`),
+    opaquePart: new RegExp(anyOf('opaquePart')),
+    isOpaqueRecord: (value): value is JsonObject =>
+      isObject(value) && kinds.some((kind) => kind.isOpaqueRecord?.(value)),
   };
 }

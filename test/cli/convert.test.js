@@ -14,7 +14,11 @@ test('a file and a pipe give the same bytes, in any zone of the reader', async (
   const fromFile = await call(['convert', EXAMPLE]);
   const fromPipe = await klogtrace(['convert', '-'], { input: readFileSync(EXAMPLE), env: { TZ: 'America/St_Johns' } });
   expect(fromFile.code).toBe(0);
-  expect(fromFile.stderr).toBe('klogtrace: 183 blocks, 762 spans; zone assumed UTC (set it with --timezone)\n');
+  expect(fromFile.stderr.split('\n')).toEqual([
+    'klogtrace: 183 blocks, 762 spans; zone assumed UTC (set it with --timezone)',
+    'klogtrace: --join would mark the webhook calls that failed',
+    '',
+  ]);
   expect(spansOfLines(fromFile.stdout)).toHaveLength(762);
   expect(fromPipe.stdout).toBe(fromFile.stdout);
 });

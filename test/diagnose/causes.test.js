@@ -40,7 +40,7 @@ test('each moment counts once, for the first cause that claims it, in whichever 
       expected[cause] ??= { measuredMs: 0, inferredMs: 0 };
       expected[cause][isInferred ? 'inferredMs' : 'measuredMs']++;
     }
-    const times = causesOf({ lead: blockOf('Update', own), parts: [blockOf('Other', apart)] });
+    const times = causesOf({ lead: blockOf('Update', own), parts: [{ trace: blockOf('Other', apart) }] });
     expect(Object.fromEntries([...times].filter(([, time]) => time.measuredMs + time.inferredMs > 0))).toEqual(
       expected,
     );

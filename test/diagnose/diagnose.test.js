@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { sum } from '../../src/common/collections.ts';
@@ -6,14 +7,14 @@ import { printBlock } from '../support/go-printer.js';
 import { at, findingsOf, klog, LONE, print, STALL } from '../support/incident.js';
 import { nested, request, step } from '../support/models.js';
 import { EXAMPLE, fixture, ROOT } from '../support/processes.js';
-import { joined, read } from '../support/read.js';
+import { joined } from '../support/read.js';
 
 const shareOf = ({ time }, name) => time.find((entry) => entry.name === name);
 
 /** The milliseconds of a request in which a step, a call or a read without steps was running, by sampling each. */
 function coveredMs({ lead, parts }) {
   const covered = new Set();
-  for (const { root, start } of [lead, ...parts]) {
+  for (const { root, start } of [lead, ...parts.map(({ trace }) => trace)]) {
     const visit = ({ kind, name, children, start: from, end }) => {
       const isLeafCall = children.length === 0 && /^(Get|List)| etcd3/.test(name);
       if (kind === 'step' || isLeafCall || /^Call |^(Get|List).* etcd3/.test(name)) {
@@ -247,7 +248,7 @@ test.each([
   expect(time[0].name).toBe(cause);
 
   // Counted another way: an operation is slow for as long as its lead, and explained wherever a step or call runs.
-  const requests = joined((await read({ paths: [fixture(name)] })).traces).filter(({ lead }) => !lead.longRunning);
+  const requests = (await joined(readFileSync(fixture(name), 'utf8'))).requests.filter(({ lead }) => !lead.longRunning);
   const slowMs = sum(requests, ({ lead }) => lead.root.end / 1e6);
   const unexplainedMs = shareOf({ time }, 'unexplained')?.ms ?? 0;
   expect(Math.abs(slowMs - sum(requests, coveredMs) - unexplainedMs)).toBeLessThan(0.001 * slowMs);

@@ -4,12 +4,13 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { diagnose } from '../../src/diagnose/diagnose.ts';
 import { LogSummary } from '../../src/diagnose/log-summary.ts';
-import { toOtlpJson } from '../../src/index.ts';
+import { readRequests, toOtlpJson, toSpans } from '../../src/index.ts';
 import { renderText } from '../../src/report/text.ts';
 import { asShownBy, DIALECTS, printEntry } from '../support/go-printer.js';
 import { chunkSizes, inChunks, modelsFor, SEED } from '../support/models.js';
 import { EXAMPLE, fixture } from '../support/processes.js';
 import { idOf, parse, read } from '../support/read.js';
+import { httplogLine, logsOf, served } from '../support/request-logs.js';
 import { WRAPPERS } from '../support/wrappers.js';
 
 const seconds = Number(process.env.FUZZ_SECONDS ?? 0);
@@ -55,7 +56,16 @@ function corpus() {
     }),
   );
   const real = [EXAMPLE, fixture('kube-apiserver-1.17.5.log'), fixture('kube-apiserver-1.20.3.log')];
-  return [...printed, ...real.map((path) => readFileSync(path).subarray(-12_000, -4000))].map((bytes) =>
+  const models = [
+    served(0, { waits: { queue: 300 }, webhookMs: 2000, fails: 'open' }),
+    served(1, { at: 500, verb: 'get' }),
+  ];
+  const mixed = [20, 22, 25, 28].map((minor) =>
+    Buffer.from(Object.values(logsOf(models, minor)).join('') + httplogLine(models[0]).text),
+  );
+  // As often as each dialect.
+  const joinable = Array(10).fill(mixed).flat();
+  return [...printed, ...joinable, ...real.map((path) => readFileSync(path).subarray(-12_000, -4000))].map((bytes) =>
     bytes.toString('latin1'),
   );
 }
@@ -73,14 +83,17 @@ const MUTATIONS = {
   wrap: (text, _at, to) => text.replace(new RegExp(`.{${20 + (to % 150)}}`, 'g'), '$&\n'),
 };
 
-function expectValid(spans) {
+/** A part that outlasts its request, as after a timeout, keeps its true times. */
+function expectValid(spans, mayOutlast = false) {
   const nanos = ([whole, part]) => BigInt(whole) * 1_000_000_000n + BigInt(part);
   const byId = new Map(spans.map((span) => [idOf(span), span]));
   expect(byId.size).toBe(spans.length);
   for (const span of spans) {
-    const parent = span.parentSpanContext
-      ? byId.get(`${span.spanContext().traceId}/${span.parentSpanContext.spanId}`)
-      : span;
+    const isPart = mayOutlast && 'klogtrace.joined_by' in span.attributes;
+    const parent =
+      span.parentSpanContext && !isPart
+        ? byId.get(`${span.spanContext().traceId}/${span.parentSpanContext.spanId}`)
+        : span;
     const times = [
       0n,
       nanos(parent.startTime),
@@ -122,9 +135,14 @@ test('no mutation of a log crashes the parser, gives an invalid span, or makes c
       );
       expect(toOtlpJson(chunked.spans)).toBe(toOtlpJson(whole.spans));
 
-      const summary = new LogSummary();
-      for (const trace of whole.traces) summary.add({ kind: 'trace', trace });
-      expect(renderText(diagnose(summary), 100)).not.toMatch(/NaN|undefined|[^\P{Cc}\n]/u);
+      const summary = new LogSummary({ period: { first: -Infinity, last: Infinity }, droppedFields: new Set() });
+      for await (const request of readRequests([bytes], { onProblem() {}, onNotice() {} })) {
+        expectValid(toSpans(request), request.parts.length > 0);
+        summary.addRequest(request);
+      }
+      expect(renderText(diagnose(summary, { filtered: 0, unusedLines: 0 }), 100)).not.toMatch(
+        /NaN|undefined|[^\P{Cc}\n]/u,
+      );
     },
   );
   const length = seconds > 0 ? { numRuns: Infinity, interruptAfterTimeLimit: seconds * 1000 } : { numRuns: 1500 };

@@ -5,9 +5,7 @@ import { klog, LONE } from '../support/incident.js';
 
 function recordsOf(text, kinds) {
   const records = [];
-  const parser = new LogParser({ name: 'a.log' }, { kinds, droppedFields: new Set() }, (record) =>
-    records.push(record),
-  );
+  const parser = new LogParser({ name: 'a.log' }, { kinds }, (record) => records.push(record));
   parser.beginFile('a.log');
   parser.write(Buffer.from(text));
   parser.end();

@@ -5,7 +5,7 @@ import { toWaterfall } from '../../src/report/waterfall.ts';
 import { renderWaterfall } from '../../src/report/waterfall-text.ts';
 import { at, findingsOf, LONE, print } from '../support/incident.js';
 import { nested, request, step } from '../support/models.js';
-import { joined, read } from '../support/read.js';
+import { joined } from '../support/read.js';
 
 const FAILED = print(
   at(0, 0, 900, 'a', { items: [nested('Create etcd3', 0, 300), step('failed', 300, 900, { err: 'no' })] }),
@@ -13,7 +13,7 @@ const FAILED = print(
 
 async function draw(id, log) {
   const finder = new TraceFinder(id);
-  for (const found of joined((await read(log)).traces)) finder.add(found);
+  for (const found of (await joined(log)).requests) finder.add(found);
   return finder.requests.map((found) => renderWaterfall(toWaterfall(found), 0, 120)).join('');
 }
 

@@ -1,8 +1,9 @@
-import { readTraces, toSpans } from '../../src/index.ts';
-import { Joiner } from '../../src/join/joiner.ts';
+import { join } from 'node:path';
+import { readRequests, readTraces, toSpans } from '../../src/index.ts';
 import { LogParser } from '../../src/read/log-parser.ts';
 import { Selector } from '../../src/read/selector.ts';
 import { parseZone } from '../../src/timing/zone.ts';
+import { scratch } from './processes.js';
 
 /** Reads text, a list of chunks, or `{ paths }`. */
 export async function read(input, options = {}) {
@@ -28,12 +29,30 @@ export const idOf = (span) => `${span.spanContext().traceId}/${span.spanContext(
 /** Text from lines. */
 export const log = (...lines) => `${lines.join('\n')}\n`;
 
-export function joined(traces) {
-  const requests = [];
-  const joiner = new Joiner((request) => requests.push(request));
-  for (const trace of traces) joiner.add(trace);
-  joiner.end();
-  return requests;
+/** Joins text, or files by name and content, which are named in the order given. */
+export async function joined(input, options = {}) {
+  const directory = typeof input === 'string' ? undefined : scratch(input);
+  const source = directory ? Object.keys(input).map((name) => join(directory, name)) : Buffer.from(input);
+  const result = { requests: [], problems: [], notices: [] };
+  const listeners = {
+    onProblem: (problem) => result.problems.push(problem),
+    onNotice: (notice) => result.notices.push(notice),
+  };
+  for await (const request of readRequests(source, { ...options, ...listeners })) result.requests.push(request);
+  return { ...result, spans: result.requests.flatMap((request) => toSpans(request)) };
+}
+
+/** Spans as indented lines: `name start-end` in milliseconds from `fromMs`, `~` if estimated, `!` if failed, and how joined. */
+export function treesOf(spans, fromMs) {
+  const ms = ([seconds, nanos]) => Math.round(seconds * 1000 - fromMs + nanos / 1e6);
+  const linesOf = (span, indent) => {
+    const { name, startTime, endTime, attributes, status } = span;
+    const marks = `${attributes['klogtrace.estimated'] ? '~' : ''}${status.code === 2 ? '!' : ''}`;
+    const own = [`${indent}${name}`, `${ms(startTime)}-${ms(endTime)}${marks}`, attributes['klogtrace.joined_by']];
+    const children = spans.filter(({ parentSpanContext }) => parentSpanContext === span.spanContext());
+    return [own.filter(Boolean).join(' '), ...children.flatMap((child) => linesOf(child, `${indent} `))];
+  };
+  return spans.filter(({ parentSpanContext }) => !parentSpanContext).flatMap((root) => linesOf(root, ''));
 }
 
 /** As `read`, for text in chunks, but by the parser alone: awaiting thousands of tiny chunks takes longer than parsing. */
@@ -43,7 +62,6 @@ export function parse(chunks, { timezone } = {}) {
   const selector = new Selector({}, 1000);
   const settings = {
     zone: timezone && parseZone(timezone),
-    droppedFields: new Set(),
     onProblem: (problem) => problems.push(problem),
   };
   const parser = new LogParser(

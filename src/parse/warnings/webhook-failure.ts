@@ -4,14 +4,16 @@
 import { shorten } from '../../common/text.ts';
 import type { RecordKind } from '../kinds.ts';
 
-const FAILURE = /Failed calling webhook, failing (?<mode>open|closed) (?<webhook>[^\s:]{1,253}): /;
+const FAILURE = /Failed calling webhook, failing (?<mode>open|closed) (?<webhook>[^\s:]{1,253}): (?<rest>.*)/;
+const LONGEST_ERROR = 2000;
 
 export const webhookFailures: RecordKind = {
   markers: ['Failed calling webhook'],
   read({ text }) {
-    const { mode, webhook } = FAILURE.exec(text)?.groups ?? {};
+    const { mode, webhook, rest = '' } = FAILURE.exec(text)?.groups ?? {};
     if (!webhook) return undefined;
-    return { kind: 'webhook-failure', webhook, failedOpen: mode === 'open', reason: reasonOf(text) };
+    const error = shorten(rest.trim(), LONGEST_ERROR);
+    return { kind: 'webhook-failure', webhook, failedOpen: mode === 'open', reason: reasonOf(text), error };
   },
 };
 

@@ -51,11 +51,12 @@ export interface Waterfall {
 export interface PageRequest extends Waterfall {
   server: string;
   isLongByDesign?: true;
+  hasFailed?: true;
 }
 
 export interface Bar {
   name: string;
-  kind: 'block' | 'nested' | 'step';
+  kind: 'request' | 'phase' | 'block' | 'nested' | 'step';
   depth: number;
   offsetMs: number;
   durationMs: number;

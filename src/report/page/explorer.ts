@@ -44,7 +44,7 @@ export function createExplorer(data: PageData): Explorer {
     matching = data.requests.filter(
       (request) =>
         isInStall(request) &&
-        (!onlyFailed.checked || request.bars[0]?.error !== undefined) &&
+        (!onlyFailed.checked || request.hasFailed) &&
         words.every((word) => searchTextOf(request).includes(word)),
     );
     if (order.value === 'start') matching.sort((a, b) => a.start - b.start);

@@ -26,14 +26,14 @@ export function createRequestList(offsetMs: number, onSelect: (request: PageRequ
   }
 
   function renderRow(request: PageRequest, index: number): HTMLElement {
-    const { name, client, start, durationMs, bars, incomplete, isLongByDesign } = request;
+    const { name, client, start, durationMs, hasFailed, incomplete, isLongByDesign } = request;
     const row = element(
       'div.request',
       element('span.took', formatMs(durationMs)),
       element('span.name', name),
       element(
         'span.badges',
-        bars[0]?.error !== undefined && element('span.badge.failed', 'failed'),
+        hasFailed && element('span.badge.failed', 'failed'),
         incomplete && element('span.badge', 'incomplete'),
         isLongByDesign && element('span.badge', 'long by design'),
       ),

@@ -6,7 +6,7 @@ import { element, placeBar } from './dom.ts';
 export function renderWaterfall(waterfall: Waterfall, offsetMs: number): HTMLElement[] {
   const { name, start, durationMs, number, traceId, place, incomplete, bars } = waterfall;
   const when = `${formatDate(start, offsetMs)} ${formatClock(start, offsetMs)}`;
-  const facts = [when, `Trace[${number}]`, place, `trace id ${traceId}`];
+  const facts = [when, number && `Trace[${number}]`, place, `trace id ${traceId}`].filter(Boolean);
   const key = (className: string, text: string): HTMLElement =>
     element('span', element<'span'>(`span.swatch.bar.${className}`), text);
   return [
@@ -26,7 +26,10 @@ export function renderWaterfall(waterfall: Waterfall, offsetMs: number): HTMLEle
 
 function renderBar(bar: Bar, totalMs: number): HTMLElement {
   const { name, kind, depth, offsetMs, durationMs, estimated, error, fields } = bar;
-  const marks = [kind, estimated && 'estimated', error !== undefined && 'failed'].filter(Boolean).join('.');
+  // The list's rows have the class `request`.
+  const marks = [kind === 'request' ? 'block' : kind, estimated && 'estimated', error !== undefined && 'failed']
+    .filter(Boolean)
+    .join('.');
   const label = element('span.name', name, error !== undefined && element('span.badge.failed', 'failed'));
   label.style.paddingLeft = `${Math.min(depth, 12)}em`;
   const drawn = placeBar(element<'span'>(`span.bar.${marks}`), offsetMs / totalMs, durationMs / totalMs);

@@ -104,7 +104,9 @@ export class Containers {
     const unwrapper = this.#unwrapper;
     if (this.#headLinesLeft > 0) {
       if (!this.#open && beginsYamlEntry(text)) return new YamlEntry(unwrapper);
-      if (mayBeginDocument(text) && parseJson(text) === undefined) return new JsonDocument(unwrapper);
+      // A record that was cut is no document, and the next line is no part of it.
+      const isOpaque = unwrapper.signs.opaqueStart.test(text);
+      if (!isOpaque && mayBeginDocument(text) && parseJson(text) === undefined) return new JsonDocument(unwrapper);
       // Below a record's own line, a brace is more likely part of an error.
       if (unwrapper.signs.mention.test(text) && !text.trimStart().startsWith('"')) this.#headLinesLeft = 0;
       else if (text !== '') this.#headLinesLeft--;

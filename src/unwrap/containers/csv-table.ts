@@ -97,6 +97,7 @@ export class CsvTable implements Container {
     const { signs } = this.#unwrapper;
     const record = Object.fromEntries(cells.map((cell, index) => [this.#columns[index] ?? index, cell]));
     const content = contentOfRecord(record, signs);
+    if (content?.isOpaque) return content;
     if (content && signs.either.test(content.text)) this.#textColumn = cells.indexOf(content.text);
     const text = this.#textColumn === undefined ? undefined : cells[this.#textColumn];
     return text === undefined || text === content?.text ? content : contentOfRecord({ ...record, log: text }, signs);

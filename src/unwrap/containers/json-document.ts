@@ -91,6 +91,7 @@ export class JsonDocument implements Container {
     this.#isWhole = stack.length === 0;
     if (!this.#isWhole && (typeof value !== 'object' || !Array.isArray(parent) || isCell(value))) return;
     const { signs } = this.#unwrapper;
+    if (stack.some(({ value: outer }) => signs.isOpaqueRecord(outer))) return;
     const { key, value: around } = stack.at(-1) ?? {};
     const contents = contentsOfJson(value, signs, isObject(around) ? around : undefined);
     if (Array.isArray(parent)) {

@@ -1,0 +1,46 @@
+import type { LogRecord, RecordOf } from '../model/record.ts';
+import type { Clocks } from './clocks.ts';
+import { matchEtcd } from './match-etcd.ts';
+import { matchFailures } from './match-failures.ts';
+import { matchHandlers, matchProxied, wholesById } from './match-handlers.ts';
+import { matchParts } from './match-parts.ts';
+import { type Piece, pieceOf, treeOf } from './piece.ts';
+import { wholeRequestsOf } from './whole-requests.ts';
+
+/** Records that belong together, and so are let go together. */
+export interface Group {
+  /** Undefined for a line that speaks of no piece. */
+  top: Piece | undefined;
+  records: LogRecord[];
+  /** When the last of them ended. */
+  endMs: number;
+}
+
+/** Puts each record in one group. It changes none of them, so it can be done again when more have come. */
+export function assemble(records: LogRecord[], clocks: Clocks): Group[] {
+  const ofKind = <Kind extends LogRecord['kind']>(kind: Kind): RecordOf<Kind>[] =>
+    records.filter((record): record is RecordOf<Kind> => record.kind === kind);
+  clocks.learnFrom(records);
+  const blocks = ofKind('trace').map((record) => pieceOf(clocks.traceOf(record), [record]));
+  const pieces = [...wholeRequestsOf(ofKind('access'), clocks), ...blocks];
+  const byId = wholesById(pieces);
+  matchHandlers(pieces, byId);
+  matchProxied(pieces, byId);
+  matchParts(pieces, byId);
+  matchEtcd(pieces, ofKind('etcd-write'));
+  matchFailures(pieces, ofKind('webhook-failure'), clocks);
+
+  const trees = pieces.filter(({ parent }) => !parent).map(groupOf);
+  const used = new Set(trees.flatMap((tree) => tree.records));
+  const unused = records.filter((record) => !used.has(record));
+  return [
+    ...trees,
+    ...unused.map((record) => ({ top: undefined, records: [record], endMs: clocks.place(record)?.endMs ?? 0 })),
+  ];
+}
+
+function groupOf(top: Piece): Group {
+  const pieces = treeOf(top);
+  const endMs = pieces.reduce((latest, { period }) => Math.max(latest, period.last), 0);
+  return { top, records: pieces.flatMap(({ records }) => records), endMs };
+}

@@ -1,0 +1,54 @@
+import type { Period } from '../common/time.ts';
+import { meaningOf } from '../kubernetes/operations.ts';
+import type { Access } from '../model/access.ts';
+import type { LogRecord, RecordOf } from '../model/record.ts';
+import type { JoinedBy } from '../model/request.ts';
+import { periodOf, type Trace, type TraceNode } from '../model/trace.ts';
+
+/** A block or a whole request, while its place is being found. Matching changes only these, never their traces. */
+export interface Piece {
+  trace: Trace;
+  period: Period;
+  /** Set for a whole request. */
+  access?: Access;
+  /** What it was made of, and the lines that speak of it. */
+  records: LogRecord[];
+  parent?: Piece;
+  joinedBy?: JoinedBy;
+  /** It is another server's work on the same request. */
+  isProxied?: boolean;
+  children: Piece[];
+  failedCalls: FailedCall[];
+}
+
+export interface FailedCall {
+  call: TraceNode;
+  line: RecordOf<'webhook-failure'>;
+  atMs: number;
+}
+
+export function pieceOf(trace: Trace, records: LogRecord[], access?: Access): Piece {
+  return { trace, period: periodOf(trace), access, records, children: [], failedCalls: [] };
+}
+
+export function link(child: Piece, parent: Piece | undefined, joinedBy: JoinedBy): void {
+  if (!parent) return;
+  child.parent = parent;
+  child.joinedBy = joinedBy;
+  parent.children.push(child);
+}
+
+/** The piece and all those inside it. */
+export function treeOf(piece: Piece): Piece[] {
+  return [piece, ...piece.children.flatMap(treeOf)];
+}
+
+export function isHandler({ trace, access }: Piece): boolean {
+  return !access && trace.request !== undefined && !trace.longRunning;
+}
+
+/** Whether a block is work that runs inside a request. An empty audit-id says that no request is behind it. */
+export function isPart({ root, longRunning }: Trace): boolean {
+  const { role = 'handler' } = meaningOf(root);
+  return role !== 'handler' && !longRunning && root.fields.get('audit-id') !== '';
+}

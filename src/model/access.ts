@@ -1,0 +1,16 @@
+import type { Fields } from '../kubernetes/operations.ts';
+import type { Wait } from '../kubernetes/requests.ts';
+
+/** What the API server wrote down of a whole request as it ended: an audit event, or an httplog line. */
+export interface Access {
+  source: 'audit' | 'httplog';
+  /** Under the keys that a handler's block has, and a few more. docs/spans.md lists them. */
+  fields: Fields;
+  durationMs: number;
+  /** In milliseconds. One that is missing was not measured, or was short. */
+  waits: Partial<Record<Wait, number>>;
+  /** The webhooks whose calls failed, open or closed. */
+  failedWebhooks: string[];
+  /** Its one time may be its start, rather than its end. */
+  isEstimated?: boolean;
+}

@@ -1,0 +1,41 @@
+// What audit events and httplog lines have in common, put as a handler's block would put it.
+
+import { shorten } from '../../common/text.ts';
+import { NANOS_PER_MILLI, parseDuration } from '../../common/time.ts';
+import { isLongByDesign, parseApiPath } from '../../kubernetes/requests.ts';
+
+/** etcd logs an operation from here on, so a request this long may be the one that caused its record. */
+const SHORTEST_KEPT_MS = 100;
+/** The handler of a request that timed out goes on, and may log a block however soon that was. */
+const GATEWAY_TIMEOUT = 504;
+const LONGEST_VALUE = 2000;
+const WATCH_QUERY = /[?&]watch=(?:true|1)/;
+
+/** Whether another log may have a piece of this request. Of any other only a count is kept. */
+export function isWorthKeeping(durationMs: number, status: number): boolean {
+  return durationMs >= SHORTEST_KEPT_MS || status === GATEWAY_TIMEOUT;
+}
+
+/** Undefined for a watch or a stream. The query is left out: it can hold a secret, and blocks have none. */
+export function accessFields(
+  verb: string,
+  uri: string,
+  more: Record<string, unknown>,
+): Map<string, string> | undefined {
+  const [url = ''] = uri.split('?', 1);
+  const { group, namespace, resource, name, subresource } = parseApiPath(url);
+  const isList = verb === 'GET' && resource !== undefined && name === undefined;
+  const ofPath = { verb: isList ? 'LIST' : verb, url, 'api-group': group, resource, subresource, namespace, name };
+  const fields = new Map<string, string>();
+  for (const [key, value] of [...Object.entries(ofPath), ...Object.entries(more)]) {
+    const text = typeof value === 'number' ? String(value) : value;
+    if (typeof text === 'string' && text !== '') fields.set(key, shorten(text, LONGEST_VALUE));
+  }
+  return WATCH_QUERY.test(uri) || isLongByDesign({ kind: 'request', name: verb, fields }) ? undefined : fields;
+}
+
+/** A Go duration, if it is one that a request can have. */
+export function millisOf(value: unknown): number | undefined {
+  const nanos = typeof value === 'string' ? parseDuration(value) : undefined;
+  return nanos === undefined || nanos < 0 ? undefined : nanos / NANOS_PER_MILLI;
+}

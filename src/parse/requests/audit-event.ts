@@ -1,0 +1,128 @@
+// {"kind":"Event","apiVersion":"audit.k8s.io/v1","auditID":"0a1b...","stage":"ResponseComplete","requestURI":"/api/v1/pods",
+//  "verb":"list","user":{...},"responseStatus":{"code":200},"requestReceivedTimestamp":"...","stageTimestamp":"..."}
+
+import { isObject, parseJson } from '../../common/json.ts';
+import { NANOS_PER_MILLI, parseTimestamp, roundMs } from '../../common/time.ts';
+import type { Access } from '../../model/access.ts';
+import { startOfJson } from '../../unwrap/embedded-json.ts';
+import type { LineReading, RecordKind } from '../kinds.ts';
+import { accessFields, isWorthKeeping, millisOf } from './access-fields.ts';
+import { type AuditEvent, eventOf, isAuditRecord } from './audit-exports.ts';
+import type { TrafficCounter } from './traffic.ts';
+
+const EVENT_START = '{"kind":"Event","apiVersion":"audit.k8s.io';
+const LEGACY_START = 'AUDIT: id="';
+const LONGEST_PREFIX = 200;
+const UNAUTHORIZED = 401;
+const LATENCY = 'apiserver.latency.k8s.io/';
+/** The annotations that measure a wait before the handler. */
+const WAIT_KEYS = { authentication: 'authentication', queue: 'apf-queue-wait', authorization: 'authorization' };
+const VERBS = new Map(Object.entries({ create: 'POST', update: 'PUT' }));
+const FAILED_CALL = /failed calling webhook "(?<webhook>[^"]{1,253})"/;
+
+// As the API server writes them: bodies come before the times, and only annotations after.
+const STAGE = /"stage":"(?<stage>\w+)"/;
+const STATUS_START = '"responseStatus":{';
+const STATUS_CODE = /"code":(\d{3})\}/g;
+const TIMES_START = '"requestReceivedTimestamp":"';
+const TIMES = /"requestReceivedTimestamp":"([^"]{27})","stageTimestamp":"([^"]{27})"/y;
+
+export const auditEvents: RecordKind = {
+  markers: ['URI', 'stageTimestamp', 'RequestUri', 'protoPayload', LEGACY_START],
+  mention: String.raw`auditID[\\"]{1,8}: ?[\\"]{1,8}[^"]{0,200}[\\"]{1,8}, ?[\\"]{1,8}stage`,
+  opaqueStart: String.raw`\{"kind":"Event","apiVersion":"audit\.k8s\.io|${LEGACY_START}`,
+  opaquePart: '"(?:stageTimestamp|requestURI)":"',
+  isOpaqueRecord: isAuditRecord,
+  skim: countIfFast,
+  read({ text }, { content }, _time, traffic) {
+    if (text.startsWith(LEGACY_START)) return { kind: 'unused-audit', why: 'legacy' };
+    if (countIfFast(text, traffic)) return undefined;
+    // After a crash the next event begins on the line that was cut.
+    const json = text.slice(Math.max(text.lastIndexOf(EVENT_START), 0));
+    const record =
+      text === '' ? content?.record : (parseJson(text.slice(Math.max(startOfJson(text), 0))) ?? parseJson(json));
+    const event = isObject(record) ? eventOf(record) : 'damaged';
+    if (event === 'damaged') return { kind: 'unused-audit', why: event };
+    return event && readEvent(event, traffic);
+  },
+};
+
+/** Nearly every event is of a fast request, and needs no parsing. False when the line may be anything else. */
+function countIfFast(line: string, traffic: TrafficCounter): boolean {
+  const start = line.slice(0, LONGEST_PREFIX + EVENT_START.length).indexOf(EVENT_START);
+  if (start === -1 || !line.endsWith('}') || line.includes(EVENT_START, start + 1)) return false;
+  TIMES.lastIndex = line.lastIndexOf(TIMES_START);
+  const [, received, staged] = TIMES.exec(line) ?? [];
+  const endMs = Date.parse(staged ?? '');
+  const durationMs = endMs - Date.parse(received ?? '');
+  if (!(durationMs >= 0)) return false;
+  const statusAt = line.indexOf(STATUS_START);
+  STATUS_CODE.lastIndex = statusAt === -1 ? line.length : statusAt;
+  const status = Number(STATUS_CODE.exec(line)?.[1] ?? 0);
+  if (!isLastStage(STAGE.exec(line)?.groups?.stage, status)) return true;
+  // These times are cut to milliseconds.
+  if (isWorthKeeping(durationMs + 1, status)) return false;
+  traffic.add(endMs, status);
+  return true;
+}
+
+/** A request whose authentication fails has no other event than that of its response's start. */
+function isLastStage(stage: unknown, status: number): boolean {
+  return stage === 'ResponseComplete' || stage === 'Panic' || (stage === 'ResponseStarted' && status === UNAUTHORIZED);
+}
+
+function readEvent(event: AuditEvent, traffic: TrafficCounter): LineReading | undefined {
+  const { id, verb, uri, status, annotations } = event;
+  if (!isLastStage(event.stage, status)) return undefined;
+  const endMs = instantOf(event.staged);
+  if (endMs === undefined) return { kind: 'unused-audit', why: 'damaged' };
+  const startMs = instantOf(event.received);
+  const durationMs = startMs === undefined ? millisOf(annotations[`${LATENCY}total`]) : roundMs(endMs - startMs);
+  traffic.add(Math.floor(endMs), status);
+  if (durationMs === undefined) return { kind: 'unused-audit', why: 'untimed' };
+  if (!isWorthKeeping(durationMs, status)) return undefined;
+
+  const err = status >= 500 && typeof event.message === 'string' ? event.message : undefined;
+  const own = { 'audit-id': id, ...event.fields, status: status || undefined, err, ...amountsOf(annotations) };
+  const fields = accessFields(VERBS.get(verb) ?? verb.toUpperCase(), uri, own);
+  if (!fields) return undefined;
+  const waits = Object.fromEntries(
+    Object.entries(WAIT_KEYS).map(([wait, key]) => [wait, millisOf(annotations[LATENCY + key])]),
+  );
+  const failedOpen = Object.entries(annotations).flatMap(([key, webhook]) =>
+    key.startsWith('failed-open.') && typeof webhook === 'string' ? webhook : [],
+  );
+  const failedWebhooks = failedOpen.concat(FAILED_CALL.exec(err ?? '')?.groups?.webhook ?? []);
+  if (failedOpen.length > 0) fields.set('failed-open', failedOpen.join(','));
+  const access: Access = {
+    source: 'audit',
+    fields,
+    durationMs,
+    waits,
+    failedWebhooks,
+    isEstimated: startMs === undefined,
+  };
+  return {
+    kind: 'access',
+    access,
+    time: { lacks: 'nothing', ms: endMs },
+    identity: `audit|${fields.get('audit-id')}|${endMs}|${durationMs}`,
+  };
+}
+
+/** Amounts that have no known place in the request: `latency.mutating_webhook_ms`. */
+function amountsOf(annotations: AuditEvent['annotations']): Record<string, number | undefined> {
+  const placed = ['total', ...Object.values(WAIT_KEYS)];
+  const amounts = Object.entries(annotations).flatMap(([key, value]) => {
+    const name = key.startsWith(LATENCY) ? key.slice(LATENCY.length) : '';
+    const ms = /^[a-z-]{1,64}$/.test(name) && !placed.includes(name) ? millisOf(value) : undefined;
+    return ms === undefined ? [] : [[`latency.${name.replaceAll('-', '_')}_ms`, roundMs(ms)]];
+  });
+  return Object.fromEntries(amounts);
+}
+
+/** Epoch milliseconds with a fraction. These times are in UTC, also where an export leaves that out. */
+function instantOf(stamp: unknown): number | undefined {
+  const time = typeof stamp === 'string' ? parseTimestamp(stamp) : undefined;
+  return time && time.ms - (time.offsetMs ?? 0) + time.nanos / NANOS_PER_MILLI;
+}

@@ -1,0 +1,54 @@
+// The API server logs each request as it ends, from --v=3.
+//   From 1.19: "HTTP" verb="GET" URI="/api/v1/pods" latency="1.2s" userAgent="a" audit-ID="0a1b" srcIP="1.2.3.4:5" resp=200
+//   1.18:      verb="GET" URI="/api/v1/pods" latency=1.2s resp=200 UserAgent="a" srcIP="1.2.3.4:5":
+//   Before:    GET /api/v1/pods: (1.2s) 200 [a 1.2.3.4:5]
+
+import type { JsonObject } from '../../common/json.ts';
+import type { Access } from '../../model/access.ts';
+import { readPairs } from '../../unwrap/logfmt.ts';
+import type { RecordKind } from '../kinds.ts';
+import { accessFields, isWorthKeeping, millisOf } from './access-fields.ts';
+
+const MESSAGE = '"HTTP" ';
+const OLDEST_FORM =
+  /^(?<verb>[A-Z]{3,7}) (?<URI>\/\S{0,4096}): \((?<latency>[^)\s]{2,30})\) (?<resp>\d{1,3})(?: \[(?<userAgent>.{0,1024}) (?<srcIP>\S{1,64})\])?/;
+/** Under 100 ms, and no 504. */
+const FAST_LINE =
+  /\] "HTTP" verb="\w+" URI="[^"]*" latency="(?:\d\d?(?:\.\d+)?ms|[\d.]+[^\d.m"]{1,2}s)" [^[]* resp=[1-4]\d\d$/;
+const LONGEST_SKIMMED = 2048;
+
+export const httplogLines: RecordKind = {
+  markers: ['URI', 's) '],
+  skim: (line) => line.length < LONGEST_SKIMMED && FAST_LINE.test(line) && !line.includes('Trace['),
+  read({ text }, { content }, time) {
+    const pairs = text === 'HTTP' ? content?.record : pairsOf(text);
+    const { verb, URI: uri, latency, resp, srcIP, hijacked } = pairs ?? {};
+    const durationMs = millisOf(latency);
+    if (!pairs || !time || typeof verb !== 'string' || typeof uri !== 'string' || durationMs === undefined)
+      return undefined;
+    const status = Number(resp) || 0;
+    if (hijacked || !isWorthKeeping(durationMs, status)) return undefined;
+    const fields = accessFields(verb, uri, {
+      'audit-id': pairs['audit-ID'],
+      'user-agent': pairs.userAgent ?? pairs.UserAgent,
+      client: typeof srcIP === 'string' ? srcIP.replace(/^\[|\]?:\d+$/g, '') : undefined,
+      status: status || undefined,
+      apf_pl: pairs.apf_pl,
+      apf_fs: pairs.apf_fs,
+    });
+    if (!fields) return undefined;
+    const waits = {
+      authentication: millisOf(pairs.fl_authentication),
+      queue: millisOf(pairs.fl_priorityandfairness),
+      authorization: millisOf(pairs.fl_authorization),
+    };
+    const access: Access = { source: 'httplog', fields, durationMs, waits, failedWebhooks: [] };
+    const identity = `httplog|${fields.get('audit-id') ?? `${time.ms} ${fields.get('url')}`}|${durationMs}`;
+    return { kind: 'access', access, identity };
+  },
+};
+
+function pairsOf(text: string): JsonObject | undefined {
+  const from = text.startsWith(MESSAGE) ? MESSAGE.length : 0;
+  return text.startsWith('verb="', from) ? readPairs(text, from).record : OLDEST_FORM.exec(text)?.groups;
+}

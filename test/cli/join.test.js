@@ -1,0 +1,108 @@
+import { describe, expect, test } from 'vitest';
+import { call } from '../support/call.js';
+import { printBlock } from '../support/go-printer.js';
+import { findingsOf, klog } from '../support/incident.js';
+import { request } from '../support/models.js';
+import { spansOfLines, startReceiver } from '../support/otlp.js';
+import { fixture, scratch } from '../support/processes.js';
+import { logsOf, served } from '../support/request-logs.js';
+
+const LOGS = logsOf(
+  [served(0, { waits: { queue: 300 }, webhookMs: 2000, fails: 'open' }), served(1, { status: 500 })],
+  22,
+);
+const run = (args, files = LOGS) => call([...args, ...Object.keys(files)], { cwd: scratch(files) });
+const shapeOf = (stdout) =>
+  spansOfLines(stdout).map((span) => [span.traceId, span.spanId, span.parentSpanId, span.status.code]);
+
+test('without --join an audit log gives no span, and the summary says what the flag would add', async () => {
+  const { stdout, stderr } = await run(['convert']);
+  expect(stdout).not.toContain('alice');
+  expect(stderr).toMatch(
+    /--join would add the audit log's slow requests.*blocks in one trace.*etcd's records.*calls that failed/,
+  );
+  expect((await run(['convert'], { 'api.log': printBlock(request(0)) })).stderr).not.toContain('--join');
+});
+
+test('send --join delivers what convert --join writes', async () => {
+  const receiver = await startReceiver();
+  const { stdout, stderr } = await run(['convert', '--join']);
+  expect(stderr).toBe('klogtrace: 7 blocks, 2 slow requests, 12 spans\n');
+  expect((await run(['send', '--join', '--endpoint', receiver.url])).code).toBe(0);
+  expect(receiver.accepted.map(({ spanId }) => spanId).sort()).toEqual(
+    shapeOf(stdout)
+      .map(([, spanId]) => spanId)
+      .sort(),
+  );
+});
+
+test('--trace draws a request that has no block, by its audit id', async () => {
+  const { stdout } = await run(['report', '--trace', served(0).id], { 'audit.log': LOGS['audit.log'] });
+  expect(stdout).toMatch(/user=alice[\s\S]*\nPUT configmaps .*\n {2}queue /);
+});
+
+describe('fields are dropped last', () => {
+  test.each([
+    ['user', 'alice'],
+    ['user.name', 'alice'],
+    ['url,name', 'o0"'],
+    ['audit-id', '-aada-'],
+    ['err', 'deadline'],
+  ])('so dropping %s changes no tree or id, and leaves no trace of it', async (keys, text) => {
+    const [whole, dropped] = [await run(['convert', '--join']), await run(['convert', '--join', '--drop-field', keys])];
+    expect([whole.stdout.includes(text), dropped.stdout.includes(text)]).toEqual([true, false]);
+    expect([shapeOf(dropped.stdout), dropped.stderr]).toEqual([shapeOf(whole.stdout), whole.stderr]);
+  });
+
+  test('nor a verdict', async () => {
+    const paths = [fixture('kube-apiserver-1.25.3.log')];
+    const essence = ({ verdict, time, stalls }) => [verdict, time, stalls.map((stall) => stall.finishedTogether)];
+    const dropField = ['url,type,key,resource,audit-id,user-agent,client,err,webhook'];
+    expect(essence(await findingsOf(paths, { dropField }))).toEqual(essence(await findingsOf(paths)));
+  });
+
+  test('and a dropped user is not in the findings', async () => {
+    const cwd = scratch(LOGS);
+    const { stdout } = await call(['report', '--json', '--drop-field', 'user', 'audit.log'], { cwd });
+    expect([JSON.parse(stdout).operations, stdout.includes('alice')]).toEqual([2, false]);
+  });
+
+  test.each(['a (b,c:SECRET)', 'a,verb:SECRET', 'a,client:SECRET,d:SECRET'])(
+    'the whole of the user agent %s goes',
+    async (agent) => {
+      const input = printBlock(request(0, { fields: { 'user-agent': agent } }));
+      const { stdout } = await call(['convert', '--drop-field', 'user-agent'], { input });
+      expect([stdout.includes('SECRET'), spansOfLines(stdout)[0].attributes.verb]).toEqual([false, 'PUT']);
+    },
+  );
+});
+
+describe('a log of 1.31 or later that has no block', () => {
+  const started = (version, flag = '') => flag + klog('03:29:00.000000', `Version: ${version}`);
+  const WAYS_OUT = /v1\.34\.3 and has no block.*audit log.*--vmodule=trace=2.*debug\/flags\/v/s;
+
+  test('is said to be silent, with the ways out', async () => {
+    const input = started('v1.34.3');
+    expect((await call(['convert'], { input })).stderr).toMatch(WAYS_OUT);
+    expect(await findingsOf({ 'api.log': input })).toMatchObject({
+      verdict: expect.stringContaining('cannot say'),
+      evidence: [expect.stringMatching(WAYS_OUT)],
+    });
+  });
+
+  test.each([
+    ['an older one', started('v1.30.9')],
+    ['one that was told to log them', started('v1.34.3', klog('03:29:00.000000', 'FLAG: --v="2"'))],
+  ])('but not %s', async (_name, text) => {
+    expect((await findingsOf({ 'api.log': text })).verdict).toBe('No slow operation is logged.');
+  });
+});
+
+test("requests without a block are their server's operations, and their wait is the verdict", async () => {
+  const queued = [1, 2, 3].map((index) => served(index, { at: 100 * index, waits: { queue: 900 }, etcdMs: 5 }));
+  expect(await findingsOf(logsOf([served(0), ...queued]))).toMatchObject({
+    verdict: expect.stringMatching(/^Waiting in the queue: 4 slow operations in 1 stall/),
+    blocks: 2,
+    servers: [{ name: 'api.log', blocks: 1, requests: 4 }, { name: 'etcd.log' }],
+  });
+});

@@ -1,0 +1,269 @@
+import { describe, expect, test } from 'vitest';
+import { toOtlpJson } from '../../src/index.ts';
+import { printBlock } from '../support/go-printer.js';
+import { findingsOf } from '../support/incident.js';
+import { request, START_MS } from '../support/models.js';
+import { joined, log, read, treesOf } from '../support/read.js';
+import { auditLine, eventOf, httplogLine, logOf, served, serverLines } from '../support/request-logs.js';
+import { WRAPPERS } from '../support/wrappers.js';
+
+const json = JSON.stringify;
+const FILLER = 'an ordinary line\n'.repeat(40);
+/** A body, a message and an annotation can each quote anything. */
+const QUOTING = {
+  responseStatus: {
+    message: 'etcdserver: mvcc: database space exceeded',
+    details: { causes: [{ message: 'Failed calling webhook, failing open a.example: SECRET' }] },
+    code: 200,
+  },
+  requestObject: {
+    data: { message: printBlock(request(50)), hostname: 'SECRET' },
+    items: [{ log: printBlock(request(51)) }],
+  },
+};
+const MODELS = [served(0, { waits: { queue: 300 } }), served(1, { etcdMs: 5 }), served(2, { user: 'bob' })];
+const EVENTS = MODELS.map((model) => eventOf(model, QUOTING));
+const essence = ({ spans }) =>
+  spans.map(({ name, attributes, startTime, endTime }) => [name, attributes, startTime, endTime]);
+
+const csv = (rows) => {
+  const cell = (value) => `"${(typeof value === 'string' ? value : json(value)).replaceAll('"', '""')}"`;
+  return log(Object.keys(rows[0]).join(), ...rows.map((row) => Object.values(row).map(cell).join()));
+};
+
+function aksRow(event, timeOf = (stamp) => stamp, zone = '') {
+  const { auditID, stage, requestURI, verb, user, sourceIPs, userAgent, objectRef, responseStatus, annotations } =
+    event;
+  return {
+    Annotations: annotations,
+    AuditId: auditID,
+    ObjectRef: objectRef,
+    PodName: 'kube-apiserver-a',
+    RequestObject: event.requestObject,
+    [`RequestReceivedTime${zone}`]: timeOf(event.requestReceivedTimestamp),
+    RequestUri: requestURI,
+    ResponseStatus: responseStatus,
+    SourceIps: sourceIPs,
+    Stage: stage,
+    [`StageReceivedTime${zone}`]: timeOf(event.stageTimestamp),
+    User: user,
+    UserAgent: userAgent,
+    Verb: verb,
+  };
+}
+
+const inWrapper = (name) => (events) =>
+  WRAPPERS[name].wrap(events.map((event) => ({ klog: '', text: json(event), instant: event.stageTimestamp })));
+const FORMS = {
+  ...Object.fromEntries(Object.keys(WRAPPERS).map((name) => [name, inWrapper(name)])),
+  'an EventList': (items) => json({ kind: 'EventList', apiVersion: 'audit.k8s.io/v1', items }),
+  'an indented EventList': (items) => json({ kind: 'EventList', items }, undefined, 2),
+  "jq's output": (events) => log(...events.map((event) => json(event, undefined, 2))),
+  'sorted keys': (events) =>
+    FILLER + log(...events.map((event) => json(Object.fromEntries(Object.entries(event).sort())))),
+  'a shipper that parsed it': (events) =>
+    log(...events.map((audit) => json({ message: 'an event', kubernetes: { audit } }))),
+  'an unknown prefix': (events) => FILLER + log(...events.map((event) => `<<node-a>> ${json(event)}`)),
+  "AKS's diagnostics": (events) => json(events.map((event) => ({ Category: 'kube-audit', log_s: json(event) }))),
+  "AKS's table as JSON": (events) =>
+    json(
+      events.map((event) => aksRow(event)),
+      undefined,
+      2,
+    ),
+  "AKS's table as the portal's CSV": (events) => {
+    const inPortal = (stamp) => `7/10/2024, ${stamp.slice(12, 23)} AM`;
+    return csv(events.map((event) => aksRow(event, inPortal, ' [UTC]')));
+  },
+};
+
+describe('audit events give their requests, and nothing that they quote', () => {
+  test.each(Object.entries(FORMS))('in %s', async (_name, wrap) => {
+    const text = wrap(EVENTS);
+    const result = await joined(text);
+    expect([essence(result), result.problems]).toEqual([essence(await joined(inWrapper('plain')(EVENTS))), []]);
+    expect(result.requests).toHaveLength(2);
+    expect(toOtlpJson(result.spans)).not.toContain('SECRET');
+    expect(await read(text)).toMatchObject({ traces: [], problems: [] });
+  });
+
+  test('nor a warning, to the report, which counts the fast ones too', async () => {
+    expect(await findingsOf({ 'audit.log': FILLER + inWrapper('cri')(EVENTS) + FILLER })).toMatchObject({
+      blocks: 0,
+      operations: 2,
+      audited: { requests: 3, throttled: 0, serverErrors: 0 },
+      etcdWarnings: [],
+      webhookFailures: [],
+      slowest: [{ name: 'Update configmaps/o0', user: 'alice', client: 'app' }, { user: 'bob' }],
+    });
+  });
+});
+
+test("events in a pod's log can fall between a block's lines", async () => {
+  const [header, ...rest] = logOf(serverLines(served(0), 28)).split(/(?<=\n)/);
+  const { spans } = await joined([header, auditLine(served(0)).text, ...rest].join(''));
+  expect(treesOf(spans, START_MS).slice(0, 3)).toEqual([
+    'PUT configmaps 0-605',
+    ' Update configmaps 1-605 audit-id',
+    '  GuaranteedUpdate etcd3 1-604',
+  ]);
+});
+
+test.each([
+  ['a watch', { verb: 'watch' }, 0],
+  ['an exec', { requestURI: '/api/v1/namespaces/shop/pods/web/exec?command=SECRET' }, 0],
+  ['a request that has only been received', { stage: 'RequestReceived' }, 0],
+  ['a failed authentication, which has no later stage', { stage: 'ResponseStarted', responseStatus: { code: 401 } }, 1],
+  ['a panic', { stage: 'Panic', responseStatus: { code: 500 } }, 1],
+  ['a probe', { verb: 'get', requestURI: '/readyz', objectRef: undefined }, 1],
+])('%s gives a span only if it is a request that has ended', async (_name, more, count) => {
+  expect((await joined(auditLine(served(0), more).text)).spans).toHaveLength(count);
+});
+
+test('an amount with no known place is an attribute in milliseconds', async () => {
+  const text = auditLine(served(0)).text.replace(
+    '"annotations":{',
+    '$&"apiserver.latency.k8s.io/mutating-webhook":"1.5ms",',
+  );
+  expect((await joined(text)).spans).toMatchObject([
+    { attributes: { 'latency.mutating_webhook_ms': 1.5, verb: 'PUT', namespace: 'shop' } },
+  ]);
+});
+
+describe('GKE', () => {
+  const entryOf = (model, labels = eventOf(model).annotations) => ({
+    insertId: model.id,
+    labels,
+    operation: { id: model.id, producer: 'k8s.io', first: true, last: true },
+    protoPayload: {
+      authenticationInfo: { principalEmail: model.user },
+      methodName: 'io.k8s.core.v1.configmaps.update',
+      request: QUOTING.requestObject,
+      resourceName: `core/v1/namespaces/shop/configmaps/${model.name}`,
+      status: { code: model.index === 0 ? 0 : 14 },
+    },
+    resource: { labels: { cluster_name: 'orchard' } },
+    timestamp: eventOf(model).stageTimestamp,
+  });
+
+  test('has one time and a total, so its place is a guess', async () => {
+    const { spans } = await joined(json([entryOf(served(0)), entryOf(served(1))], undefined, 2));
+    expect(treesOf(spans, START_MS)).toEqual(['PUT configmaps 0-605~', 'PUT configmaps 10000-10605~!']);
+    expect(spans.map(({ attributes }) => attributes['http.response.status_code'])).toEqual([200, 503]);
+    expect(spans[0].resource.attributes).toEqual({ 'service.name': 'kube-apiserver', 'k8s.cluster.name': 'orchard' });
+  });
+
+  test("is placed by its handler's block, also if that time was its start", async () => {
+    const entry = { ...entryOf(served(0)), timestamp: eventOf(served(0)).requestReceivedTimestamp };
+    const { spans } = await joined({ 'audit.json': json(entry), 'api.log': logOf(serverLines(served(0), 28)) });
+    expect(treesOf(spans, START_MS).slice(0, 2)).toEqual([
+      'PUT configmaps 0-605~',
+      ' Update configmaps 1-605 audit-id',
+    ]);
+  });
+
+  test('is said to have no duration where it has no total', async () => {
+    expect(await joined(json(entryOf(served(0), {})))).toMatchObject({
+      spans: [],
+      problems: [{ message: expect.stringContaining('no duration') }],
+    });
+  });
+});
+
+test('the legacy format is said to have no durations', async () => {
+  const line = '2024-07-10T03:29:25.421Z AUDIT: id="a" stage="ResponseComplete" uri="/Trace[1]: x" response="200"\n';
+  expect(await joined(FILLER + line)).toMatchObject({
+    spans: [],
+    problems: [{ message: expect.stringContaining('--audit-log-format=json') }],
+  });
+  expect((await findingsOf({ 'audit.log': line })).verdict).toContain('gives no durations');
+});
+
+describe('a bad line harms no other, and is counted without being quoted', () => {
+  const [first, second, third] = [0, 1, 2].map((index) => auditLine(served(index), QUOTING).text);
+  test.each([
+    ['cut in a string', `${second.slice(0, second.indexOf('"items"') + 40)}\n`],
+    ['cut between two members', `${second.slice(0, second.indexOf('"verb"'))}\n`],
+    ['without its head', second.slice(second.indexOf('"responseStatus"'))],
+    ['with a time that is none', second.replace(/(?<="stageTimestamp":")\d+/, 'soon')],
+  ])('%s', async (_name, bad) => {
+    for (const text of [bad + first + third, first + FILLER + bad + third]) {
+      const { requests, problems } = await joined(text);
+      expect([requests.length, problems.map(({ message }) => message)]).toEqual([
+        2,
+        ['an audit event is cut or damaged, and gives no request'],
+      ]);
+    }
+  });
+
+  test('the event after a crash, on the line that was cut', async () => {
+    expect((await joined(first + second.slice(0, 300) + third)).requests).toHaveLength(2);
+  });
+
+  test('a body of megabytes', async () => {
+    const large = auditLine(served(1), { responseObject: { data: 'SECRET '.repeat(500_000) } }).text;
+    const { spans, problems } = await joined(first + large + third);
+    expect([spans.length, problems, toOtlpJson(spans).includes('SECRET')]).toEqual([3, [], false]);
+  });
+});
+
+describe('httplog', () => {
+  const stamped = (text) => `${FILLER}2024-07-10T03:29:26.026Z I0710 03:29:26.026000       1 httplog.go:90] ${text}\n`;
+  const URI = '/api/v1/namespaces/shop/pods?limit=500';
+  test.each([
+    ['1.17', stamped(`GET ${URI}: (605ms) 200 [app/v1 (linux) 192.0.2.1:4711]`)],
+    [
+      '1.18',
+      stamped(`verb="GET" URI="${URI}" latency=605ms resp=200 UserAgent="app/v1 (linux)" srcIP="192.0.2.1:4711": `),
+    ],
+    [
+      '1.22',
+      stamped(
+        `"HTTP" verb="LIST" URI="${URI}" latency="605ms" userAgent="app/v1 (linux)" srcIP="192.0.2.1:4711" resp=200`,
+      ),
+    ],
+    [
+      'JSON',
+      FILLER +
+        json({
+          ts: START_MS + 605,
+          msg: 'HTTP',
+          verb: 'LIST',
+          URI,
+          latency: '605ms',
+          userAgent: 'app/v1 (linux)',
+          srcIP: '192.0.2.1:4711',
+          resp: 200,
+        }),
+    ],
+  ])('of %s gives the request', async (_name, text) => {
+    const { spans, notices } = await joined(text);
+    expect([treesOf(spans, START_MS), notices]).toEqual([['LIST pods 0-605'], []]);
+    expect(spans[0].attributes).toMatchObject({
+      'http.response.status_code': 200,
+      'client.address': '192.0.2.1',
+      'user_agent.original': 'app/v1 (linux)',
+    });
+  });
+
+  test('gives no span for a fast request, a watch or a hijacked connection', async () => {
+    const { text } = httplogLine(served(0));
+    const others = [
+      text.replace('605ms', '99.5ms'),
+      text.replace('PUT', 'WATCH'),
+      text.replace('resp=200', 'hijacked=true'),
+    ];
+    expect((await joined(FILLER + others.join(''))).spans).toEqual([]);
+  });
+
+  test('with no year anywhere takes the latest, and says that this is a guess', async () => {
+    const { requests, notices } = await joined(httplogLine(served(0)).text);
+    const { start, root } = requests[0].lead;
+    expect([new Date(start.ms).toISOString().slice(5), root.estimated, notices.length]).toEqual([
+      '07-10T03:29:25.421Z',
+      true,
+      1,
+    ]);
+    expect(Math.abs(Date.now() - start.ms)).toBeLessThan(368 * 86_400_000);
+  });
+});
