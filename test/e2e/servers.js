@@ -114,12 +114,12 @@ export async function createCollector(backend, overlay = {}) {
   return collector;
 }
 
-/** etcd and an API server, whose stderr goes to `onLog`. */
-export async function startCluster(onLog = () => {}) {
+/** etcd and an API server, whose stderr goes to `onLog`. Its admin passes every authorizer, and `dev-token` is dev's. */
+export async function startCluster(onLog = () => {}, moreFlags = {}) {
   const [client, peer, port] = await freePorts(3);
   const [clientUrl, peerUrl, url] = [`http://${at(client)}`, `http://${at(peer)}`, `https://${at(port)}`];
   const key = generateKeyPairSync('rsa', { modulusLength: 2048 }).privateKey.export({ type: 'pkcs1', format: 'pem' });
-  const cwd = scratch({ 'sa.key': key, 'tokens.csv': 'test-token,admin,admin,system:masters' });
+  const cwd = scratch({ 'sa.key': key, 'tokens.csv': 'test-token,admin,admin,system:masters\ndev-token,dev,dev' });
   const flags = (values) => Object.entries(values).map(([name, value]) => `--${name}=${value}`);
   const etcdFlags = flags({
     'data-dir': join(cwd, 'etcd'),
@@ -142,13 +142,14 @@ export async function startCluster(onLog = () => {}) {
     'service-account-signing-key-file': 'sa.key',
     'service-account-issuer': url,
     v: 2,
+    ...moreFlags,
   });
   start(program('apiServer'), apiFlags, { cwd }).child.stderr.on('data', onLog);
 
   const certificate = join(cwd, 'certs/apiserver.crt');
-  const call = (path, body) =>
+  const call = (path, body, token = 'test-token') =>
     new Promise((resolve, reject) => {
-      const headers = { authorization: 'Bearer test-token', 'content-type': 'application/json' };
+      const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
       const options = { ca: readFileSync(certificate), headers, method: body ? 'POST' : 'GET' };
       request(url + path, options, (response) => resolve(response.resume()))
         .on('error', reject)
