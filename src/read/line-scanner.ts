@@ -1,6 +1,7 @@
 import { LIMITS } from '../common/limits.ts';
 import type { Position } from '../common/problem.ts';
 import { decodeLine, type Encoding, encodingOf, WIDE_LINE_MARKER } from '../sources/encoding.ts';
+import { Marker, tuneMarkers } from './marker.ts';
 
 /** Where a line begins. `offset` counts all bytes written, across files. */
 export interface LineStart extends Position {
@@ -18,8 +19,8 @@ export interface LineSink {
 }
 
 const CARRIAGE_RETURN = 0x0d;
-/** V8 looks for a longer one by another method, which takes several times as long however rare it is. */
-const LONGEST_NEEDLE = 6;
+/** A small log is not worth tuning the search for, and a large one can change its character. */
+const TUNING_BYTES = { first: 256 * 1024, every: 16 * 1024 * 1024 };
 
 /** Cuts files in any chunks into lines. Most lines of a log matter to nobody, so it finds the rest as bytes. */
 export class LineScanner {
@@ -30,6 +31,7 @@ export class LineScanner {
   #line = 1;
   #encoding: Encoding | undefined;
   #written = 0;
+  #tuneAt = TUNING_BYTES.first;
   /** The file's bytes up to `#measured` in the current chunk. Less than `#written` while a character is cut. */
   #offset = 0;
   #measured = 0;
@@ -84,6 +86,10 @@ export class LineScanner {
       this.#hold(chunk, 0, at - 1);
       this.end();
       this.#line++;
+    }
+    if (this.#written >= this.#tuneAt) {
+      tuneMarkers(this.#markers, chunk);
+      this.#tuneAt = this.#written + TUNING_BYTES.every;
     }
     for (const marker of this.#markers) marker.reset();
     while (at < wholeEnd) {
@@ -159,32 +165,4 @@ function decode(bytes: Buffer, start: number, end: number): string {
   let last = end;
   while (last > start && bytes[last - 1] === CARRIAGE_RETURN) last--;
   return decodeLine(bytes.subarray(start, last));
-}
-
-/** A short search is as fast as its first character is rare, so it starts at the marker's first capital or the like. */
-class Marker {
-  readonly #text: string;
-  readonly #rare: number;
-  readonly #needle: string;
-  #next = -1;
-
-  constructor(text: string) {
-    this.#text = text;
-    const rare = text.search(/[A-Z[_)]/);
-    this.#rare = Math.max(0, rare);
-    this.#needle = rare === -1 ? text : text.slice(rare, rare + LONGEST_NEEDLE);
-  }
-
-  reset(): void {
-    this.#next = -1;
-  }
-
-  /** An offset inside the next match, or the length of `bytes`. Each byte is searched once. */
-  find(bytes: string, from: number): number {
-    if (this.#next >= from) return this.#next;
-    let at = bytes.indexOf(this.#needle, from);
-    while (at !== -1 && !bytes.startsWith(this.#text, at - this.#rare)) at = bytes.indexOf(this.#needle, at + 1);
-    this.#next = at === -1 ? bytes.length : at;
-    return this.#next;
-  }
 }
