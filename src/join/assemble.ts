@@ -22,10 +22,13 @@ export function assemble(records: LogRecord[], clocks: Clocks): Group[] {
     records.filter((record): record is RecordOf<Kind> => record.kind === kind);
   clocks.learnFrom(records);
   const blocks = ofKind('trace').map((record) => pieceOf(clocks.traceOf(record), [record]));
-  const pieces = [...wholeRequestsOf(ofKind('access'), clocks), ...blocks];
-  const byId = wholesById(pieces);
-  matchHandlers(pieces, byId);
-  matchProxied(pieces, byId);
+  const wholes = wholeRequestsOf(ofKind('access'), clocks);
+  const pieces = [...wholes, ...blocks];
+  const byId = wholesById(wholes);
+  if (wholes.length > 0) {
+    matchHandlers(pieces, byId);
+    matchProxied(pieces, byId);
+  }
   matchParts(pieces, byId);
   matchEtcd(pieces, ofKind('etcd-write'));
   matchFailures(pieces, ofKind('webhook-failure'), clocks);

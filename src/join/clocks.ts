@@ -43,9 +43,9 @@ export class Clocks {
   /** An audit log is in UTC, so a request that is in both shows the zone of a log for which UTC was assumed. */
   learnFrom(records: LogRecord[]): void {
     const events = records.filter((record) => record.kind === 'access' && record.access.source === 'audit');
-    if (events.length === 0) return;
+    const unsure = events.length > 0 ? records.filter((record) => this.#isUnsure(record)) : [];
+    if (unsure.length === 0) return;
     const eventsById = groupBy(events, idOf);
-    const unsure = records.filter((record) => idOf(record) && this.place(record)?.zone === 'assumed');
     for (const [writer, own] of groupBy(unsure, (record) => record.writer)) {
       const offsets = own.flatMap((record) => {
         const alike = eventsById.get(idOf(record)) ?? [];
@@ -79,6 +79,12 @@ export class Clocks {
     if (clockMs === undefined) return undefined;
     const { zone, offsetMs } = this.#offsetOfLine(record, clockMs);
     return { endMs: clockMs - offsetMs, zone, offsetMs, isYearGuessed: nearMs === undefined && time.lacks === 'year' };
+  }
+
+  #isUnsure(record: LogRecord): boolean {
+    return (
+      !this.#offsetsByAudit.has(record.writer) && this.place(record)?.zone === 'assumed' && idOf(record) !== undefined
+    );
   }
 
   #offsetOfLine({ clock, writer }: LogRecord, clockMs: number): Pick<Trace, 'zone' | 'offsetMs'> {

@@ -18,7 +18,11 @@ export function markFailures(top: Piece): void {
     }
   }
   for (const { access, children } of pieces) {
-    if (access && access.failedWebhooks.length > 0) markNamedCalls(access, children.flatMap(treeOf));
+    if (access && access.failedWebhooks.length > 0)
+      markNamedCalls(
+        access,
+        children.flatMap((child) => treeOf(child)),
+      );
   }
   for (const { trace, children } of pieces.filter((piece) => isHandler(piece) && piece.children.length > 0)) {
     const calls = children.toSorted((a, b) => a.period.last - b.period.last);

@@ -20,7 +20,7 @@ const PATIENCE_MS = { ended: 2 * SECOND_MS, running: MINUTE_MS + 5 * SECOND_MS }
 const PIECE_KB = 10;
 const MOST_HELD = clamp(Math.floor(FREE_HEAP_KB / PIECE_KB), 3000, LIMITS.heldPieces);
 /** Until this many are held nothing is let go, so a smaller input joins the same in any order. */
-const FEWEST_HELD = 30_000;
+const FEWEST_HELD = 10_000;
 const REMEMBERED_IDS = 500_000;
 const JOINED_KINDS: LogRecord['kind'][] = ['trace', 'access', 'webhook-failure', 'etcd-write'];
 
@@ -81,7 +81,7 @@ export class Joiner {
     if (this.#held.size < this.#releaseAtSize || readToMs === -Infinity) return;
     this.#release(({ endMs }) => endMs < readToMs - REACH_MS);
     // Each release looks at all that is held, so it waits until a good share of that is new.
-    this.#releaseAtSize = this.#held.size + Math.max(this.#fewestHeld / 3, this.#held.size / 4);
+    this.#releaseAtSize = this.#held.size + Math.max(this.#fewestHeld, this.#held.size) / 2;
   }
 
   /** Call it whenever the live logs have been read to their ends. A piece that comes too late is given alone. */

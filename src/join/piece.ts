@@ -39,8 +39,10 @@ export function link(child: Piece, parent: Piece | undefined, joinedBy: JoinedBy
 }
 
 /** The piece and all those inside it. */
-export function treeOf(piece: Piece): Piece[] {
-  return [piece, ...piece.children.flatMap(treeOf)];
+export function treeOf(piece: Piece, pieces: Piece[] = []): Piece[] {
+  pieces.push(piece);
+  for (const child of piece.children) treeOf(child, pieces);
+  return pieces;
 }
 
 export function isHandler({ trace, access }: Piece): boolean {

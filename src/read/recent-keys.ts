@@ -3,38 +3,61 @@ import { hash } from 'node:crypto';
 /** Remembers at least the last `reach` keys, in fixed memory: 64 bits of each one's hash, in two tables that take turns. */
 export class RecentKeys {
   readonly #reach: number;
-  #current: BigUint64Array;
-  #previous: BigUint64Array | undefined;
+  #current: DigestTable;
+  #previous: DigestTable | undefined;
   #count = 0;
 
   constructor(reach: number) {
     this.#reach = reach;
-    // Half empty, so that a search soon meets a free slot.
-    this.#current = new BigUint64Array(2 * reach);
+    this.#current = new DigestTable(reach);
   }
 
   /** Remembers the key, and says whether it is new. */
   add(key: string): boolean {
-    const digest = BigInt(`0x${hash('sha1', key).slice(0, 16)}`) || 1n;
-    const slot = slotOf(digest, this.#current);
-    if (this.#current[slot] === digest) return false;
-    if (this.#previous?.[slotOf(digest, this.#previous)] === digest) return false;
-    this.#current[slot] = digest;
-    if (++this.#count === this.#reach) this.#turn();
-    return true;
-  }
-
-  #turn(): void {
-    const emptied = this.#previous?.fill(0n) ?? new BigUint64Array(this.#current.length);
+    const hex = hash('sha256', key);
+    const digest = { high: Number.parseInt(hex.slice(0, 8), 16) || 1, low: Number.parseInt(hex.slice(8, 16), 16) };
+    if (this.#current.has(digest) || this.#previous?.has(digest)) return false;
+    this.#current.add(digest);
+    if (++this.#count < this.#reach) return true;
     this.#previous = this.#current;
-    this.#current = emptied;
+    this.#current = new DigestTable(this.#reach);
     this.#count = 0;
+    return true;
   }
 }
 
-/** Where the digest is, or else where it belongs. */
-function slotOf(digest: bigint, table: BigUint64Array): number {
-  let slot = Number(digest % BigInt(table.length));
-  while (table[slot] !== 0n && table[slot] !== digest) slot = (slot + 1) % table.length;
-  return slot;
+/** `high` is never 0, which marks a free slot. */
+interface Digest {
+  high: number;
+  low: number;
+}
+
+class DigestTable {
+  readonly #highs: Uint32Array;
+  readonly #lows: Uint32Array;
+
+  constructor(capacity: number) {
+    // Half empty, so that a search soon meets a free slot.
+    this.#highs = new Uint32Array(2 * capacity);
+    this.#lows = new Uint32Array(2 * capacity);
+  }
+
+  has(digest: Digest): boolean {
+    return this.#highs[this.#slotOf(digest)] !== 0;
+  }
+
+  add(digest: Digest): void {
+    const slot = this.#slotOf(digest);
+    this.#highs[slot] = digest.high;
+    this.#lows[slot] = digest.low;
+  }
+
+  /** Where the digest is, or else where it belongs. */
+  #slotOf({ high, low }: Digest): number {
+    const { length } = this.#highs;
+    let slot = low % length;
+    while (this.#highs[slot] !== 0 && (this.#highs[slot] !== high || this.#lows[slot] !== low))
+      slot = (slot + 1) % length;
+    return slot;
+  }
 }

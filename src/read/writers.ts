@@ -27,6 +27,7 @@ export class Writers {
 function plainNameOf({ host, namespace, pod, container, service }: Origin, { stream }: Line, log: Log): string {
   if (pod) return [namespace, pod, container].filter(Boolean).join('/');
   if (host && service) return `${host}/${service}`;
+  if (stream === '') return log.name;
   const label = stream.split(' ').findLast((word) => word && !/^(?:stdout|stderr|\d+)$/.test(word));
   return label ? `${log.name} (${label})` : log.name;
 }

@@ -28,8 +28,14 @@ export function errorOf(fields: Fields): string | undefined {
 
 /** The error of a transaction that failed with no later success, which fails its request. `roots` are in order of time. */
 export function unrecoveredWrite(roots: TraceNode[]): string | undefined {
-  const last = roots.flatMap((root) => nodesOf(root)).findLast((node) => meaningOf(node).stores !== undefined);
+  const last = lastWriteOf(roots);
   return last && meaningOf(last).stores === false ? (last.error ?? last.name) : undefined;
+}
+
+function lastWriteOf(nodes: TraceNode[]): TraceNode | undefined {
+  let last: TraceNode | undefined;
+  for (const node of nodes) last = lastWriteOf(node.children) ?? (meaningOf(node).stores === undefined ? last : node);
+  return last;
 }
 
 export function markEstimated(root: TraceNode): void {

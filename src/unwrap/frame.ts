@@ -19,6 +19,7 @@ export const frameWrapper: Wrapper = {
 
 /** A selection that begins at the text leaves out its first row's left border. */
 export function withLeftBorder(row: string): string {
+  if (!row.includes(BORDER)) return row;
   return row.trimEnd().endsWith(` ${BORDER}`) && !row.slice(0, row.lastIndexOf(BORDER)).includes(BORDER)
     ? `${BORDER} ${row}`
     : row;

@@ -20,12 +20,11 @@ const WAIT_KEYS = { authentication: 'authentication', queue: 'apf-queue-wait', a
 const VERBS = new Map(Object.entries({ create: 'POST', update: 'PUT' }));
 const FAILED_CALL = /failed calling webhook "(?<webhook>[^"]{1,253})"/;
 
-// As the API server writes them: bodies come before the times, and only annotations after.
-const STAGE = /"stage":"(?<stage>\w+)"/;
-const STATUS_START = '"responseStatus":{';
-const STATUS_CODE = /"code":(\d{3})\}/g;
-const TIMES_START = '"requestReceivedTimestamp":"';
-const TIMES = /"requestReceivedTimestamp":"([^"]{27})","stageTimestamp":"([^"]{27})"/y;
+// As the API server writes them. Named groups would cost an object for each event.
+const ID_END = 'ID":"';
+const STAGE = /"stage":"(\w+)"/;
+const STATUS = /"responseStatus":\{.{0,2000}?"code":(\d{3})\}/;
+const TIMES = /"requestReceivedTimestamp":"([^"]{27})","stageTimestamp":"([^"]{27})"/;
 
 export const auditEvents: RecordKind = {
   markers: ['URI', 'stageTimestamp', 'RequestUri', 'protoPayload', LEGACY_START],
@@ -50,16 +49,16 @@ export const auditEvents: RecordKind = {
 /** Nearly every event is of a fast request, and needs no parsing. False when the line may be anything else. */
 function countIfFast(line: string, traffic: TrafficCounter): boolean {
   const start = line.slice(0, LONGEST_PREFIX + EVENT_START.length).indexOf(EVENT_START);
-  if (start === -1 || !line.endsWith('}') || line.includes(EVENT_START, start + 1)) return false;
-  TIMES.lastIndex = line.lastIndexOf(TIMES_START);
+  if (start === -1 || !line.endsWith('}')) return false;
+  // Another event on this line, or in a body, would have its times taken for this one's.
+  if (line.includes(ID_END, line.indexOf(ID_END) + 1)) return false;
   const [, received, staged] = TIMES.exec(line) ?? [];
   const endMs = Date.parse(staged ?? '');
   const durationMs = endMs - Date.parse(received ?? '');
   if (!(durationMs >= 0)) return false;
-  const statusAt = line.indexOf(STATUS_START);
-  STATUS_CODE.lastIndex = statusAt === -1 ? line.length : statusAt;
-  const status = Number(STATUS_CODE.exec(line)?.[1] ?? 0);
-  if (!isLastStage(STAGE.exec(line)?.groups?.stage, status)) return true;
+  const status = Number(STATUS.exec(line)?.[1] ?? 0);
+  if (status === 0 && line.includes('"responseStatus"')) return false;
+  if (!isLastStage(STAGE.exec(line)?.[1], status)) return true;
   // These times are cut to milliseconds.
   if (isWorthKeeping(durationMs + 1, status)) return false;
   traffic.add(endMs, status);
