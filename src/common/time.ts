@@ -65,6 +65,12 @@ export function parseTimestamp(text: string): ClockTime | undefined {
   };
 }
 
+/** Epoch milliseconds with a fraction, for a program that logs in UTC unless it says otherwise. */
+export function epochMsOf(text: string): number | undefined {
+  const time = parseTimestamp(text);
+  return time && time.ms - (time.offsetMs ?? 0) + time.nanos / NANOS_PER_MILLI;
+}
+
 // +05:30, -0800, +2, UTC+8
 const OFFSET = /^(?:UTC|GMT)?(?<sign>[+-])(?<hours>\d\d?)(?::?(?<minutes>[0-5]\d))?$/;
 

@@ -26,6 +26,7 @@ export interface Traffic {
 /** Why an audit line gives no request. The line itself is never quoted, since it may hold a secret. */
 export const UNUSED_AUDIT = {
   damaged: 'an audit event is cut or damaged, and gives no request',
+  undated: "an audit event's time is in no known form; export the log with ISO 8601 times",
   legacy: 'the legacy audit format has no durations; set --audit-log-format=json on the API server',
   untimed: "an audit entry has no duration. GKE's have one only from 500ms, and not in every version",
 };

@@ -21,7 +21,12 @@ export interface RecordKind extends DeclaredSigns {
   /** Sees a marked line before it is decoded, with its wrappers on. True if it is of this kind and needs no reading. */
   skim?(line: string, traffic: TrafficCounter): boolean;
   /** For a kind that is one line. Only a kind with opaque signs gets opaque lines. Undefined when it gives no record. */
-  read?(segment: Segment, line: Line, time: LineTime | undefined, traffic: TrafficCounter): LineReading | undefined;
+  read?(
+    segment: Segment,
+    line: Line,
+    time: LineTime | undefined,
+    traffic: TrafficCounter,
+  ): LineReading | LineReading[] | undefined;
   /** Asks for the lines in this many bytes at the end of each chunk, marked or not. */
   tailBytes?: number;
 }

@@ -12,7 +12,7 @@ import { Containers } from '../unwrap/containers/containers.ts';
 import { Unwrapper, WRAPPER_MARKERS } from '../unwrap/unwrapper.ts';
 import { compileSigns } from '../unwrap/wrapper.ts';
 import { LineScanner, type LineSink, type LineStart } from './line-scanner.ts';
-import { recordOfBlock, recordOfLine, recordOfTraffic } from './records.ts';
+import { recordOfBlock, recordOfTraffic, recordsOfLine } from './records.ts';
 import { Writers } from './writers.ts';
 
 export interface ParseSettings {
@@ -44,8 +44,7 @@ export class LogParser {
     const signs = compileSigns(kinds);
     this.#dater = new Dater(zone, (block, timed) => onRecord(recordOfBlock(block, timed, context)), onProblem);
     const onOtherLine = (segment: Segment, line: Line): void => {
-      const record = recordOfLine(segment, line, context);
-      if (record) onRecord(record);
+      for (const record of recordsOfLine(segment, line, context)) onRecord(record);
     };
     this.#grouper = new Grouper({
       onBlock: (block) => this.#dater.add(block),

@@ -4,7 +4,7 @@ import { auditIdOf, isLongByDesign, requestOf } from '../kubernetes/requests.ts'
 import type { Line, Log } from '../model/line.ts';
 import type { LineTime, LogRecord, Traffic } from '../model/record.ts';
 import type { PrintedBlock, PrintedItem } from '../parse/block.ts';
-import type { RecordKind } from '../parse/kinds.ts';
+import type { LineReading, RecordKind } from '../parse/kinds.ts';
 import type { TrafficCounter } from '../parse/requests/traffic.ts';
 import type { Segment } from '../parse/segments.ts';
 import { timeOfLine } from '../parse/stamps.ts';
@@ -47,19 +47,21 @@ export function recordOfBlock(block: PrintedBlock, timed: TimedBlock, { log, wri
   return { kind: 'trace', trace, writer, origin, time: { lacks: 'nothing', ms: start.ms }, position };
 }
 
-/** Undefined for a line that is of none of the kinds. */
-export function recordOfLine(segment: Segment, line: Line, context: LogContext): LogRecord | undefined {
+/** Empty for a line that is of none of the kinds. */
+export function recordsOfLine(segment: Segment, line: Line, context: LogContext): LogRecord[] {
   const { log, writers, kinds, traffic } = context;
   const time = timeOfLine(segment.klog, line);
-  for (const kind of kinds) {
-    const isOpaqueKind = kind.opaqueStart !== undefined;
-    const reading = isOpaqueKind === Boolean(line.isOpaque) && kind.read?.(segment, line, time, traffic);
-    if (!reading) continue;
+  const recordOf = (reading: LineReading): LogRecord => {
     const record = { time, position: line.position, ...writers.of(line, log), ...reading };
     if (!time || line.isOpaque || reading.kind === 'line') return record;
     return { identity: identityOfLine(segment, line, time), clock: clockOfLine(time, line), ...record };
+  };
+  for (const kind of kinds) {
+    const isOpaqueKind = kind.opaqueStart !== undefined;
+    const read = isOpaqueKind === Boolean(line.isOpaque) && kind.read?.(segment, line, time, traffic);
+    if (read) return Array.isArray(read) ? read.map(recordOf) : [recordOf(read)];
   }
-  return undefined;
+  return [];
 }
 
 export function recordOfTraffic(traffic: Traffic, firstEndMs: number, log: Log, position: Position): LogRecord {

@@ -185,7 +185,6 @@ describe('a bad line harms no other, and is counted without being quoted', () =>
     ['cut in a string', `${second.slice(0, second.indexOf('"items"') + 40)}\n`],
     ['cut between two members', `${second.slice(0, second.indexOf('"verb"'))}\n`],
     ['without its head', second.slice(second.indexOf('"responseStatus"'))],
-    ['with a time that is none', second.replace(/(?<="stageTimestamp":")\d+/, 'soon')],
   ])('%s', async (_name, bad) => {
     for (const text of [bad + first + third, first + FILLER + bad + third]) {
       const { requests, problems } = await joined(text);
@@ -197,7 +196,15 @@ describe('a bad line harms no other, and is counted without being quoted', () =>
   });
 
   test('the event after a crash, on the line that was cut', async () => {
-    expect((await joined(first + second.slice(0, 300) + third)).requests).toHaveLength(2);
+    const { requests, problems } = await joined(first + second.slice(0, 300) + third);
+    expect([requests.length, problems.length]).toEqual([2, 1]);
+  });
+
+  test.each(['requestReceivedTimestamp', 'stageTimestamp'])('a %s in a local form, which is named', async (key) => {
+    const { requests, problems } = await joined(
+      first + second.replace(new RegExp(`(?<="${key}":")[^"]+`), '10.7.2024 03:29'),
+    );
+    expect([requests.length, problems]).toMatchObject([1, [{ message: expect.stringContaining('ISO 8601') }]]);
   });
 
   test('a body of megabytes', async () => {

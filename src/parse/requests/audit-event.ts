@@ -2,7 +2,8 @@
 //  "verb":"list","user":{...},"responseStatus":{"code":200},"requestReceivedTimestamp":"...","stageTimestamp":"..."}
 
 import { isObject, parseJson } from '../../common/json.ts';
-import { NANOS_PER_MILLI, parseTimestamp, roundMs } from '../../common/time.ts';
+import { epochMsOf, roundMs } from '../../common/time.ts';
+import { WAITS } from '../../kubernetes/requests.ts';
 import type { Access } from '../../model/access.ts';
 import { startOfJson } from '../../unwrap/embedded-json.ts';
 import type { LineReading, RecordKind } from '../kinds.ts';
@@ -36,13 +37,13 @@ export const auditEvents: RecordKind = {
   read({ text }, { content }, _time, traffic) {
     if (text.startsWith(LEGACY_START)) return { kind: 'unused-audit', why: 'legacy' };
     if (countIfFast(text, traffic)) return undefined;
+    if (text === '') return readRecord(content?.record, traffic);
+    const whole = parseJson(text.slice(Math.max(startOfJson(text), 0)));
+    if (whole) return readRecord(whole, traffic);
     // After a crash the next event begins on the line that was cut.
-    const json = text.slice(Math.max(text.lastIndexOf(EVENT_START), 0));
-    const record =
-      text === '' ? content?.record : (parseJson(text.slice(Math.max(startOfJson(text), 0))) ?? parseJson(json));
-    const event = isObject(record) ? eventOf(record) : 'damaged';
-    if (event === 'damaged') return { kind: 'unused-audit', why: event };
-    return event && readEvent(event, traffic);
+    const [before = '', ...events] = text.split(EVENT_START);
+    const pieces = [...(before.includes('":"') ? [before] : []), ...events.map((rest) => EVENT_START + rest)];
+    return pieces.flatMap((piece) => readRecord(parseJson(piece), traffic) ?? []);
   },
 };
 
@@ -70,43 +71,40 @@ function isLastStage(stage: unknown, status: number): boolean {
   return stage === 'ResponseComplete' || stage === 'Panic' || (stage === 'ResponseStarted' && status === UNAUTHORIZED);
 }
 
+function readRecord(record: unknown, traffic: TrafficCounter): LineReading | undefined {
+  const event = isObject(record) ? eventOf(record) : 'damaged';
+  if (event === 'damaged') return { kind: 'unused-audit', why: event };
+  return event && readEvent(event, traffic);
+}
+
 function readEvent(event: AuditEvent, traffic: TrafficCounter): LineReading | undefined {
-  const { id, verb, uri, status, annotations } = event;
+  const { status, annotations, received, staged } = event;
   if (!isLastStage(event.stage, status)) return undefined;
-  const endMs = instantOf(event.staged);
-  if (endMs === undefined) return { kind: 'unused-audit', why: 'damaged' };
-  const startMs = instantOf(event.received);
+  const [startMs, endMs] = [received, staged].map((stamp) => epochMsOf(String(stamp)));
+  if (endMs === undefined || (startMs === undefined && received !== undefined))
+    return { kind: 'unused-audit', why: 'undated' };
   const durationMs = startMs === undefined ? millisOf(annotations[`${LATENCY}total`]) : roundMs(endMs - startMs);
   traffic.add(Math.floor(endMs), status);
   if (durationMs === undefined) return { kind: 'unused-audit', why: 'untimed' };
-  if (!isWorthKeeping(durationMs, status)) return undefined;
+  const access = isWorthKeeping(durationMs, status) ? accessOf(event, durationMs) : undefined;
+  const identity = `audit|${access?.fields.get('audit-id')}|${endMs}|${durationMs}`;
+  return access && { kind: 'access', access, time: { lacks: 'nothing', ms: endMs }, identity };
+}
 
-  const err = status >= 500 && typeof event.message === 'string' ? event.message : undefined;
-  const own = { 'audit-id': id, ...event.fields, status: status || undefined, err, ...amountsOf(annotations) };
-  const fields = accessFields(VERBS.get(verb) ?? verb.toUpperCase(), uri, own);
-  if (!fields) return undefined;
-  const waits = Object.fromEntries(
-    Object.entries(WAIT_KEYS).map(([wait, key]) => [wait, millisOf(annotations[LATENCY + key])]),
-  );
+/** Undefined for a watch or a stream. */
+function accessOf(event: AuditEvent, durationMs: number): Access | undefined {
+  const { id, verb, uri, status, message, annotations } = event;
+  const err = status >= 500 && typeof message === 'string' ? message : undefined;
   const failedOpen = Object.entries(annotations).flatMap(([key, webhook]) =>
     key.startsWith('failed-open.') && typeof webhook === 'string' ? webhook : [],
   );
+  const outcome = { status: status || undefined, err, 'failed-open': failedOpen.join(',') };
+  const own = { 'audit-id': id, ...event.fields, ...outcome, ...amountsOf(annotations) };
+  const fields = accessFields(VERBS.get(verb) ?? verb.toUpperCase(), uri, own);
+  const waits = Object.fromEntries(WAITS.map((wait) => [wait, millisOf(annotations[LATENCY + WAIT_KEYS[wait]])]));
   const failedWebhooks = failedOpen.concat(FAILED_CALL.exec(err ?? '')?.groups?.webhook ?? []);
-  if (failedOpen.length > 0) fields.set('failed-open', failedOpen.join(','));
-  const access: Access = {
-    source: 'audit',
-    fields,
-    durationMs,
-    waits,
-    failedWebhooks,
-    isEstimated: startMs === undefined,
-  };
-  return {
-    kind: 'access',
-    access,
-    time: { lacks: 'nothing', ms: endMs },
-    identity: `audit|${fields.get('audit-id')}|${endMs}|${durationMs}`,
-  };
+  const isEstimated = event.received === undefined;
+  return fields && { source: 'audit', fields, durationMs, waits, failedWebhooks, isEstimated };
 }
 
 /** Amounts that have no known place in the request: `latency.mutating_webhook_ms`. */
@@ -118,10 +116,4 @@ function amountsOf(annotations: AuditEvent['annotations']): Record<string, numbe
     return ms === undefined ? [] : [[`latency.${name.replaceAll('-', '_')}_ms`, roundMs(ms)]];
   });
   return Object.fromEntries(amounts);
-}
-
-/** Epoch milliseconds with a fraction. These times are in UTC, also where an export leaves that out. */
-function instantOf(stamp: unknown): number | undefined {
-  const time = typeof stamp === 'string' ? parseTimestamp(stamp) : undefined;
-  return time && time.ms - (time.offsetMs ?? 0) + time.nanos / NANOS_PER_MILLI;
 }

@@ -3,7 +3,7 @@
 //  "request content":"compare:<target:MOD key:\"/registry/pods/shop/web\" ..."}
 
 import { isObject, parseJson } from '../../common/json.ts';
-import { NANOS_PER_MILLI, parseDuration, parseTimestamp } from '../../common/time.ts';
+import { epochMsOf, NANOS_PER_MILLI, parseDuration } from '../../common/time.ts';
 import type { RecordKind } from '../kinds.ts';
 
 const MESSAGE = 'request stats';
@@ -18,10 +18,9 @@ export const etcdWrites: RecordKind = {
     const record = text === MESSAGE ? content?.record : parseJson(text.slice(MESSAGE.length));
     const field = (name: string): string => (isObject(record) && typeof record[name] === 'string' ? record[name] : '');
     const key = KEY.exec(field('request content'))?.groups?.key;
-    const start = parseTimestamp(field('start time'));
+    const first = epochMsOf(field('start time'));
     const nanos = parseDuration(field('time spent'));
-    if (!field('response type').endsWith(TRANSACTION) || !key || !start || !nanos) return undefined;
-    const first = start.ms - (start.offsetMs ?? 0) + start.nanos / NANOS_PER_MILLI;
+    if (!field('response type').endsWith(TRANSACTION) || !key || !first || !nanos) return undefined;
     return { kind: 'etcd-write', key, period: { first, last: first + nanos / NANOS_PER_MILLI } };
   },
 };
