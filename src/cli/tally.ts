@@ -1,13 +1,13 @@
 import { getOrAdd } from '../common/collections.ts';
 import { describeProblem, isFailure, type Position, type Problem, placeOf } from '../common/problem.ts';
 import { counted, formatCount, WHY_NO_BLOCKS } from '../common/text.ts';
-import { formatZone } from '../common/time.ts';
 import { SilentServers } from '../diagnose/silent-servers.ts';
 import { type LogRecord, UNUSED_AUDIT, type UnusedAudit } from '../model/record.ts';
 import { type Request, tracesIn } from '../model/request.ts';
 import type { Selector } from '../read/selector.ts';
 import { JoinHint } from './join-hint.ts';
 import { say } from './messages.ts';
+import { ZoneNotes } from './zone-notes.ts';
 
 const MOST_SHOWN = { 'unused-line': 5, limit: 20, unreadable: Infinity, binary: 20, 'dead-link': 3 };
 
@@ -29,9 +29,7 @@ export class Tally {
   /** By reason: how many audit lines gave no request, and where the first is. */
   readonly #unusedAudit = new Map<UnusedAudit, { count: number; first: Position }>();
   #incomplete = 0;
-  #assumedUtc = 0;
-  /** How many have been moved by each offset, and what showed it. */
-  readonly #moved = new Map<string, { zone: string; by: string; count: number }>();
+  readonly #zones = new ZoneNotes();
   readonly problems = { 'unused-line': 0, limit: 0, unreadable: 0, binary: 0, 'dead-link': 0 };
   readonly #shown = { ...this.problems };
 
@@ -58,14 +56,11 @@ export class Tally {
 
   addRequest(request: Request): void {
     this.traces++;
-    for (const { root, incomplete, zone, offsetMs } of tracesIn(request)) {
-      if (root.kind === 'request') this.#wholeRequests++;
+    for (const trace of tracesIn(request)) {
+      if (trace.root.kind === 'request') this.#wholeRequests++;
       else this.#blocks++;
-      if (incomplete) this.#incomplete++;
-      if (zone === 'assumed') this.#assumedUtc++;
-      if (offsetMs === 0 || (zone !== 'wrapper' && zone !== 'audit')) continue;
-      const by = zone === 'audit' ? 'the audit log' : "the wrapper's times";
-      getOrAdd(this.#moved, `${offsetMs} ${zone}`, () => ({ zone: formatZone(offsetMs), by, count: 0 })).count++;
+      if (trace.incomplete) this.#incomplete++;
+      this.#zones.add(trace);
     }
   }
 
@@ -83,7 +78,6 @@ export class Tally {
   /** `done` is what became of the blocks, such as "138 spans". */
   summarise({ repeated, filtered }: Selector, done: string | undefined, hasReport: boolean): void {
     const { 'unused-line': unused, limit, unreadable, binary, 'dead-link': deadLinks } = this.problems;
-    const forSome = (count: number): string => (count < this.#blocks ? ` for ${formatCount(count)}` : '');
     const notes = [
       this.#incomplete > 0 && `${formatCount(this.#incomplete)} incomplete`,
       repeated > 0 && `${formatCount(repeated)} repeated and counted once`,
@@ -93,8 +87,7 @@ export class Tally {
       unreadable > 0 && `${counted(unreadable, 'file')} not read in full`,
       binary > 0 && `${counted(binary, 'binary file')} passed over`,
       deadLinks > 0 && `${counted(deadLinks, 'dead link')} passed over`,
-      ...[...this.#moved.values()].map(({ zone, by, count }) => `zone ${zone}${forSome(count)} by ${by}`),
-      this.#assumedUtc > 0 && `zone assumed UTC${forSome(this.#assumedUtc)} (set it with --timezone)`,
+      ...this.#zones.describe(this.#blocks),
     ].filter(Boolean);
     const isEmpty = this.traces + filtered + unused === 0 && !this.hasFailed;
     const counts = [

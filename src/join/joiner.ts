@@ -1,4 +1,3 @@
-import { getOrAdd } from '../common/collections.ts';
 import { FREE_HEAP_KB } from '../common/heap.ts';
 import { LIMITS } from '../common/limits.ts';
 import { compareText, formatCount } from '../common/text.ts';
@@ -6,12 +5,11 @@ import { clamp, MINUTE_MS, SECOND_MS } from '../common/time.ts';
 import { SLOW_REQUEST_MS } from '../kubernetes/operations.ts';
 import type { LogRecord } from '../model/record.ts';
 import type { Request } from '../model/request.ts';
-import { RecentKeys } from '../read/recent-keys.ts';
 import type { Zone } from '../timing/zone.ts';
 import { assemble, type Group } from './assemble.ts';
 import { Clocks } from './clocks.ts';
-import { layOut } from './lay-out.ts';
-import { isHandler, isPart, type Piece } from './piece.ts';
+import { isPart } from './piece.ts';
+import { RequestMaker } from './request-maker.ts';
 
 /** A request lasts a minute at most, by default, and a log may be out of order by as much again. */
 const REACH_MS = 2 * MINUTE_MS;
@@ -21,7 +19,7 @@ const PIECE_KB = 10;
 const MOST_HELD = clamp(Math.floor(FREE_HEAP_KB / PIECE_KB), 3000, LIMITS.heldPieces);
 /** Until this many are held nothing is let go, so a smaller input joins the same in any order. */
 const FEWEST_HELD = 10_000;
-const REMEMBERED_IDS = 500_000;
+const YEAR_GUESSED = 'httplog lines have no year, and nothing beside them has one, so the latest is assumed';
 const JOINED_KINDS: LogRecord['kind'][] = ['trace', 'access', 'webhook-failure', 'etcd-write'];
 
 export interface JoinSettings {
@@ -40,9 +38,7 @@ export class Joiner {
   readonly #settings: JoinSettings;
   readonly #clocks: Clocks;
   readonly #mostHeld: number;
-  readonly #usedIds = new RecentKeys(REMEMBERED_IDS);
-  /** By an audit log's writer: the servers whose blocks its events have joined. */
-  readonly #serversOfAudit = new Map<string, Set<string>>();
+  readonly #maker = new RequestMaker();
   /** The sorts of log seen. With only one, order does not matter: a request's blocks are logged together. */
   readonly #sorts = new Set<string>();
   readonly #told = new Set<string>();
@@ -112,7 +108,7 @@ export class Joiner {
 
   #release(isDue: (group: Group) => boolean): void {
     const groups = assemble([...this.#held.keys()], this.#clocks);
-    for (const { top } of groups) if (top) this.#noteServer(top);
+    for (const { top } of groups) if (top) this.#maker.noteServer(top);
     const due = groups.filter(isDue);
     const identityOf = ({ top }: Group): string => top?.trace.identity ?? '';
     due.sort((a, b) => a.endMs - b.endMs || compareText(identityOf(a), identityOf(b)));
@@ -121,28 +117,9 @@ export class Joiner {
       const isFast = top?.access && top.access.durationMs < SLOW_REQUEST_MS && top.children.length === 0;
       if (!top || isFast) continue;
       this.#releasedToMs = Math.max(this.#releasedToMs, endMs - SECOND_MS);
-      this.#settings.onRequest(this.#toRequest(top));
+      if (top.access?.source === 'httplog' && top.trace.root.estimated) this.#tell(YEAR_GUESSED);
+      this.#settings.onRequest(this.#maker.make(top));
     }
-  }
-
-  #noteServer({ records: [event], children, trace }: Piece): void {
-    if (trace.dialect !== 'audit' || !event) return;
-    const server = children.find((child) => isHandler(child) && !child.isProxied)?.trace.writer ?? trace.writer;
-    if (server !== event.writer) getOrAdd(this.#serversOfAudit, event.writer, () => new Set()).add(server);
-  }
-
-  #toRequest(top: Piece): Request {
-    const { lead, parts } = layOut(top);
-    if (top.access?.source === 'httplog' && top.trace.root.estimated)
-      this.#tell('httplog lines have no year, and nothing beside them has one, so the latest is assumed');
-    // An event names no server, but one log's events are all of one if its other requests were.
-    const [server, another] = this.#serversOfAudit.get(lead.writer) ?? [];
-    const isRepeat = lead.request && lead.auditId !== undefined && !this.#usedIds.add(lead.auditId);
-    return {
-      lead: server && !another && top.access ? { ...lead, writer: server } : lead,
-      parts,
-      auditId: isRepeat ? undefined : lead.auditId,
-    };
   }
 
   #tellOfDisorder(): void {

@@ -10,7 +10,7 @@ import { encloses, SLACK_MS } from './candidates.ts';
 import { markFailures } from './failures.ts';
 import { CLOCK_SKEW_MS } from './match-etcd.ts';
 import { phasesOf } from './phases.ts';
-import { isHandler, type Piece } from './piece.ts';
+import { ownHandlerOf, type Piece } from './piece.ts';
 
 /** The watch cache calls storage, and storage calls etcd and webhooks. */
 const DEPTHS = { handler: 0, cache: 1, storage: 2, remote: 3 };
@@ -27,10 +27,10 @@ export function layOut(top: Piece): Pick<Request, 'lead' | 'parts'> {
 }
 
 function traceOf(piece: Piece): Trace {
-  const { trace, access, children } = piece;
+  const { trace, access } = piece;
   if (trace.dialect === 'etcd' && piece.parent) return { ...trace, origin: { ...trace.origin, service: 'etcd' } };
   if (!access) return trace;
-  const handler = children.find((child) => isHandler(child) && !child.isProxied)?.trace;
+  const handler = ownHandlerOf(piece)?.trace;
   const whole = handler ? aroundHandler(trace, handler, access.isEstimated) : trace;
   const untilHandlerMs = handler && Math.max(0, startMsOf(handler) - startMsOf(whole));
   return { ...whole, root: { ...whole.root, children: phasesOf(access, untilHandlerMs) } };

@@ -37,12 +37,9 @@ export function matchFailures(pieces: Piece[], lines: Line[], clocks: Clocks): v
       return gapMs === undefined ? [] : { a: line, b: call, gapMs };
     }),
   );
-  for (const {
-    a: line,
-    b: { piece, node },
-  } of closestPairs(possible)) {
-    piece.records.push(line);
-    piece.failedCalls.push({ call: node, line, atMs: timeOf(line) });
+  for (const { a: line, b: call } of closestPairs(possible)) {
+    call.piece.records.push(line);
+    call.piece.failedCalls.push({ call: call.node, line, atMs: timeOf(line) });
   }
 }
 
@@ -69,7 +66,7 @@ function gapBetween({ piece, node, period }: Call, line: Line, atMs: number): nu
   if (!line.failedOpen && Number(access?.fields.get('status')) < 400) return undefined;
   const ifWithin = (ms: number, limitMs: number): number | undefined =>
     Math.abs(ms) <= limitMs ? Math.abs(ms) : undefined;
-  // A call whose end is known, and an answer that proved invalid.
+  // Its end is known. One that got an answer failed only if that proved invalid.
   if (!node.estimated) {
     const hasAnswer = node.children.length > 0 && !line.error.includes('invalid webhook response');
     return hasAnswer ? undefined : ifWithin(atMs - periodOf(trace, node).last, PROMPT_MS);

@@ -49,6 +49,11 @@ export function isHandler({ trace, access }: Piece): boolean {
   return !access && trace.request !== undefined && !trace.longRunning;
 }
 
+/** A whole request's handler in the server that received it. */
+export function ownHandlerOf({ children }: Piece): Piece | undefined {
+  return children.find((child) => isHandler(child) && !child.isProxied);
+}
+
 /** Whether a block is work that runs inside a request. An empty audit-id says that no request is behind it. */
 export function isPart({ root, longRunning }: Trace): boolean {
   const { role = 'handler' } = meaningOf(root);

@@ -1,0 +1,34 @@
+import { getOrAdd } from '../common/collections.ts';
+import type { Request } from '../model/request.ts';
+import { RecentKeys } from '../read/recent-keys.ts';
+import { layOut } from './lay-out.ts';
+import { ownHandlerOf, type Piece } from './piece.ts';
+
+const REMEMBERED_IDS = 500_000;
+
+/** Gives a request what depends on the requests before it: its trace id, and its server where no block names that. */
+export class RequestMaker {
+  readonly #usedIds = new RecentKeys(REMEMBERED_IDS);
+  /** By an audit log's writer: the servers whose blocks or httplog lines its events have joined. */
+  readonly #serversOfAudit = new Map<string, Set<string>>();
+
+  noteServer(top: Piece): void {
+    const [event] = top.records;
+    if (top.trace.dialect !== 'audit' || !event) return;
+    const { writer } = (ownHandlerOf(top) ?? top).trace;
+    if (writer !== event.writer) getOrAdd(this.#serversOfAudit, event.writer, () => new Set()).add(writer);
+  }
+
+  make(top: Piece): Request {
+    const { lead, parts } = layOut(top);
+    // An event names no server, but one log's events are all of one if its other requests were.
+    const [server, another] = this.#serversOfAudit.get(lead.writer) ?? [];
+    const writer = top.access && server && !another ? server : lead.writer;
+    const isRepeat = lead.request && lead.auditId !== undefined && !this.#usedIds.add(lead.auditId);
+    return {
+      lead: writer === lead.writer ? lead : { ...lead, writer },
+      parts,
+      auditId: isRepeat ? undefined : lead.auditId,
+    };
+  }
+}
