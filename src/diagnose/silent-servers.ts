@@ -2,7 +2,7 @@ import { getOrAdd } from '../common/collections.ts';
 import type { LogRecord } from '../model/record.ts';
 
 const FIRST_SILENT_MINOR = 31;
-const SWITCH = 'echo -n 2 | kubectl replace --raw /debug/flags/v -f -';
+const SWITCH = 'printf 2 | kubectl replace --raw /debug/flags/v -f -';
 
 interface Known {
   version?: string;

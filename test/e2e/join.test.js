@@ -6,8 +6,9 @@ import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
 import { eventually } from '../support/otlp.js';
-import { klogtrace, scratch } from '../support/processes.js';
+import { klogtrace, run, scratch } from '../support/processes.js';
 import { logsOf, served } from '../support/request-logs.js';
+import { program } from './programs.js';
 import { openPage, startCluster, startJaeger, startJaegerUi } from './servers.js';
 
 const AUTHORIZER_MS = 700;
@@ -102,5 +103,19 @@ test("Jaeger's dependency graph shows the API server calling etcd", async () => 
   await eventually(async () => {
     const answer = await fetch(`${jaeger.ui}/api/dependencies?endTs=${Date.now()}&lookback=3600000`);
     expect((await answer.json()).data).toContainEqual({ parent: 'kube-apiserver', child: 'etcd', callCount: 1 });
+  });
+});
+
+test('an API server at its default verbosity is said to be silent, and the switch that is named makes it log blocks', async () => {
+  const log = join(scratch({ 'apiserver.log': '' }), 'apiserver.log');
+  const { etcd, call, kubectlFlags } = await startCluster((text) => appendFileSync(log, text), { v: 0 });
+  const { stdout } = await klogtrace(['report', '--json', log]);
+  const { input, args } = /printf (?<input>\d) \| kubectl (?<args>.+)$/.exec(JSON.parse(stdout).evidence[0]).groups;
+  expect((await run(program('kubectl'), [...kubectlFlags, ...args.split(' ')], { input })).code).toBe(0);
+  await eventually(async () => {
+    etcd.child.kill('SIGSTOP');
+    setTimeout(() => etcd.child.kill('SIGCONT'), 700);
+    await call('/api/v1/namespaces/kube-system/configmaps', { metadata: { generateName: 'slow-' } });
+    expect(readFileSync(log, 'utf8')).toContain('Trace[');
   });
 });
