@@ -2,27 +2,37 @@
 
 import { sum } from '../common/collections.ts';
 import type { Period } from '../common/time.ts';
-import { meaningOf, SLOW_REQUEST_MS } from '../kubernetes/operations.ts';
+import { type CauseId, meaningOf, SLOW_REQUEST_MS } from '../kubernetes/operations.ts';
 import { WAITS } from '../kubernetes/requests.ts';
 import { storageKeyOf, storageKeysOfPath, withoutPrefix } from '../kubernetes/resources.ts';
 import type { RecordOf } from '../model/record.ts';
-import { nodesOf, periodOf } from '../model/trace.ts';
+import { nodesOf, periodOf, type TraceNode } from '../model/trace.ts';
 import { Candidates, closestPairs, encloses, theOnly } from './candidates.ts';
 import { isHandler, link, type Piece, treeOf } from './piece.ts';
 
 /** etcd may run on another machine. */
 export const CLOCK_SKEW_MS = 20;
-/** etcd begins on a call this soon after it was made. */
+/** Among calls that fit, one that began this close to etcd's record is the one. */
 const SAME_START_MS = 10;
+/** A write's transaction is the last slow thing that it does. */
+const AFTER_WRITE_MS = 50;
+const NO_READS: (CauseId | undefined)[] = ['webhook', 'transaction', 'response'];
+const METHODS = new Map<string, KeyUse['method']>([
+  ['GET', 'read'],
+  ['POST', 'create'],
+]);
 
 /** A time in which a request may have asked etcd for a key. */
 interface KeyUse {
   caller: Piece;
-  isWrite: boolean;
-  /** When its calls are known to have begun. */
+  period: Period;
+  method: 'read' | 'create' | 'write';
+  /** The call itself is logged, and not only the request. */
+  isCall: boolean;
+  /** When it may have begun to ask. */
   startsMs: number[];
-  /** When it was busy with something else. */
-  gaps: Period[];
+  /** When it was busy with what is no read. */
+  busy: Period[];
 }
 
 export function matchEtcd(pieces: Piece[], writes: RecordOf<'etcd-write'>[]): void {
@@ -38,19 +48,31 @@ export function matchEtcd(pieces: Piece[], writes: RecordOf<'etcd-write'>[]): vo
     const key = write?.key ?? keyOfRange(record);
     const period = write?.period ?? record.period;
     if (!key) continue;
+    const ask = write ? 'write' : record.trace.root.fields.get('range_end') ? 'list' : 'get';
     const fitting = uses
       .around(withoutPrefix(key), period, CLOCK_SKEW_MS)
-      .filter(({ isWrite, gaps }) => (isWrite || !write) && !gaps.some((gap) => encloses(gap, period)));
-    const beginning = fitting.filter(({ startsMs }) =>
-      startsMs.some((ms) => Math.abs(ms - period.first) <= SAME_START_MS),
-    );
+      .filter((use) => mayHaveAsked(use, ask, period));
+    const beginning = fitting.filter((use) => beginsAt(use, period, SAME_START_MS)).map((use) => use.caller);
     const caller = theOnly(
       fitting.map((use) => use.caller),
-      (candidate) => beginning.some((use) => use.caller === candidate),
+      (candidate) => beginning.includes(candidate),
     );
     // A request that was not slow has no span to put it under.
     if (!caller?.access || caller.access.durationMs >= SLOW_REQUEST_MS) link(record, caller, 'key');
   }
+}
+
+/** That nothing else fits is not enough: an audit policy may have left out the request that did ask. */
+function mayHaveAsked(use: KeyUse, ask: 'get' | 'list' | 'write', period: Period): boolean {
+  const isBeginning = beginsAt(use, period, CLOCK_SKEW_MS);
+  if (ask === 'write') return use.method !== 'read' && (isBeginning || use.period.last - period.last <= AFTER_WRITE_MS);
+  if (use.method === 'create' || use.busy.some((other) => encloses(other, period, CLOCK_SKEW_MS))) return false;
+  // A list is read page by page.
+  return isBeginning || (ask === 'list' && use.isCall);
+}
+
+function beginsAt({ startsMs }: KeyUse, { first }: Period, withinMs: number): boolean {
+  return startsMs.some((ms) => Math.abs(ms - first) <= withinMs);
 }
 
 /** A handler, a request that has none, or a storage call of the API server's own. */
@@ -79,24 +101,24 @@ function keyOfRange({ trace: { root } }: Piece): string | undefined {
 
 function addUses(caller: Piece, uses: Candidates<KeyUse>): void {
   const spans = treeOf(caller).flatMap(({ trace }) => nodesOf(trace.root).map((node) => ({ trace, node })));
+  const isNoRead = ({ node }: { node: TraceNode }): boolean => NO_READS.includes(meaningOf(node).cause);
+  const busy = spans.filter(isNoRead).map(({ trace, node }) => periodOf(trace, node));
   const calls = spans.filter(({ node }) => meaningOf(node).role !== undefined && storageKeyOf(node));
   for (const { trace, node } of calls) {
     const period = node.estimated ? { ...periodOf(trace, node), last: periodOf(trace).last } : periodOf(trace, node);
     const startsMs = nodesOf(node).map((inner) => periodOf(trace, inner).first);
-    uses.add(storageKeyOf(node) ?? '', period, { caller, isWrite: !meaningOf(node).isRead, startsMs, gaps: [] });
+    const method = meaningOf(node).isRead ? 'read' : 'write';
+    uses.add(storageKeyOf(node) ?? '', period, { caller, period, method, isCall: true, startsMs, busy });
   }
   if (calls.length > 0) return;
 
   // No storage call with a key is logged, but the path says which it was.
-  const { trace, period, access, parent } = caller;
-  const first = period.first + sum(WAITS, (wait) => access?.waits[wait] ?? 0);
-  const isElsewhere = (cause: string | undefined): boolean => cause === 'webhook' || cause === 'response';
-  const gaps = spans
-    .filter(({ node }) => isElsewhere(meaningOf(node).cause))
-    .map((span) => periodOf(span.trace, span.node));
-  const startsMs = [first, ...spans.map((span) => periodOf(span.trace, span.node).first)];
+  const { trace, access, parent } = caller;
+  const period = { ...caller.period, first: caller.period.first + sum(WAITS, (wait) => access?.waits[wait] ?? 0) };
+  const startsMs = [period.first, ...spans.map((span) => periodOf(span.trace, span.node).first)];
+  const method = METHODS.get(trace.request?.method ?? '') ?? 'write';
   const name = (parent ?? caller).trace.root.fields.get('name') || undefined;
   for (const key of storageKeysOfPath(trace.request?.path, name)) {
-    uses.add(key, { first, last: period.last }, { caller, isWrite: trace.request?.method !== 'GET', startsMs, gaps });
+    uses.add(key, period, { caller, period, method, isCall: false, startsMs, busy });
   }
 }

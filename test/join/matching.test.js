@@ -89,6 +89,11 @@ describe("etcd's record stays alone", () => {
       [reads(0, { etcdMs: 900 }), reads(1, { at: 200, etcdMs: 150 })],
       etcdLines(reads(1, { at: 200, etcdMs: 150 })),
     ],
+    [
+      "when it begins in the middle of another client's request",
+      [served(0, { name: 'same', etcdMs: 900 })],
+      etcdLines(reads(1, { at: 300 })),
+    ],
     ['when it is a transaction whose key no line gives', [served(0)], etcdLines(served(0)).slice(0, 1)],
     ['when it is a write, and the request a read', [reads(0)], etcdLines(reads(0, { verb: 'update' }))],
   ])('%s', async (_name, models, lines) => {
