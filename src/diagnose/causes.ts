@@ -24,7 +24,7 @@ interface Claim extends Period {
  * inferred. Other steps come after those, in `stepOrder` and then as printed. What no span claims is left out.
  */
 export function causesOf(request: Request, stepOrder: Iterable<CauseKey> = []): Map<CauseKey, CauseTime> {
-  const claims = tracesIn(request).flatMap((trace) =>
+  const claims = [...tracesIn(request), ...(request.unplaced ?? [])].flatMap((trace) =>
     trace.dialect === 'etcd' && trace !== request.lead ? claimOfEtcd(trace) : claimsOf(trace.root, trace),
   );
   const byCause = groupBy(claims, ({ cause }) => cause);

@@ -38,7 +38,9 @@ export function diagnose(summary: LogSummary, omissions: Omissions): Findings {
   const operations = subjects.flatMap((server) => server.operations);
   const episodes = subjects.flatMap(findEpisodes).sort((a, b) => a.start - b.start);
   summary.etcd.addTo(episodes, witnesses, summary.extents);
-  const slowest = summary.slowest.list().filter(({ lead }) => !lead.longRunning && isSubject(summary.serverOf(lead)));
+  const slowest = summary.slowest
+    .list()
+    .filter(({ lead, isUnplaced }) => !lead.longRunning && !isUnplaced && isSubject(summary.serverOf(lead)));
   const facts = {
     blocks: sum(servers, ({ blockCount }) => blockCount),
     operations: operations.length,

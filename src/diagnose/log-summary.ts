@@ -85,13 +85,13 @@ export class LogSummary {
       this.#addTrace(trace);
     }
     this.slowest.add(request, lead.longRunning ? -1 : durationMsOf(lead.root));
-    if (lead.longRunning) return;
-
-    for (const cause of causeTimes.keys()) if (this.#causesSeen.size < MOST_CAUSES) this.#causesSeen.add(cause);
-    this.serverOf(lead).addRequest(request, causeTimes, sender);
     // Joined or not, etcd's record is a witness of its stall.
     for (const { trace } of parts)
       if (trace.dialect === 'etcd') this.serverOf(trace).addRequest(alone(trace), new Map(), undefined);
+    if (lead.longRunning || request.isUnplaced) return;
+
+    for (const cause of causeTimes.keys()) if (this.#causesSeen.size < MOST_CAUSES) this.#causesSeen.add(cause);
+    this.serverOf(lead).addRequest(request, causeTimes, sender);
     const client = clientOf(handler);
     if (lease && client)
       this.clients.addLease(

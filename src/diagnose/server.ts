@@ -57,9 +57,10 @@ export class Server {
   }
 
   addRequest(request: Request, causeTimes: Map<CauseKey, CauseTime>, sender: string | undefined): void {
-    const { lead } = request;
+    const { lead, unplaced = [] } = request;
     const handler = handlerOf(request);
-    const blocks = blocksOf(request).filter((block) => block === lead || block.dialect !== 'etcd').length;
+    const blocks =
+      blocksOf(request).filter((block) => block === lead || block.dialect !== 'etcd').length + unplaced.length;
     const names = { action: intern(actionOf(handler)), client: clientOf(handler), sender };
     this.operations.push({ start: startMsOf(lead), end: endMsOf(lead), ...names, blocks });
     addTimes(this.causeTimes, causeTimes);

@@ -4,7 +4,7 @@ import { matchEtcd } from './match-etcd.ts';
 import { matchFailures } from './match-failures.ts';
 import { matchHandlers, matchProxied, wholesById } from './match-handlers.ts';
 import { matchParts } from './match-parts.ts';
-import { type Piece, pieceOf, treeOf } from './piece.ts';
+import { type Piece, pieceOf, treeOf, unplacedIn } from './piece.ts';
 import { wholeRequestsOf } from './whole-requests.ts';
 
 /** Records that belong together, and so are let go together. */
@@ -33,7 +33,7 @@ export function assemble(records: LogRecord[], clocks: Clocks): Group[] {
   matchEtcd(pieces, ofKind('etcd-write'));
   matchFailures(pieces, ofKind('webhook-failure'), clocks);
 
-  const trees = pieces.filter(({ parent }) => !parent).map(groupOf);
+  const trees = pieces.filter(({ parent, isUnplaced }) => !parent && !isUnplaced).map(groupOf);
   const used = new Set(trees.flatMap((tree) => tree.records));
   const unused = records.filter((record) => !used.has(record));
   return [
@@ -44,6 +44,7 @@ export function assemble(records: LogRecord[], clocks: Clocks): Group[] {
 
 function groupOf(top: Piece): Group {
   const pieces = treeOf(top);
+  for (const call of unplacedIn(top)) treeOf(call, pieces);
   const endMs = pieces.reduce((latest, { period }) => Math.max(latest, period.last), 0);
   return { top, records: pieces.flatMap(({ records }) => records), endMs };
 }

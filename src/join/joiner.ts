@@ -118,7 +118,7 @@ export class Joiner {
       if (!top || isFast) continue;
       this.#releasedToMs = Math.max(this.#releasedToMs, endMs - SECOND_MS);
       if (top.access?.source === 'httplog' && top.trace.root.estimated) this.#tell(YEAR_GUESSED);
-      this.#settings.onRequest(this.#maker.make(top));
+      for (const request of this.#maker.make(top)) this.#settings.onRequest(request);
     }
   }
 

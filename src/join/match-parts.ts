@@ -4,13 +4,14 @@ import { meaningOf } from '../kubernetes/operations.ts';
 import { parseApiPath, sharedIdOf } from '../kubernetes/requests.ts';
 import {
   CUSTOM_RESOURCE,
+  isConversion,
   mayBeExtension,
   resourceOfCall,
   storageKeyOf,
   storageKeysOfPath,
 } from '../kubernetes/resources.ts';
 import type { Trace, TraceNode } from '../model/trace.ts';
-import { Candidates, momentAt, theOnly } from './candidates.ts';
+import { Candidates, momentAt, SLACK_MS, theOnly } from './candidates.ts';
 import { isHandler, isPart, link, type Piece } from './piece.ts';
 
 /** A handler decodes its request before its first call, and hardly does more between two. */
@@ -30,7 +31,10 @@ export function matchParts(pieces: Piece[], wholesById: Candidates<Piece>): void
       ? handlers.around(`${trace.writer} id ${id}`, momentAt(period.first))
       : handlers
           .around(`${trace.writer} of ${resourceOfCall(trace.root)}`, period)
-          .filter((handler) => mayRunIn(handler.trace, trace.root));
+          .filter(
+            (handler) =>
+              mayRunIn(handler.trace, trace.root) && (!isConversion(trace.root) || beginsConversion(handler, part)),
+          );
     const hosts = id && candidates.length === 0 ? wholesById.around(id, momentAt(period.first)) : candidates;
     const host = theOnly(
       hosts,
@@ -38,7 +42,28 @@ export function matchParts(pieces: Piece[], wholesById: Candidates<Piece>): void
       (handler) => beginsCallAt(handler, period.first),
     );
     link(part, host, id ? 'audit-id' : 'time');
+    if (!host) leaveUnplaced(part, hosts);
   }
+}
+
+/** It is no operation of its own, whichever request it ran in, so its time counts with the likeliest. */
+function leaveUnplaced(part: Piece, hosts: Piece[]): void {
+  const isBusy = ({ children, unplaced }: Piece): boolean =>
+    [...children, ...unplaced].some(
+      ({ trace, period }) => trace.root.name === part.trace.root.name && period.last > part.period.first + SLACK_MS,
+    );
+  const [likeliest] = hosts.toSorted(
+    (a, b) => Number(isBusy(a)) - Number(isBusy(b)) || a.trace.root.end - b.trace.root.end,
+  );
+  likeliest?.unplaced.push(part);
+  part.isUnplaced = likeliest !== undefined;
+}
+
+/** The watch cache converts objects too, for no request. A request does so one at a time, as its first or next step. */
+function beginsConversion(handler: Piece, { period }: Piece): boolean {
+  return (
+    beginsCallAt(handler, period.first) && handler.children.every((call) => call.period.last <= period.first + SLACK_MS)
+  );
 }
 
 function indexHandlers(handlers: Piece[]): Candidates<Piece> {
@@ -59,6 +84,7 @@ function mayRunIn({ request }: Trace, call: TraceNode): boolean {
   const { role, isRead, inUpdate } = meaningOf(call);
   const { method = '', path } = request ?? {};
   const { name, subresource = '' } = parseApiPath(path);
+  if (isConversion(call)) return true;
   if (method === 'GET' && !isRead) return false;
   if (role === 'webhook') {
     const isOfMethod = METHODS.get(call.fields.get('operation') ?? '')?.test(method) ?? true;

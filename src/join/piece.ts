@@ -18,6 +18,10 @@ export interface Piece {
   /** It is another server's work on the same request. */
   isProxied?: boolean;
   children: Piece[];
+  /** Calls that fit other requests too, and most likely ran in this one. */
+  unplaced: Piece[];
+  /** It is one of those. */
+  isUnplaced?: boolean;
   failedCalls: FailedCall[];
 }
 
@@ -28,7 +32,7 @@ export interface FailedCall {
 }
 
 export function pieceOf(trace: Trace, records: LogRecord[], access?: Access): Piece {
-  return { trace, period: periodOf(trace), access, records, children: [], failedCalls: [] };
+  return { trace, period: periodOf(trace), access, records, children: [], unplaced: [], failedCalls: [] };
 }
 
 export function link(child: Piece, parent: Piece | undefined, joinedBy: JoinedBy): void {
@@ -43,6 +47,10 @@ export function treeOf(piece: Piece, pieces: Piece[] = []): Piece[] {
   pieces.push(piece);
   for (const child of piece.children) treeOf(child, pieces);
   return pieces;
+}
+
+export function unplacedIn(top: Piece): Piece[] {
+  return treeOf(top).flatMap(({ unplaced }) => unplaced);
 }
 
 export function isHandler({ trace, access }: Piece): boolean {

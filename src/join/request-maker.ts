@@ -2,7 +2,7 @@ import { getOrAdd } from '../common/collections.ts';
 import type { Request } from '../model/request.ts';
 import { RecentKeys } from '../read/recent-keys.ts';
 import { layOut } from './lay-out.ts';
-import { ownHandlerOf, type Piece } from './piece.ts';
+import { ownHandlerOf, type Piece, unplacedIn } from './piece.ts';
 
 const REMEMBERED_IDS = 500_000;
 
@@ -19,7 +19,14 @@ export class RequestMaker {
     if (writer !== event.writer) getOrAdd(this.#serversOfAudit, event.writer, () => new Set()).add(writer);
   }
 
-  make(top: Piece): Request {
+  /** The request, after the calls that were left unplaced in it. */
+  make(top: Piece): Request[] {
+    const calls = unplacedIn(top).map((call) => ({ ...this.#makeOne(call), isUnplaced: true }));
+    const request = this.#makeOne(top);
+    return calls.length === 0 ? [request] : [...calls, { ...request, unplaced: calls.map(({ lead }) => lead) }];
+  }
+
+  #makeOne(top: Piece): Request {
     const { lead, parts } = layOut(top);
     // An event names no server, but one log's events are all of one if its other requests were.
     const [server, another] = this.#serversOfAudit.get(lead.writer) ?? [];

@@ -17,6 +17,7 @@ const DIRECTORIES = new Map(
     podsecuritypolicies: 'podsecuritypolicy',
   }),
 );
+const CONVERTED = 'custom-resource-definition';
 // resource:/v1, Resource=pods
 const WEBHOOK_RESOURCE = /\bResource=(?<resource>[a-z\d]{1,63})/;
 // type:*core.ConfigMap
@@ -50,9 +51,14 @@ export function storageKeysOfPath(path: string | undefined, objectName?: string)
   return group.endsWith('.k8s.io') ? [builtIn, inGroup] : [inGroup];
 }
 
+/** Whether it calls a conversion webhook, which every version logs as a block of its own. */
+export function isConversion(call: Printed): boolean {
+  return call.fields.has(CONVERTED);
+}
+
 /** The resource that a storage or webhook call acts on, as a path names it. */
 export function resourceOfCall(call: Printed): string | undefined {
-  const named = call.fields.get('resource');
+  const named = call.fields.get('resource') ?? call.fields.get(CONVERTED);
   const ofWebhook = WEBHOOK_RESOURCE.exec(named ?? call.name)?.groups?.resource;
   if (ofWebhook ?? named) return ofWebhook ?? named?.split('.', 1)[0];
   const { goPackage, kind } = GO_TYPE.exec(call.fields.get('type') ?? call.name)?.groups ?? {};

@@ -8,6 +8,10 @@ export interface Request {
   parts: Part[];
   /** Its trace id. Undefined if it has none that is a UUID, or an earlier request had the same. */
   auditId: string | undefined;
+  /** It is a call that two requests fit, so it stands alone. */
+  isUnplaced?: boolean;
+  /** The calls of that kind that most likely ran in this request. Their time counts here, and only here. */
+  unplaced?: Trace[];
 }
 
 export interface Part {

@@ -12,9 +12,9 @@ import { joined } from '../support/read.js';
 const shareOf = ({ time }, name) => time.find((entry) => entry.name === name);
 
 /** The milliseconds of a request in which a step, a call or a read without steps was running, by sampling each. */
-function coveredMs({ lead, parts }) {
+function coveredMs({ lead, parts, unplaced = [] }) {
   const covered = new Set();
-  for (const { root, start } of [lead, ...parts.map(({ trace }) => trace)]) {
+  for (const { root, start } of [lead, ...unplaced, ...parts.map(({ trace }) => trace)]) {
     const visit = ({ kind, name, children, start: from, end }) => {
       const isLeafCall = children.length === 0 && /^(Get|List)| etcd3/.test(name);
       if (kind === 'step' || isLeafCall || /^Call |^(Get|List).* etcd3/.test(name)) {
@@ -248,7 +248,9 @@ test.each([
   expect(time[0].name).toBe(cause);
 
   // Counted another way: an operation is slow for as long as its lead, and explained wherever a step or call runs.
-  const requests = (await joined(readFileSync(fixture(name), 'utf8'))).requests.filter(({ lead }) => !lead.longRunning);
+  const requests = (await joined(readFileSync(fixture(name), 'utf8'))).requests.filter(
+    ({ lead, isUnplaced }) => !lead.longRunning && !isUnplaced,
+  );
   const slowMs = sum(requests, ({ lead }) => lead.root.end / 1e6);
   const unexplainedMs = shareOf({ time }, 'unexplained')?.ms ?? 0;
   expect(Math.abs(slowMs - sum(requests, coveredMs) - unexplainedMs)).toBeLessThan(0.001 * slowMs);

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { toOtlpJson } from '../../src/index.ts';
 import { printBlock } from '../support/go-printer.js';
+import { findingsOf } from '../support/incident.js';
 import { nested, request, START_MS, step } from '../support/models.js';
 import { joined, read, treesOf } from '../support/read.js';
 import {
@@ -69,8 +70,33 @@ describe('a call that was logged apart', () => {
     expect(await roots(logOf(storage, service))).toEqual(['GuaranteedUpdate etcd3 101-704', 'Update services 1-905']);
   });
 
-  test('stays alone when two requests fit', async () => {
-    expect(await roots(logOf(linesOf(served(0), served(1, { at: 1 }))))).toHaveLength(4);
+  test('stays alone when two requests fit, and its time still counts once', async () => {
+    const text = logOf(linesOf(served(0), served(1, { at: 1 })));
+    expect(await roots(text)).toHaveLength(4);
+    expect(await findingsOf({ 'api.log': text })).toMatchObject({
+      operations: 2,
+      time: [{ name: 'etcd transactions', ms: 1204 }, {}],
+    });
+  });
+
+  test("to a conversion webhook joins the request that it begins, and the watch cache's stays alone", async () => {
+    const fields = { 'custom-resource-definition': 'widgets.example.com' };
+    const conversion = (index, atMs) => ({
+      ...request(index, { name: 'Call conversion webhook', startMs: START_MS + atMs, items: [] }),
+      fields: Object.entries(fields),
+    });
+    const get = request(0, {
+      name: 'Get',
+      ms: 900,
+      items: [],
+      fields: { url: '/apis/example.com/v2/widgets/a', resource: 'widgets', verb: 'GET' },
+    });
+    const text = [conversion(1, 1), conversion(2, 200), get].map((model) => printBlock(model)).join('');
+    expect(await trees(text)).toEqual([
+      'Call conversion webhook 200-800',
+      'Get widgets 0-900',
+      ' Call conversion webhook 1-601 time',
+    ]);
   });
 
   test("stays apart from another server's request", async () => {
