@@ -8,12 +8,15 @@ import { diagnose } from '../diagnose/diagnose.ts';
 import type { Findings } from '../diagnose/findings.ts';
 import { LogSummary } from '../diagnose/log-summary.ts';
 import { replaceFile } from '../export/output-file.ts';
+import { tracesIn } from '../model/request.ts';
 import { ALL_KINDS } from '../parse/kinds.ts';
 import { MOST_PAGE_BLOCKS, renderHtml } from '../report/html.ts';
 import { renderText } from '../report/text.ts';
 import { TraceFinder } from '../report/trace-finder.ts';
 import { toWaterfall } from '../report/waterfall.ts';
 import { renderWaterfall } from '../report/waterfall-text.ts';
+import { withSourceFields } from '../spans/attributes.ts';
+import { dropFields } from '../spans/drop-fields.ts';
 import type { ExitCode, Flags } from './command.ts';
 import { Inputs } from './inputs.ts';
 import { print, say } from './messages.ts';
@@ -42,7 +45,8 @@ export async function run(flags: Flags): Promise<ExitCode> {
 
 /** Reads everything, and writes the page if there is a path for it. */
 export async function makeReport(inputs: Inputs, htmlPath: string | undefined): Promise<Findings> {
-  const { period, droppedFields, onDropped } = inputs;
+  const { period, onDropped } = inputs;
+  const droppedFields = withSourceFields(inputs.droppedFields);
   const summary = new LogSummary({
     keep: htmlPath === undefined ? undefined : MOST_PAGE_BLOCKS,
     period,
@@ -68,8 +72,10 @@ export async function makeReport(inputs: Inputs, htmlPath: string | undefined): 
 }
 
 async function drawTrace(inputs: Inputs, finder: TraceFinder, width: number): Promise<ExitCode> {
-  for await (const joined of inputs.requests()) {
-    for (const request of joined) finder.add(request);
+  const dropped = withSourceFields(inputs.droppedFields);
+  for await (const joined of inputs.read()) {
+    for (const trace of joined.requests.flatMap(tracesIn)) dropFields(trace, dropped, inputs.onDropped);
+    for (const request of joined.requests) finder.add(request);
   }
   const { requests, matchCount } = finder;
   await print(requests.map((found) => renderWaterfall(toWaterfall(found), found.lead.offsetMs, width)).join('\n'));

@@ -8,11 +8,26 @@ const INTEGER = /^-?\d{1,15}$/;
 const REQUEST_NAMES = new Map(Object.entries({ user: 'user.name', status: 'http.response.status_code' }));
 const REQUEST_NUMBER = /^status$|_ms$/;
 
+/** The field that each of our other attributes is made of. */
+const SOURCE_FIELDS = new Map(
+  Object.entries({
+    'http.request.method': 'verb',
+    'url.path': 'url',
+    'user_agent.original': 'user-agent',
+    'client.address': 'client',
+    'user.name': 'user',
+    'http.response.status_code': 'status',
+  }),
+);
+
 /** Whether we make an attribute of this name, which no log prints. */
 export function isDerivedAttribute(name: string): boolean {
-  return /^(?:klogtrace\.|(?:http\.request\.method|url\.path|user_agent\.original|client\.address|user\.name|http\.response\.status_code)$)/.test(
-    name,
-  );
+  return name.startsWith('klogtrace.') || SOURCE_FIELDS.has(name);
+}
+
+/** A report shows fields and no attributes, so there a dropped attribute takes its field with it. */
+export function withSourceFields(dropped: ReadonlySet<string>): Set<string> {
+  return new Set([...dropped].map((name) => SOURCE_FIELDS.get(name) ?? name));
 }
 
 export function attributesOf(node: TraceNode, trace: Trace): Attributes {

@@ -1,10 +1,12 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { call } from '../support/call.js';
 import { printBlock } from '../support/go-printer.js';
 import { findingsOf, klog } from '../support/incident.js';
 import { request } from '../support/models.js';
 import { spansOfLines, startReceiver } from '../support/otlp.js';
-import { fixture, scratch } from '../support/processes.js';
+import { fixture, klogtrace, scratch } from '../support/processes.js';
 import { logsOf, served } from '../support/request-logs.js';
 
 const LOGS = logsOf(
@@ -61,11 +63,19 @@ describe('fields are dropped last', () => {
     expect(essence(await findingsOf(paths, { dropField }))).toEqual(essence(await findingsOf(paths)));
   });
 
-  test('and a dropped user is not in the findings', async () => {
-    const cwd = scratch(LOGS);
-    const { stdout } = await call(['report', '--json', '--drop-field', 'user', 'audit.log'], { cwd });
-    expect([JSON.parse(stdout).operations, stdout.includes('alice')]).toEqual([2, false]);
-  });
+  test.each(['user', 'user.name'])(
+    'and dropping %s keeps users out of the findings, the page and a drawing',
+    async (key) => {
+      const cwd = scratch(LOGS);
+      const report = async (...flags) =>
+        (await call(['report', ...flags, '--drop-field', key, 'audit.log'], { cwd })).stdout;
+      const shown = [await report('--json'), await report('--trace', served(0).id)];
+      await klogtrace(['report', '--html', 'page.html', '--drop-field', key, 'audit.log'], { cwd });
+      for (const text of [...shown, readFileSync(join(cwd, 'page.html'), 'utf8')]) {
+        expect([text.includes('configmaps'), text.includes('alice')]).toEqual([true, false]);
+      }
+    },
+  );
 
   test.each(['a (b,c:SECRET)', 'a,verb:SECRET', 'a,client:SECRET,d:SECRET'])(
     'the whole of the user agent %s goes',
