@@ -1,9 +1,9 @@
-import { firstWhere, groupBy, sum } from '../common/collections.ts';
+import { firstWhere, getOrAdd, groupBy, sum } from '../common/collections.ts';
 import { shorten } from '../common/text.ts';
 import type { Period } from '../common/time.ts';
 import { CAUSE_IDS, type CauseId, meaningOf } from '../kubernetes/operations.ts';
-import { type Request, tracesIn } from '../model/request.ts';
-import { periodOf, type Trace, type TraceNode } from '../model/trace.ts';
+import { handlerOf, type Request, tracesIn } from '../model/request.ts';
+import { durationMsOf, periodOf, type Trace, type TraceNode } from '../model/trace.ts';
 
 /** One of the table's causes, or a step that the table gives none. Its numbers are replaced by `#`. */
 export type CauseKey = CauseId | `step "${string}"`;
@@ -37,7 +37,32 @@ export function causesOf(request: Request, stepOrder: Iterable<CauseKey> = []): 
     const inferredMs = sum(own, (claim) => (claim.isInferred ? take(claimed, claim) : 0));
     times.set(cause, { measuredMs, inferredMs });
   }
+  const hasBlock = handlerOf(request).root.kind === 'block';
+  if (!hasBlock) addAmounts(request.lead, times);
   return times;
+}
+
+/** Without a block, an audit event's amounts are all there is. They have no place, so each gets what is left of it. */
+function addAmounts({ root, request }: Trace, times: Map<CauseKey, CauseTime>): void {
+  const amountOf = (...names: string[]): number =>
+    sum(names, (name) => Number(root.fields.get(`latency.${name}_ms`) ?? 0));
+  const claimedFor = (causes: Iterable<CauseKey>): number =>
+    sum(causes, (cause) => (times.get(cause)?.measuredMs ?? 0) + (times.get(cause)?.inferredMs ?? 0));
+  // A write's amount may be of reads too.
+  const isRead = request?.method === 'GET';
+  const amounts: [CauseId, keyof CauseTime, ms: number][] = [
+    ['webhook', 'measuredMs', amountOf('mutating_webhook', 'validating_webhook')],
+    [
+      isRead ? 'read' : 'transaction',
+      isRead ? 'measuredMs' : 'inferredMs',
+      amountOf('etcd') - claimedFor(['read', 'transaction']),
+    ],
+    ['response', 'measuredMs', amountOf('transform_response_object', 'serialize_response_object')],
+  ];
+  for (const [cause, basis, amountMs] of amounts) {
+    const ms = Math.min(amountMs, durationMsOf(root) - claimedFor(times.keys()));
+    if (ms > 0) getOrAdd(times, cause, () => ({ measuredMs: 0, inferredMs: 0 }))[basis] += ms;
+  }
 }
 
 /** To the request that waited for it, etcd's record is one piece. */

@@ -24,6 +24,7 @@ interface Suspect {
 /** kube-controller-manager and kube-scheduler give up leadership after this, by default. */
 const RENEW_DEADLINE_MS = 10 * SECOND_MS;
 const MAJORITY = 0.5;
+const ASK_FOR_BLOCKS = "Add the API server's log, which from 1.31 needs --vmodule=trace=2.";
 
 const SUSPECTS: Suspect[] = [
   {
@@ -60,7 +61,10 @@ const SUSPECTS: Suspect[] = [
   {
     causes: ['webhook'],
     verdicts: ['Waiting on webhooks', 'Probably waiting on webhooks'],
-    next: ({ webhooks }) => `Check the pods behind ${webhooks[0]?.webhook}, and its timeoutSeconds and failurePolicy.`,
+    next: ({ webhooks: [slowest] }) =>
+      slowest
+        ? `Check the pods behind ${slowest.webhook}, and its timeoutSeconds and failurePolicy.`
+        : `Only a block names a slow webhook. ${ASK_FOR_BLOCKS}`,
   },
   {
     causes: ['response', 'request-body'],
@@ -94,6 +98,7 @@ export function judge(facts: Facts): Judgement {
   const next = lead ? [lead.next(facts)] : [];
   const [slowest] = facts.slowest;
   if (facts.silence) next.push(facts.silence);
+  else if (!lead && facts.blocks === 0) next.push(`Blocks would show the steps inside a request. ${ASK_FOR_BLOCKS}`);
   if (slowest) next.push(`Add --trace ${slowest.number || slowest.traceId} to see the slowest.`);
   return { verdict: `${headline}: ${extentOf(facts)}.`, evidence: evidence.flatMap((of) => of(facts) ?? []), next };
 }

@@ -116,3 +116,18 @@ test("requests without a block are their server's operations, and their wait is 
     servers: [{ name: 'api.log', blocks: 1, requests: 4 }, { name: 'etcd.log' }],
   });
 });
+
+test.each([
+  ['etcd', 'get', 'Waiting on etcd'],
+  ['etcd', 'update', 'Probably waiting on etcd'],
+  ['validating-webhook', 'update', 'Waiting on webhooks'],
+  ['decode-response-object', 'get', 'The log does not say'],
+])("in an audit log alone, the amount for %s of a %s is its time's cause", async (amount, verb, verdict) => {
+  const text = logsOf([served(0, { verb })])['audit.log'].replace(
+    '"annotations":{',
+    `$&"apiserver.latency.k8s.io/${amount}":"590ms",`,
+  );
+  const findings = await findingsOf({ 'audit.log': text });
+  expect(findings.verdict).toContain(verdict);
+  expect(findings.next[0]).toMatch(amount === 'etcd' ? /etcd's disk/ : /--vmodule=trace=2/);
+});
