@@ -98,7 +98,7 @@ export class Tally {
     const silence = hasReport ? undefined : this.#silentServers.describe();
     const hint = this.#hint?.describe();
     for (const [why, { count, first }] of this.#unusedAudit)
-      say(`${placeOf(first)}: ${UNUSED_AUDIT[why]} (${counted(count, 'line')})`);
+      say(`${placeOf(first)}: ${UNUSED_AUDIT[why]}${count > 1 ? ` (${counted(count, 'line')})` : ''}`);
     if (this.#hasPassedOverAll) say('nothing could be read: no file there is a text log');
     if (silence) say(silence);
     if (isEmpty) say(this.#whyEmpty(Boolean(hint ?? silence)));

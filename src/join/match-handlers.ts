@@ -1,6 +1,7 @@
 // A handler's block goes under its whole request, and an aggregated API server's work under the request that it served.
 
 import { groupBy } from '../common/collections.ts';
+import { SECOND_MS } from '../common/time.ts';
 import { sharedIdOf } from '../kubernetes/requests.ts';
 import { Candidates, encloses, momentAt, SLACK_MS, theOnly } from './candidates.ts';
 import { isHandler, link, type Piece } from './piece.ts';
@@ -18,7 +19,8 @@ export function wholesById(pieces: Piece[]): Candidates<Piece> {
   for (const piece of pieces) {
     const { access, period } = piece;
     const id = access && idOf(piece);
-    if (id) byId.add(id, access?.isEstimated ? { ...period, last: period.last + access.durationMs } : period, piece);
+    const doubtMs = access?.isEstimated ? Math.max(access.durationMs, SECOND_MS) : 0;
+    if (id) byId.add(id, { ...period, last: period.last + doubtMs }, piece);
   }
   return byId;
 }

@@ -11,6 +11,6 @@ export interface Access {
   waits: Partial<Record<Wait, number>>;
   /** The webhooks whose calls failed, open or closed. */
   failedWebhooks: string[];
-  /** Its one time may be its start, rather than its end. */
+  /** It has one time, which may be its start rather than its end, or its times are cut to seconds. */
   isEstimated?: boolean;
 }

@@ -28,7 +28,9 @@ export const UNUSED_AUDIT = {
   damaged: 'an audit event is cut or damaged, and gives no request',
   undated: "an audit event's time is in no known form; export the log with ISO 8601 times",
   legacy: 'the legacy audit format has no durations; set --audit-log-format=json on the API server',
-  untimed: "an audit entry has no duration. GKE's have one only from 500ms, and not in every version",
+  untimed:
+    "an audit entry has no duration. GKE's have one only from 500ms, and any other needs times finer than seconds",
+  unended: 'this audit log has no ResponseComplete event, and so no durations; its policy must not omit that stage',
 };
 export type UnusedAudit = keyof typeof UNUSED_AUDIT;
 

@@ -12,7 +12,7 @@ import { Containers } from '../unwrap/containers/containers.ts';
 import { Unwrapper, WRAPPER_MARKERS } from '../unwrap/unwrapper.ts';
 import { compileSigns } from '../unwrap/wrapper.ts';
 import { LineScanner, type LineSink, type LineStart } from './line-scanner.ts';
-import { recordOfBlock, recordOfTraffic, recordsOfLine } from './records.ts';
+import { recordOfBlock, recordOfLog, recordsOfLine } from './records.ts';
 import { Writers } from './writers.ts';
 
 export interface ParseSettings {
@@ -38,7 +38,7 @@ export class LogParser {
 
   constructor(log: Log, settings: ParseSettings, onRecord: (record: LogRecord) => void) {
     const { zone, onProblem, kinds = TRACE_KINDS, writers = new Writers() } = settings;
-    const traffic = new TrafficCounter((counts, endMs) => onRecord(recordOfTraffic(counts, endMs, log, this.cursor)));
+    const traffic = new TrafficCounter((reading) => onRecord(recordOfLog(reading, log, this.cursor)));
     const context = { log, kinds, writers, traffic };
     this.#traffic = traffic;
     const signs = compileSigns(kinds);
@@ -109,7 +109,7 @@ export class LogParser {
     this.#unwrapper.end();
     this.#grouper.end();
     this.#dater.end();
-    this.#traffic.flush();
+    this.#traffic.end();
   }
 
   get #isEmpty(): boolean {

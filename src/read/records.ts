@@ -2,7 +2,7 @@ import type { Position } from '../common/problem.ts';
 import { API_SERVER, meaningOf } from '../kubernetes/operations.ts';
 import { auditIdOf, isLongByDesign, requestOf } from '../kubernetes/requests.ts';
 import type { Line, Log } from '../model/line.ts';
-import type { LineTime, LogRecord, Traffic } from '../model/record.ts';
+import type { LineTime, LogRecord } from '../model/record.ts';
 import type { PrintedBlock, PrintedItem } from '../parse/block.ts';
 import type { LineReading, RecordKind } from '../parse/kinds.ts';
 import type { TrafficCounter } from '../parse/requests/traffic.ts';
@@ -64,10 +64,9 @@ export function recordsOfLine(segment: Segment, line: Line, context: LogContext)
   return [];
 }
 
-export function recordOfTraffic(traffic: Traffic, firstEndMs: number, log: Log, position: Position): LogRecord {
-  const identity = `traffic|${firstEndMs}|${Object.values(traffic)}`;
-  const time = { lacks: 'nothing', ms: firstEndMs } as const;
-  return { kind: 'traffic', traffic, writer: log.name, origin: log.origin ?? {}, time, position, identity };
+/** For what is said of a whole log, rather than of one of its lines. */
+export function recordOfLog(reading: LineReading, log: Log, position: Position): LogRecord {
+  return { time: undefined, writer: log.name, origin: log.origin ?? {}, position, ...reading };
 }
 
 /** klog's microseconds tell its lines apart. A structured line has much of its text beside the message. */

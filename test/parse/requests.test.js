@@ -112,6 +112,7 @@ test("events in a pod's log can fall between a block's lines", async () => {
 test.each([
   ['a watch', { verb: 'watch' }, 0],
   ['an exec', { requestURI: '/api/v1/namespaces/shop/pods/web/exec?command=SECRET' }, 0],
+  ['any other upgraded connection', { responseStatus: { code: 101 } }, 0],
   ['a request that has only been received', { stage: 'RequestReceived' }, 0],
   ['a failed authentication, which has no later stage', { stage: 'ResponseStarted', responseStatus: { code: 401 } }, 1],
   ['a panic', { stage: 'Panic', responseStatus: { code: 500 } }, 1],
@@ -170,6 +171,26 @@ describe('GKE', () => {
   });
 });
 
+test.each([
+  ['only arrivals', (text) => text.replace('ResponseComplete', 'RequestReceived'), 'no ResponseComplete event'],
+  [
+    'whole seconds, and no total',
+    (text) => text.replace(/\.\d{6}Z/g, 'Z').replace('/total', '/other'),
+    'finer than seconds',
+  ],
+])('an audit log with %s is said to have no durations', async (_name, edit, message) => {
+  expect(await joined(edit(auditLine(served(0)).text))).toMatchObject({
+    spans: [],
+    problems: [{ message: expect.stringContaining(message) }],
+  });
+});
+
+test('times that were cut to seconds invent no wait', async () => {
+  const audit = auditLine(served(0)).text.replace(/\.\d{6}Z/g, 'Z');
+  const { spans } = await joined({ 'audit.log': audit, 'api.log': logOf(serverLines(served(0), 28)) });
+  expect(treesOf(spans, START_MS).slice(0, 2)).toEqual(['PUT configmaps 0-605~', ' Update configmaps 1-605 audit-id']);
+});
+
 test('the legacy format is said to have no durations', async () => {
   const line = '2024-07-10T03:29:25.421Z AUDIT: id="a" stage="ResponseComplete" uri="/Trace[1]: x" response="200"\n';
   expect(await joined(FILLER + line)).toMatchObject({
@@ -205,6 +226,12 @@ describe('a bad line harms no other, and is counted without being quoted', () =>
       first + second.replace(new RegExp(`(?<="${key}":")[^"]+`), '10.7.2024 03:29'),
     );
     expect([requests.length, problems]).toMatchObject([1, [{ message: expect.stringContaining('ISO 8601') }]]);
+  });
+
+  test('an indented event that is cut', async () => {
+    const text = EVENTS.map((event) => json(event, undefined, 2)).join('\n');
+    const { requests, problems } = await joined(text.slice(0, text.lastIndexOf('"requestReceived')));
+    expect([requests.length, problems]).toMatchObject([1, [{ message: expect.stringContaining('cut or damaged') }]]);
   });
 
   test('a body of megabytes', async () => {
@@ -253,12 +280,13 @@ describe('httplog', () => {
     });
   });
 
-  test('gives no span for a fast request, a watch or a hijacked connection', async () => {
+  test('gives no span for a fast request, a watch, a hijacked connection or the kubelet', async () => {
     const { text } = httplogLine(served(0));
     const others = [
       text.replace('605ms', '99.5ms'),
       text.replace('PUT', 'WATCH'),
       text.replace('resp=200', 'hijacked=true'),
+      text.replace('/api/v1', '/containerLogs').replace(/audit-ID="[^"]*/, 'audit-ID="'),
     ];
     expect((await joined(FILLER + others.join(''))).spans).toEqual([]);
   });

@@ -8,6 +8,7 @@ import { isLongByDesign, parseApiPath } from '../../kubernetes/requests.ts';
 const SHORTEST_KEPT_MS = 100;
 /** The handler of a request that timed out goes on, and may log a block however soon that was. */
 const GATEWAY_TIMEOUT = 504;
+const SWITCHING_PROTOCOLS = '101';
 const LONGEST_VALUE = 2000;
 const WATCH_QUERY = /[?&]watch=(?:true|1)/;
 
@@ -31,7 +32,10 @@ export function accessFields(
     const text = typeof value === 'number' ? String(value) : value;
     if (typeof text === 'string' && text !== '') fields.set(key, shorten(text, LONGEST_VALUE));
   }
-  return WATCH_QUERY.test(uri) || isLongByDesign({ kind: 'request', name: verb, fields }) ? undefined : fields;
+  const isUpgraded = fields.get('status') === SWITCHING_PROTOCOLS;
+  return isUpgraded || WATCH_QUERY.test(uri) || isLongByDesign({ kind: 'request', name: verb, fields })
+    ? undefined
+    : fields;
 }
 
 /** A Go duration, if it is one that a request can have. */

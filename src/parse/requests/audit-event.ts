@@ -2,7 +2,7 @@
 //  "verb":"list","user":{...},"responseStatus":{"code":200},"requestReceivedTimestamp":"...","stageTimestamp":"..."}
 
 import { isObject, parseJson } from '../../common/json.ts';
-import { epochMsOf, roundMs } from '../../common/time.ts';
+import { epochMsOf, roundMs, SECOND_MS } from '../../common/time.ts';
 import { WAITS } from '../../kubernetes/requests.ts';
 import type { Access } from '../../model/access.ts';
 import { startOfJson } from '../../unwrap/embedded-json.ts';
@@ -59,7 +59,7 @@ function countIfFast(line: string, traffic: TrafficCounter): boolean {
   if (!(durationMs >= 0)) return false;
   const status = Number(STATUS.exec(line)?.[1] ?? 0);
   if (status === 0 && line.includes('"responseStatus"')) return false;
-  if (!isLastStage(STAGE.exec(line)?.[1], status)) return true;
+  if (!endsRequest(STAGE.exec(line)?.[1], status, traffic)) return true;
   // These times are cut to milliseconds.
   if (isWorthKeeping(durationMs + 1, status)) return false;
   traffic.add(endMs, status);
@@ -67,7 +67,8 @@ function countIfFast(line: string, traffic: TrafficCounter): boolean {
 }
 
 /** A request whose authentication fails has no other event than that of its response's start. */
-function isLastStage(stage: unknown, status: number): boolean {
+function endsRequest(stage: unknown, status: number, traffic: TrafficCounter): boolean {
+  if (stage === 'RequestReceived') traffic.noteArrival();
   return stage === 'ResponseComplete' || stage === 'Panic' || (stage === 'ResponseStarted' && status === UNAUTHORIZED);
 }
 
@@ -79,20 +80,22 @@ function readRecord(record: unknown, traffic: TrafficCounter): LineReading | und
 
 function readEvent(event: AuditEvent, traffic: TrafficCounter): LineReading | undefined {
   const { status, annotations, received, staged } = event;
-  if (!isLastStage(event.stage, status)) return undefined;
+  if (!endsRequest(event.stage, status, traffic)) return undefined;
   const [startMs, endMs] = [received, staged].map((stamp) => epochMsOf(String(stamp)));
   if (endMs === undefined || (startMs === undefined && received !== undefined))
     return { kind: 'unused-audit', why: 'undated' };
-  const durationMs = startMs === undefined ? millisOf(annotations[`${LATENCY}total`]) : roundMs(endMs - startMs);
+  // GKE has one time, and an export may have cut both to seconds.
+  const isEstimated = startMs === undefined || (startMs % SECOND_MS === 0 && endMs % SECOND_MS === 0);
+  const durationMs = isEstimated ? millisOf(annotations[`${LATENCY}total`]) : roundMs(endMs - startMs);
   traffic.add(Math.floor(endMs), status);
   if (durationMs === undefined) return { kind: 'unused-audit', why: 'untimed' };
-  const access = isWorthKeeping(durationMs, status) ? accessOf(event, durationMs) : undefined;
+  const access = isWorthKeeping(durationMs, status) ? accessOf(event, durationMs, isEstimated) : undefined;
   const identity = `audit|${access?.fields.get('audit-id')}|${endMs}|${durationMs}`;
   return access && { kind: 'access', access, time: { lacks: 'nothing', ms: endMs }, identity };
 }
 
 /** Undefined for a watch or a stream. */
-function accessOf(event: AuditEvent, durationMs: number): Access | undefined {
+function accessOf(event: AuditEvent, durationMs: number, isEstimated: boolean): Access | undefined {
   const { id, verb, uri, status, message, annotations } = event;
   const err = status >= 500 && typeof message === 'string' ? message : undefined;
   const failedOpen = Object.entries(annotations).flatMap(([key, webhook]) =>
@@ -103,7 +106,6 @@ function accessOf(event: AuditEvent, durationMs: number): Access | undefined {
   const fields = accessFields(VERBS.get(verb) ?? verb.toUpperCase(), uri, own);
   const waits = Object.fromEntries(WAITS.map((wait) => [wait, millisOf(annotations[LATENCY + WAIT_KEYS[wait]])]));
   const failedWebhooks = failedOpen.concat(FAILED_CALL.exec(err ?? '')?.groups?.webhook ?? []);
-  const isEstimated = event.received === undefined;
   return fields && { source: 'audit', fields, durationMs, waits, failedWebhooks, isEstimated };
 }
 

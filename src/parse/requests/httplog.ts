@@ -27,7 +27,9 @@ export const httplogLines: RecordKind = {
     if (!pairs || !time || typeof verb !== 'string' || typeof uri !== 'string' || durationMs === undefined)
       return undefined;
     const status = Number(resp) || 0;
-    if (hijacked || !isWorthKeeping(durationMs, status)) return undefined;
+    // The kubelet and the controllers log their own requests alike, without an id.
+    const isApiServers = Boolean(pairs['audit-ID']) || uri.startsWith('/api');
+    if (!isApiServers || hijacked || !isWorthKeeping(durationMs, status)) return undefined;
     const fields = accessFields(verb, uri, {
       'audit-id': pairs['audit-ID'],
       'user-agent': pairs.userAgent ?? pairs.UserAgent,

@@ -30,6 +30,7 @@ export class JsonDocument implements Container {
   /** The lines since the last entry. */
   readonly #held = new HeldLines();
   #position: Position = { file: '', line: 0 };
+  #latest: ParsedElementInfo | undefined;
   #isWhole = false;
   #level = 0;
   // In bytes from the document's start.
@@ -84,10 +85,20 @@ export class JsonDocument implements Container {
 
   flush(): void {
     this.#merger.flush();
-    this.#held.passTo(this.#unwrapper);
+    const { signs } = this.#unwrapper;
+    const isInOpaqueRecord = this.#openValues().some((value) => signs.isOpaqueRecord(value));
+    this.#held.passTo(this.#unwrapper, isInOpaqueRecord ? { text: '', isOpaque: true } : undefined);
   }
 
-  #take({ value, parent, stack }: ParsedElementInfo): void {
+  /** The objects and arrays that the latest value lies in. */
+  #openValues(): unknown[] {
+    const { parent, stack = [] } = this.#latest ?? {};
+    return [parent, ...stack.map(({ value }) => value)];
+  }
+
+  #take(element: ParsedElementInfo): void {
+    const { value, parent, stack } = element;
+    this.#latest = element;
     this.#isWhole = stack.length === 0;
     if (!this.#isWhole && (typeof value !== 'object' || !Array.isArray(parent) || isCell(value))) return;
     const { signs } = this.#unwrapper;
