@@ -1,28 +1,33 @@
 import { hash } from 'node:crypto';
 
-/** Remembers at least the last `reach` keys, in fixed memory: 64 bits of each one's hash, in two tables that take turns. */
+const FIRST_CAPACITY = 1024;
+const GROWTH = 16;
+
+/** Remembers at least the last `reach` keys, in bounded memory: 64 bits of each one's hash, in a few tables. */
 export class RecentKeys {
   readonly #reach: number;
-  #current: DigestTable;
-  #previous: DigestTable | undefined;
-  #count = 0;
+  #newest: DigestTable;
+  #older: DigestTable[] = [];
 
   constructor(reach: number) {
     this.#reach = reach;
-    this.#current = new DigestTable(reach);
+    this.#newest = new DigestTable(Math.min(reach, FIRST_CAPACITY));
   }
 
   /** Remembers the key, and says whether it is new. */
   add(key: string): boolean {
     const hex = hash('sha256', key);
     const digest = { high: Number.parseInt(hex.slice(0, 8), 16) || 1, low: Number.parseInt(hex.slice(8, 16), 16) };
-    if (this.#current.has(digest) || this.#previous?.has(digest)) return false;
-    this.#current.add(digest);
-    if (++this.#count < this.#reach) return true;
-    this.#previous = this.#current;
-    this.#current = new DigestTable(this.#reach);
-    this.#count = 0;
+    if (this.#newest.has(digest) || this.#older.some((table) => table.has(digest))) return false;
+    this.#newest.add(digest);
+    if (this.#newest.isFull) this.#beginTable();
     return true;
+  }
+
+  #beginTable(): void {
+    const full = this.#newest;
+    this.#older = full.capacity === this.#reach ? [full] : [...this.#older, full];
+    this.#newest = new DigestTable(Math.min(this.#reach, GROWTH * full.capacity));
   }
 }
 
@@ -33,13 +38,20 @@ interface Digest {
 }
 
 class DigestTable {
+  readonly capacity: number;
+  #size = 0;
   readonly #highs: Uint32Array;
   readonly #lows: Uint32Array;
 
   constructor(capacity: number) {
+    this.capacity = capacity;
     // Half empty, so that a search soon meets a free slot.
     this.#highs = new Uint32Array(2 * capacity);
     this.#lows = new Uint32Array(2 * capacity);
+  }
+
+  get isFull(): boolean {
+    return this.#size >= this.capacity;
   }
 
   has(digest: Digest): boolean {
@@ -50,6 +62,7 @@ class DigestTable {
     const slot = this.#slotOf(digest);
     this.#highs[slot] = digest.high;
     this.#lows[slot] = digest.low;
+    this.#size++;
   }
 
   /** Where the digest is, or else where it belongs. */

@@ -86,9 +86,9 @@ test('a log that lies in a bundle twice counts once, with its warnings, as one s
 });
 
 test('keys are remembered for as far as the reach, and then forgotten', () => {
-  const keys = new RecentKeys(100);
-  for (let index = 0; index < 1000; index++) {
-    expect([keys.add(`${index}`), keys.add(`${Math.max(0, index - 99)}`)]).toEqual([true, false]);
+  const keys = new RecentKeys(2000);
+  for (let index = 0; index < 7500; index++) {
+    if (!keys.add(`${index}`) || keys.add(`${Math.max(0, index - 1999)}`)) expect.fail(`at ${index}`);
   }
   expect(keys.add('0')).toBe(true);
 });
