@@ -18,6 +18,8 @@ export type LineReading = Notice & Partial<Pick<LogRecord, 'time' | 'identity'>>
 export interface RecordKind extends DeclaredSigns {
   /** Outside a block, a line with no marker of any kind is skipped unread. */
   markers: string[];
+  /** Looked for only in a log's first megabytes, where most lines may have one and missing the rest loses nothing. */
+  earlyMarkers?: string[];
   /** Sees a marked line before it is decoded, with its wrappers on. True if it is of this kind and needs no reading. */
   skim?(line: string, traffic: TrafficCounter): boolean;
   /** For a kind that is one line. Only a kind with opaque signs gets opaque lines. Undefined when it gives no record. */
@@ -52,10 +54,10 @@ export const TRACE_KINDS: RecordKind[] = [
 /** Those, and enough to say that joining would add something. An export shows what it is in its first lines. */
 export const HINT_KINDS: RecordKind[] = [
   ...BLOCK_KINDS,
-  { ...auditEvents, markers: [] },
-  { ...httplogLines, markers: ['URI'] },
+  { ...auditEvents, markers: ['stageTimestamp'] },
+  { ...httplogLines, markers: [], earlyMarkers: httplogLines.markers },
   webhookFailures,
-  { ...serverStarts, markers: [] },
+  { ...serverStarts, markers: [], earlyMarkers: serverStarts.markers },
 ];
 
 export const JOIN_KINDS: RecordKind[] = [

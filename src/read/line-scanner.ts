@@ -18,13 +18,24 @@ export interface LineSink {
   onLongLine(head: string, start: LineStart): (bytes: Buffer, isLast: boolean) => void;
 }
 
+/** Which lines to decode. */
+export interface Search {
+  markers: string[];
+  /** They count only in the first EARLY_BYTES. */
+  earlyMarkers: string[];
+  /** The lines in this many bytes at each chunk's end are decoded too, for a reader that wants to know how far a log runs. */
+  tailBytes: number;
+}
+
+const EARLY_BYTES = 8 * 1024 * 1024;
 const CARRIAGE_RETURN = 0x0d;
 /** A small log is not worth tuning the search for, and a large one can change its character. */
 const TUNING_BYTES = { first: 256 * 1024, every: 16 * 1024 * 1024 };
 
 /** Cuts files in any chunks into lines. Most lines of a log matter to nobody, so it finds the rest as bytes. */
 export class LineScanner {
-  readonly #markers: Marker[];
+  #markers: Marker[];
+  readonly #lastingMarkers: Marker[];
   readonly #sink: LineSink;
   readonly #tailBytes: number;
   #file = '';
@@ -38,9 +49,10 @@ export class LineScanner {
   #unfinished: { start: LineStart; pieces: Buffer[]; length: number } | undefined;
   #takeLongLine: ((bytes: Buffer, isLast: boolean) => void) | undefined;
 
-  /** The lines in the last `tailBytes` of each chunk are decoded too, for a reader that wants to know how far a log runs. */
-  constructor(markers: string[], sink: LineSink, tailBytes = 0) {
-    this.#markers = [...new Set([...markers, WIDE_LINE_MARKER])].map((text) => new Marker(text));
+  constructor({ markers, earlyMarkers, tailBytes }: Search, sink: LineSink) {
+    const markersOf = (texts: string[]): Marker[] => [...new Set(texts)].map((text) => new Marker(text));
+    this.#lastingMarkers = markersOf([...markers, WIDE_LINE_MARKER]);
+    this.#markers = [...this.#lastingMarkers, ...markersOf(earlyMarkers)];
     this.#sink = sink;
     this.#tailBytes = tailBytes;
   }
@@ -87,6 +99,7 @@ export class LineScanner {
       this.end();
       this.#line++;
     }
+    if (this.#written - fileBytes.length > EARLY_BYTES) this.#markers = this.#lastingMarkers;
     if (this.#written >= this.#tuneAt) {
       tuneMarkers(this.#markers, chunk);
       this.#tuneAt = this.#written + TUNING_BYTES.every;

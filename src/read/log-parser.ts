@@ -61,7 +61,9 @@ export class LogParser {
       onLongLine: (head, start) => this.#containers.addLongLine(head, start),
     };
     const markers = [...kinds.flatMap((kind) => kind.markers), ...WRAPPER_MARKERS];
-    this.#scanner = new LineScanner(markers, sink, Math.max(...kinds.map(({ tailBytes = 0 }) => tailBytes)));
+    const earlyMarkers = kinds.flatMap((kind) => kind.earlyMarkers ?? []);
+    const tailBytes = Math.max(...kinds.map((kind) => kind.tailBytes ?? 0));
+    this.#scanner = new LineScanner({ markers, earlyMarkers, tailBytes }, sink);
   }
 
   /** Where the next byte stands. */
