@@ -30,7 +30,7 @@ export interface Search {
 const EARLY_BYTES = 8 * 1024 * 1024;
 const CARRIAGE_RETURN = 0x0d;
 /** A small log is not worth tuning the search for, and a large one can change its character. */
-const TUNING_BYTES = { first: 256 * 1024, every: 16 * 1024 * 1024 };
+const TUNING_BYTES = { first: 256 * 1024, every: 64 * 1024 * 1024 };
 
 /** Cuts files in any chunks into lines. Most lines of a log matter to nobody, so it finds the rest as bytes. */
 export class LineScanner {
@@ -101,7 +101,7 @@ export class LineScanner {
     }
     if (this.#written - fileBytes.length > EARLY_BYTES) this.#markers = this.#lastingMarkers;
     if (this.#written >= this.#tuneAt) {
-      tuneMarkers(this.#markers, chunk);
+      tuneMarkers(this.#markers, bytes);
       this.#tuneAt = this.#written + TUNING_BYTES.every;
     }
     for (const marker of this.#markers) marker.reset();

@@ -1,7 +1,7 @@
 /** V8 looks for a longer text by another method, which takes several times as long however rare that is. */
 const LONGEST_NEEDLE = 6;
-/** A shorter one would be found too often, and each find has to be checked. */
-const SHORTEST_NEEDLE = 3;
+/** Checking a find costs about this many times what passing the needle's first character does. */
+const FIND_COST = 3;
 
 /** Text that makes a line worth reading. A search is as fast as its first character is rare, so it is for a part. */
 export class Marker {
@@ -15,14 +15,18 @@ export class Marker {
     this.#needle = text;
   }
 
-  /** `counts` says how often the log has each byte. */
-  tune(counts: Uint32Array): void {
-    const countAt = (at: number): number => counts[this.#text.charCodeAt(at)] ?? 0;
-    this.#needleAt = 0;
-    for (let at = 1; at + SHORTEST_NEEDLE <= this.#text.length; at++) {
-      if (countAt(at) < countAt(this.#needleAt)) this.#needleAt = at;
+  /** Takes the part that is cheapest to search the sample for. `counts` says how often that has each byte. */
+  tune(sample: string, counts: Uint32Array): void {
+    let leastCost = Infinity;
+    for (let at = 0; at < this.#text.length; at++) {
+      const needle = this.#text.slice(at, at + LONGEST_NEEDLE);
+      const passes = counts[needle.charCodeAt(0)] ?? 0;
+      const cost = passes < leastCost ? passes + FIND_COST * (sample.split(needle).length - 1) : Infinity;
+      if (cost >= leastCost) continue;
+      leastCost = cost;
+      this.#needle = needle;
+      this.#needleAt = at;
     }
-    this.#needle = this.#text.slice(this.#needleAt, this.#needleAt + LONGEST_NEEDLE);
   }
 
   /** The next search is in other bytes. */
@@ -40,8 +44,9 @@ export class Marker {
   }
 }
 
-export function tuneMarkers(markers: Marker[], sample: Buffer): void {
+/** The sample has a character for each byte. */
+export function tuneMarkers(markers: Marker[], sample: string): void {
   const counts = new Uint32Array(256);
-  for (const byte of sample) counts[byte] = (counts[byte] ?? 0) + 1;
-  for (const marker of markers) marker.tune(counts);
+  for (let at = 0; at < sample.length; at++) counts[sample.charCodeAt(at)] = (counts[sample.charCodeAt(at)] ?? 0) + 1;
+  for (const marker of markers) marker.tune(sample, counts);
 }
