@@ -96,6 +96,7 @@ export class LineScanner {
     if (this.#unfinished && wholeEnd > 0) {
       at = bytes.indexOf('\n') + 1;
       this.#hold(chunk, 0, at - 1);
+      if (this.#canSkipUnfinished()) this.#unfinished = undefined;
       this.end();
       this.#line++;
     }
@@ -129,6 +130,13 @@ export class LineScanner {
     this.#takeLongLine = undefined;
     if (takeLongLine) takeLongLine(Buffer.alloc(0), true);
     else if (line) this.#sink.onLine(decode(Buffer.concat(line.pieces), 0, line.length), line.start);
+  }
+
+  /** A line is no more worth reading because a chunk ended in it, or the result would depend on the chunks. */
+  #canSkipUnfinished(): boolean {
+    if (this.#takeLongLine || this.#tailBytes > 0 || this.#sink.needsEveryLine()) return false;
+    const line = `${Buffer.concat(this.#unfinished?.pieces ?? []).toString('latin1')}\n`;
+    return !this.#markers.some((marker) => marker.isIn(line));
   }
 
   #skipToLineToRead(bytes: string, from: number, wholeEnd: number): number {

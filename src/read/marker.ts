@@ -29,6 +29,10 @@ export class Marker {
     }
   }
 
+  isIn(line: string): boolean {
+    return line.includes(this.#text);
+  }
+
   /** The next search is in other bytes. */
   reset(): void {
     this.#next = -1;
