@@ -50,6 +50,10 @@ function markNamedCalls({ failedWebhooks, fields }: Access, blocks: Piece[]): vo
 function endCall({ root }: Trace, call: TraceNode, endMs: number, isEstimated: boolean): void {
   call.end = clamp(Math.round(endMs * 1000) * 1000, call.start, root.end);
   call.estimated = isEstimated;
+  for (const inner of nodesOf(call)) {
+    inner.start = Math.min(inner.start, call.end);
+    inner.end = Math.min(inner.end, call.end);
+  }
   for (const outer of nodesOf(root)) {
     if (nodesOf(outer).includes(call)) outer.end = Math.max(outer.end, call.end);
   }

@@ -158,6 +158,16 @@ describe('failures are red', () => {
     expect(spans[1].status.message).toBe(TIMED_OUT);
   });
 
+  test('a call that its line cuts short, and nothing in it goes on after that', async () => {
+    const inside = [nested('Lookup', 1, 2601)];
+    const items = [nested('Call validating webhook', 1, 2601, inside, { webhook: 'm.example.com' })];
+    const withoutEnd = printBlock(request(0, { ms: 2604, items })).replace(/.*END\n/, '');
+    expect((await trees(failureAt('27.422') + withoutEnd)).slice(1)).toEqual([
+      ' Call validating webhook m.example.com 1-2001!',
+      '  Lookup 1-2001~',
+    ]);
+  });
+
   test('a request whose call failed closed', async () => {
     expect(await roots(failureAt('27.422', 'closed') + block)).toEqual(['Update leases 0-2004!']);
   });
