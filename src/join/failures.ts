@@ -4,7 +4,7 @@ import { clamp, NANOS_PER_MILLI } from '../common/time.ts';
 import { meaningOf, webhookOf } from '../kubernetes/operations.ts';
 import type { Access } from '../model/access.ts';
 import { nodesOf, startMsOf, type Trace, type TraceNode } from '../model/trace.ts';
-import { unrecoveredWrite } from '../timing/tree.ts';
+import { cutOffAt, unrecoveredWrite } from '../timing/tree.ts';
 import { isHandler, type Piece, treeOf } from './piece.ts';
 
 export function markFailures(top: Piece): void {
@@ -50,10 +50,7 @@ function markNamedCalls({ failedWebhooks, fields }: Access, blocks: Piece[]): vo
 function endCall({ root }: Trace, call: TraceNode, endMs: number, isEstimated: boolean): void {
   call.end = clamp(Math.round(endMs * 1000) * 1000, call.start, root.end);
   call.estimated = isEstimated;
-  for (const inner of nodesOf(call)) {
-    inner.start = Math.min(inner.start, call.end);
-    inner.end = Math.min(inner.end, call.end);
-  }
+  cutOffAt(call, call.end);
   for (const outer of nodesOf(root)) {
     if (nodesOf(outer).includes(call)) outer.end = Math.max(outer.end, call.end);
   }

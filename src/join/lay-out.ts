@@ -5,7 +5,7 @@ import { clamp, type Moment, modulo, NANOS_PER_MILLI } from '../common/time.ts';
 import { meaningOf } from '../kubernetes/operations.ts';
 import type { Part, Request } from '../model/request.ts';
 import { nodesOf, periodOf, startMsOf, type Trace, type TraceNode } from '../model/trace.ts';
-import { markEstimated } from '../timing/tree.ts';
+import { cutOffAt, markEstimated } from '../timing/tree.ts';
 import { encloses, SLACK_MS } from './candidates.ts';
 import { markFailures } from './failures.ts';
 import { CLOCK_SKEW_MS } from './match-etcd.ts';
@@ -92,10 +92,7 @@ function fitInto(host: Span, trace: Trace, slackMs: number): Trace {
   const length = Math.min(trace.root.end, to - from);
   const shift = clamp(start, from, to - length) - start;
   if (Math.max(Math.abs(shift), trace.root.end - length) > SLACK_MS * NANOS_PER_MILLI) markEstimated(trace.root);
-  for (const node of nodesOf(trace.root)) {
-    node.start = Math.min(node.start, length);
-    node.end = Math.min(node.end, length);
-  }
+  cutOffAt(trace.root, length);
   return { ...trace, start: moved(trace.start, shift) };
 }
 

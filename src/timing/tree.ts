@@ -76,3 +76,10 @@ function startOf(placed: Placed): number {
 function latestClock({ at, children }: Placed): number {
   return children.reduce((latest, child) => Math.max(latest, latestClock(child)), at);
 }
+
+/** Nothing in the tree goes on past `end`. */
+export function cutOffAt(node: TraceNode, end: number): void {
+  node.start = Math.min(node.start, end);
+  node.end = Math.min(node.end, end);
+  for (const child of node.children) cutOffAt(child, end);
+}
