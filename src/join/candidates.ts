@@ -2,9 +2,8 @@
 
 import { firstWhere, getOrAdd } from '../common/collections.ts';
 import type { Period } from '../common/time.ts';
+import { SLACK_MS } from '../timing/clocks.ts';
 
-/** Blocks cut their clocks to milliseconds, and a start can depend on two of them. */
-export const SLACK_MS = 2;
 /** A piece's request ends soon after it, so the search for it need not go far. */
 const MOST_SEARCHED = 500;
 

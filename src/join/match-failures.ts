@@ -5,7 +5,8 @@ import { NANOS_PER_MILLI, type Period, parseDuration, SECOND_MS } from '../commo
 import { meaningOf, webhookOf } from '../kubernetes/operations.ts';
 import type { RecordOf } from '../model/record.ts';
 import { nodesOf, periodOf, type TraceNode } from '../model/trace.ts';
-import { Candidates, closestPairs, momentAt, SLACK_MS } from './candidates.ts';
+import { SLACK_MS } from '../timing/clocks.ts';
+import { Candidates, closestPairs, momentAt } from './candidates.ts';
 import type { Clocks } from './clocks.ts';
 import type { Piece } from './piece.ts';
 

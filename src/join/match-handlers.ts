@@ -3,7 +3,8 @@
 import { groupBy } from '../common/collections.ts';
 import { SECOND_MS } from '../common/time.ts';
 import { sharedIdOf } from '../kubernetes/requests.ts';
-import { Candidates, encloses, momentAt, SLACK_MS, theOnly } from './candidates.ts';
+import { SLACK_MS } from '../timing/clocks.ts';
+import { Candidates, encloses, momentAt, theOnly } from './candidates.ts';
 import { isHandler, link, type Piece } from './piece.ts';
 import { isOfOneServer, mayBeAggregated } from './whole-requests.ts';
 

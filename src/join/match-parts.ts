@@ -11,7 +11,8 @@ import {
   storageKeysOfPath,
 } from '../kubernetes/resources.ts';
 import type { Trace, TraceNode } from '../model/trace.ts';
-import { Candidates, momentAt, SLACK_MS, theOnly } from './candidates.ts';
+import { SLACK_MS } from '../timing/clocks.ts';
+import { Candidates, momentAt, theOnly } from './candidates.ts';
 import { isHandler, isPart, link, type Piece } from './piece.ts';
 
 /** A handler decodes its request before its first call, and hardly does more between two. */
