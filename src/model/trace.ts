@@ -12,6 +12,8 @@ export interface TraceNode extends Printed {
   end: number;
   /** The log does not fix the start or the end. */
   estimated: boolean;
+  /** A nested trace's duration as printed, in nanoseconds. That runs until its block was logged. */
+  printedDuration?: number;
   /**
    * Set when `err` or `error` is not `<nil>`, on this node or on a block's own step, and on a request that failed.
    * Empty if that field is dropped.

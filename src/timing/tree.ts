@@ -10,14 +10,16 @@ const SLACK_NS = SLACK_MS * NANOS_PER_MILLI;
 /** Gives each item its start and end, inside a parent that runs from `from` to `to`. */
 export function buildNodes(siblings: Placed[], from: number, to: number): BlockNode[] {
   return siblings.map((placed, index) => {
-    const { kind, name, fields } = placed.item;
+    const { kind, name, fields, duration } = placed.item;
     const extent = kind === 'step' ? stepExtent(placed) : nestedExtent(siblings, index, placed, to);
     const start = clamp(extent.start, from, to);
     const end = clamp(extent.end, start, to);
     const wasMoved = Math.abs(start - extent.start) > SLACK_NS || Math.abs(end - extent.end) > SLACK_NS;
     const estimated = extent.estimated || placed.isGuess || wasMoved;
     const children = buildNodes(placed.children, start, end);
-    return { kind, name, fields, start, end, estimated, error: errorOf(fields), children };
+    const node: BlockNode = { kind, name, fields, start, end, estimated, error: errorOf(fields), children };
+    if (kind === 'nested') node.printedDuration = duration;
+    return node;
   });
 }
 

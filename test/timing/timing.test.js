@@ -21,6 +21,11 @@ describe('the end of a nested trace', () => {
     ]);
   });
 
+  test('leaves its printed duration beside it, which runs until the block was logged', async () => {
+    const { traces } = await read(printBlock(request(0, { ms: 1000, items: [webhook('mutating', 10, 400, true)] })));
+    expect(traces[0].root.children[0].printedDuration).toBe(990e6);
+  });
+
   test("is estimated as the next sibling's start, or else the parent's end", async () => {
     expect(await childrenOf([nested('a', 0, 300), step('b', 300, 500), nested('c', 500, 700)])).toEqual([
       'a 0-300~',
