@@ -125,6 +125,8 @@ export interface Stall {
   durationMs: number;
   blocks: number;
   operations: number;
+  /** The time of its operations, summed. */
+  waitedMs: number;
   /** The most operations that ended within 25 ms of each other. */
   finishedTogether: { operations: number; clients: number; withinMs: number };
   /** Different clients finished together, and too many of the stall's operations for chance. */
@@ -152,6 +154,8 @@ export interface LeaseFinding extends Lease {
 
 export interface WebhookFinding {
   webhook: string;
+  /** Those that called it. One can do so several times. */
+  operations: number;
   calls: number;
   slowCalls: number;
   /** Calls whose end the log does not fix. */

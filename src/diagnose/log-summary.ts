@@ -128,7 +128,7 @@ export class LogSummary {
   /** Takes its measure, and only then drops its fields, so that those change nothing but names. */
   addRequest(request: Request): void {
     const { droppedFields, onDropped } = this.#settings;
-    const { lead, parts } = request;
+    const { lead, parts, unplaced = [] } = request;
     const handler = handlerOf(request);
     const causeTimes = causesOf(request, this.#causesSeen);
     const operation = operationOf(request, blamesOf(request, causeTimes), this.#runs.of(handler), this.#aliases);
@@ -152,6 +152,7 @@ export class LogSummary {
         client,
         durationMsOf(lead.root),
       );
+    this.webhooks.addOperation([...tracesIn(request), ...unplaced]);
     const error = failureOf(request);
     if (error !== undefined && !isPart(lead)) this.#addFailure(request, error);
   }

@@ -28,6 +28,7 @@ export function describeStall(spell: SeenSpell, cause: Cause): Stall {
     durationMs: roundMs(lengthOf(spell)),
     blocks: sum(operations, ({ blocks }) => blocks),
     operations: operations.length,
+    waitedMs: roundMs(sum(operations, ({ start, end }) => end - start)),
     finishedTogether: together,
     hasSharedCause:
       !isLoad && together.clients > 1 && together.operations >= Math.min(BEYOND_CHANCE, operations.length / 2),

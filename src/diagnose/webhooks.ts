@@ -4,7 +4,7 @@ import type { Period } from '../common/time.ts';
 import { isoTime, roundMs } from '../common/time.ts';
 import { webhookOf } from '../kubernetes/operations.ts';
 import type { LogRecord } from '../model/record.ts';
-import { durationMsOf, type TraceNode } from '../model/trace.ts';
+import { durationMsOf, nodesOf, type Trace, type TraceNode } from '../model/trace.ts';
 import { DROPPED, LONGEST_NAME } from './describe.ts';
 import type { WebhookFailure, WebhookFinding } from './findings.ts';
 import { Occurrences } from './line-times.ts';
@@ -14,7 +14,7 @@ import type { Spell } from './spells.ts';
 
 /** The API server logs a webhook call from 500 ms, and the span is up to 2 ms shorter. */
 const SLOW_CALL_MS = 498;
-const NO_CALLS = { calls: 0, slowCalls: 0, estimatedCalls: 0, totalMs: 0, worstMs: 0 };
+const NO_CALLS = { operations: 0, calls: 0, slowCalls: 0, estimatedCalls: 0, totalMs: 0, worstMs: 0 };
 const MOST_REASONS = 10;
 
 /** The failures of one webhook that are alike. */
@@ -39,10 +39,9 @@ export class Webhooks {
   }
 
   addCalls(node: TraceNode): void {
-    const name = webhookOf(node);
-    if (name) {
-      const webhook = intern(shorten(name, LONGEST_NAME));
-      const calls = getOrAdd(this.#calls, webhook, () => ({ webhook, ...NO_CALLS }));
+    const webhook = nameOf(node);
+    if (webhook) {
+      const calls = this.#callsOf(webhook);
       const ms = durationMsOf(node);
       calls.calls++;
       calls.slowCalls += Number(ms >= SLOW_CALL_MS);
@@ -51,6 +50,14 @@ export class Webhooks {
       calls.worstMs = Math.max(calls.worstMs, roundMs(ms));
     }
     for (const child of node.children) this.addCalls(child);
+  }
+
+  /** Counts an operation once for each webhook that its traces call, and returns their names. */
+  addOperation(traces: Trace[]): string[] {
+    const nodes = traces.flatMap(({ root }) => nodesOf(root));
+    const called = [...new Set(nodes.flatMap((node) => nameOf(node) ?? []))];
+    for (const webhook of called) this.#callsOf(webhook).operations++;
+    return called;
   }
 
   addFailure({ webhook, failedOpen, reason: said, time, writer }: LogRecord & { kind: 'webhook-failure' }): void {
@@ -93,4 +100,13 @@ export class Webhooks {
     });
     return largestFirst(failures, ({ count }) => count).filter(({ count }) => count > 0);
   }
+
+  #callsOf(webhook: string): WebhookFinding {
+    return getOrAdd(this.#calls, webhook, () => ({ webhook, ...NO_CALLS }));
+  }
+}
+
+function nameOf(node: TraceNode): string | undefined {
+  const name = webhookOf(node);
+  return name ? intern(shorten(name, LONGEST_NAME)) : undefined;
 }

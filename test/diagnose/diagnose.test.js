@@ -227,6 +227,15 @@ test('filters apply to webhook failures too, and an emptied log is not called qu
   });
 });
 
+test('a request that calls a webhook twice is one of its operations', async () => {
+  const call = (from, to) =>
+    nested('Call mutating webhook', from, to, [step('Request completed', from, to)], { webhook: 'm.example' });
+  const log = print(at(0, 0, 900, 'a', { items: [call(0, 400), call(400, 900)] }), at(1, 100, 600));
+  const { webhooks, stalls } = await findingsOf({ 'api.log': log });
+  expect(webhooks).toMatchObject([{ operations: 1, calls: 2 }]);
+  expect(stalls[0].waitedMs).toBeCloseTo(1500, 0);
+});
+
 test('a real log under load names its slow webhooks, and claims no shared cause', async () => {
   const findings = await findingsOf([EXAMPLE, join(ROOT, 'examples/etcd.log')]);
   expect(findings).toMatchObject({
