@@ -3,6 +3,8 @@ import type { Count } from '../common/collections.ts';
 import { formatMs } from '../common/time.ts';
 import type { Cause } from './findings.ts';
 
+export type Clock = (time: string | number) => string;
+
 /** `03:29:25.421` on a clock that is `offsetMs` ahead of UTC. */
 export function formatClock(time: string | number, offsetMs: number): string {
   return shifted(time, offsetMs).slice(11, 23);
@@ -10,6 +12,12 @@ export function formatClock(time: string | number, offsetMs: number): string {
 
 export function formatDate(time: string | number, offsetMs: number): string {
   return shifted(time, offsetMs).slice(0, 10);
+}
+
+/** Gives `03:29:25.421`, or `07-10 03:29:25.421` in logs that go past a midnight. */
+export function clockFor(start: string | number, end: string | number, offsetMs: number): Clock {
+  const isOneDay = formatDate(start, offsetMs) === formatDate(end, offsetMs);
+  return (time) => `${isOneDay ? '' : `${formatDate(time, offsetMs).slice(5)} `}${formatClock(time, offsetMs)}`;
 }
 
 /** `2026-07-10 03:29:19 to 03:30:26` */

@@ -1,6 +1,6 @@
 // The times of lines outside blocks, kept as printed until their writer's blocks have shown the year and the zone.
 
-import { type Count, Counts, getOrAdd, keyWithinBound } from '../common/collections.ts';
+import { type Count, Counts, getOrAdd, groupBy, keyWithinBound } from '../common/collections.ts';
 import type { Period } from '../common/time.ts';
 import type { LineTime, LogClock, LogRecord } from '../model/record.ts';
 import { resolveTime } from '../timing/line-clock.ts';
@@ -43,9 +43,17 @@ export class NamedLines {
   }
 
   resolve(clockOf: (writer: string) => LogClock): Map<string, Timeline> {
-    const burstsOf = (byWriter: Map<string, Occurrences>): Burst[] =>
-      [...byWriter].flatMap(([writer, times]) => times.resolve(clockOf(writer)));
-    return new Map([...this.#times].map(([name, byWriter]) => [name, timelineOf(burstsOf(byWriter))]));
+    const byName = groupBy(this.list(clockOf), ({ name }) => name);
+    return new Map([...byName].map(([name, bursts]) => [name, timelineOf(bursts)]));
+  }
+
+  /** Each burst by itself, with its name and writer. */
+  list(clockOf: (writer: string) => LogClock): (Burst & { name: string; writer: string })[] {
+    return [...this.#times].flatMap(([name, byWriter]) =>
+      [...byWriter].flatMap(([writer, times]) =>
+        times.resolve(clockOf(writer)).map((burst) => ({ ...burst, name, writer })),
+      ),
+    );
   }
 
   /** One whose time is not known may lie in the period, so it counts. */

@@ -7,6 +7,9 @@ export interface Burst extends Period {
   worstMs?: number;
 }
 
+/** etcd logs an operation as it ends, which is just about when the API server's wait for it does. */
+export const ETCD_MARGIN_MS = 50;
+
 export function overlaps(a: Period, b: Period): boolean {
   return a.first <= b.last && b.first <= a.last;
 }

@@ -82,13 +82,19 @@ function extentOf(spells: Spell[], { operations, freezes, durationMs }: Facts, c
 }
 
 function timeEvidence({ time, operations, timedOperations }: Facts, hasOtherCauses: boolean): string | undefined {
-  const main = time.filter(({ share }) => share >= 0.1).slice(0, 3);
-  if (main.every(({ name }) => name === UNEXPLAINED)) return undefined;
-  const nameOf = (entry: TimeShare): string => entry.name + (entry.name === UNEXPLAINED ? '' : ` (${basisOf(entry)})`);
-  const parts = listInWords(main.map((entry) => `${formatShare(entry.share)} ${nameOf(entry)}`));
+  const parts = listMainShares(time);
+  if (!parts) return undefined;
   return timedOperations === operations
     ? `${hasOtherCauses ? 'The time of them all' : 'Their time'} is ${parts}.`
     : `The time of the API server's ${formatCount(timedOperations)} is ${parts}.`;
+}
+
+/** `58% storage reads (measured) and 39% webhooks (inferred)`. Undefined when nothing explains much. */
+export function listMainShares(time: TimeShare[]): string | undefined {
+  const main = time.filter(({ share }) => share >= 0.1).slice(0, 3);
+  if (main.every(({ name }) => name === UNEXPLAINED)) return undefined;
+  const nameOf = (entry: TimeShare): string => entry.name + (entry.name === UNEXPLAINED ? '' : ` (${basisOf(entry)})`);
+  return listInWords(main.map((entry) => `${formatShare(entry.share)} ${nameOf(entry)}`));
 }
 
 export function basisOf({ name, ms, inferredMs }: TimeShare): string {

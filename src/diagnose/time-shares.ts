@@ -37,6 +37,11 @@ export function sharesOf(servers: Server[]): TimeShare[] {
   const totals = new Map<string, CauseTime>(CAUSE_IDS.map((id) => [id, { measuredMs: 0, inferredMs: 0 }]));
   for (const { causeTimes } of servers) addTimes(totals, causeTimes);
   const totalMs = sum(servers, ({ operations }) => sum(operations, ({ start, end }) => end - start));
+  return divide(totalMs, totals);
+}
+
+/** The same for any time, given what each cause took of it. */
+export function divide(totalMs: number, totals: ReadonlyMap<string, CauseTime>): TimeShare[] {
   const shareOf = (name: string, ms: number, { measuredMs, inferredMs }: CauseTime): TimeShare => {
     const share = Math.round((ms / totalMs) * 10_000) / 10_000;
     return { name, ms: roundMs(ms), share, measuredMs: roundMs(measuredMs), inferredMs: roundMs(inferredMs) };

@@ -5,7 +5,7 @@ import { MINUTE_MS, type Period, SECOND_MS } from '../common/time.ts';
 import type { LogSummary } from './log-summary.ts';
 import { isEtcds } from './logs.ts';
 import type { Operation } from './operation.ts';
-import { countDuring, overlapping, sumDuring, type Timeline, timelineOf, unionOf } from './periods.ts';
+import { countDuring, ETCD_MARGIN_MS, overlapping, sumDuring, type Timeline, timelineOf, unionOf } from './periods.ts';
 import type { Server } from './server.ts';
 import type { Spell } from './spells.ts';
 
@@ -31,9 +31,6 @@ export interface EtcdWitness {
 export interface SeenSpell extends Spell {
   meanwhile: Meanwhile;
 }
-
-/** etcd logs an operation as it ends, which is just about when the API server's wait for it does. */
-const ETCD_MARGIN_MS = 50;
 
 /** `members` are the servers of etcd's records, where those are not themselves the subject. */
 export function createWitness(summary: LogSummary, members: Server[]): (spells: Spell[]) => SeenSpell[] {
@@ -64,9 +61,8 @@ function createEtcdWitness(
   summary: LogSummary,
   members: Server[],
 ): ((spell: Spell, previous: Spell | undefined) => EtcdWitness) | undefined {
-  const logs = summary.logs.all.filter(isEtcds);
-  const servers = summary.servers.filter(({ isEtcd }) => isEtcd);
-  if (logs.length + servers.length === 0) return undefined;
+  const covered = coveredByEtcd(summary);
+  if (!covered) return undefined;
   const records = members.flatMap(({ operations }) => operations);
   const traced = [...groupBy(records, ({ action }) => `${action} trace`)].map(([name, alike]): [string, Timeline] => [
     name,
@@ -75,18 +71,26 @@ function createEtcdWitness(
   const timelines = [...summary.etcdWarnings.resolve(summary.clockOf), ...traced];
   const scans = timelineOfRecords(records.filter(({ traits }) => traits.sort === 'list'));
   const waits = timelineOfRecords(records.filter(({ traits }) => traits.sort !== 'list'));
-  const extents = [...servers.map(extentOfServer), ...logs.map(({ writer }) => summary.extentOf(writer))];
-  const covered = unionOf(extents.map((period) => widened(period, MINUTE_MS)));
 
   return (spell, previous) => {
     const period = { first: spell.first, last: spell.last + ETCD_MARGIN_MS };
     // No line counts for two spells.
     const after = previous && previous.last <= spell.first ? previous.last + ETCD_MARGIN_MS : undefined;
     const logged = countDuring(timelines, period, after).list();
-    // A healthy etcd can log nothing for minutes, so an empty log is a quiet one.
-    const covers = logged.length > 0 || covered.length === 0 || overlapping(covered, spell).length > 0;
+    const covers = logged.length > 0 || overlapping(covered, spell).length > 0;
     return { logged, covers, scans: sumDuring(scans, period).count, waits: sumDuring(waits, period).count };
   };
+}
+
+/** The time of which etcd's logs can speak, as a union. Undefined when none was given. */
+export function coveredByEtcd(summary: LogSummary): Period[] | undefined {
+  const logs = summary.logs.all.filter(isEtcds);
+  const servers = summary.servers.filter(({ isEtcd }) => isEtcd);
+  if (logs.length + servers.length === 0) return undefined;
+  const extents = [...servers.map(extentOfServer), ...logs.map(({ writer }) => summary.extentOf(writer))];
+  const covered = unionOf(extents.map((period) => widened(period, MINUTE_MS)));
+  // A healthy etcd can log nothing for minutes, so an empty log is a quiet one.
+  return covered.length > 0 ? covered : [{ first: 0, last: Number.MAX_SAFE_INTEGER }];
 }
 
 function timelineOfRecords(records: Operation[]): Timeline {
