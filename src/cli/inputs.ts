@@ -29,6 +29,8 @@ type ReadOptions = Pick<ReadSettings, 'isPrompt' | 'signal' | 'kinds'>;
 /** The logs that a command line names, read as its flags say. */
 export class Inputs {
   wasInterrupted = false;
+  /** The guesses and the gaps that the reading has told of. */
+  readonly notices: string[] = [];
   readonly #settings: ReadingSettings;
   readonly #joins: boolean;
   readonly #tally: Tally;
@@ -118,7 +120,7 @@ export class Inputs {
       signal,
       selector: this.#selector,
       onProblem: (problem) => tally.addProblem(problem),
-      onNotice: say,
+      onNotice: this.#notify,
       onBytes: (count) => {
         tally.omissions.bytes += count;
         showProgress(() => `${Math.round(tally.omissions.bytes / 1e6)} MB read, ${counted(tally.blocksSeen, 'block')}`);
@@ -130,7 +132,7 @@ export class Inputs {
       yield step;
     }
     this.wasInterrupted = signal?.aborted === true && this.isEndless;
-    if (this.wasInterrupted) say('interrupted, so the result is of what was read until then');
+    if (this.wasInterrupted) this.#notify('interrupted, so the result is of what was read until then');
   }
 
   /** Without the dropped fields. */
@@ -163,6 +165,11 @@ export class Inputs {
       ...this.#tally.describe(this.#selector, done, hasReport),
     ];
   }
+
+  readonly #notify = (message: string): void => {
+    this.notices.push(message);
+    say(message);
+  };
 
   async *#readWith(given: Omit<RequestSettings, 'zone'>): AsyncGenerator<Joined> {
     const settings = { ...given, zone: this.#settings.zone };
