@@ -101,7 +101,7 @@ export async function diagnose(input: Input, options: RequestOptions = {}): Prom
   const summary = await summarise(steps, { logs, period: selector.period, droppedFields: dropped });
   prepared.throwIfFailed();
   // As printed, so that no key is there with the value undefined.
-  return JSON.parse(JSON.stringify(diagnoseSummary(summary, omissions.describe(selector.filtered))));
+  return JSON.parse(JSON.stringify(diagnoseSummary(summary, omissions.describe(selector.filtered)).findings));
 }
 
 async function* join(

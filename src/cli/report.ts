@@ -7,7 +7,9 @@ import { summarise } from '../diagnose/summarise.ts';
 import { replaceFile } from '../export/output-file.ts';
 import { tracesIn } from '../model/request.ts';
 import { ALL_KINDS } from '../parse/kinds.ts';
-import { MOST_PAGE_BLOCKS, renderHtml } from '../report/html.ts';
+import { renderHtml } from '../report/html.ts';
+import { toPageData } from '../report/page-data.ts';
+import { RequestStore } from '../report/request-store.ts';
 import { renderText } from '../report/text.ts';
 import { TraceFinder } from '../report/trace-finder.ts';
 import { toWaterfall } from '../report/waterfall.ts';
@@ -39,18 +41,24 @@ export async function run(flags: Flags): Promise<ExitCode> {
 export async function makeReport(inputs: Inputs, htmlPath: string | undefined): Promise<Findings> {
   const { logs, period, onDropped } = inputs;
   const droppedFields = withSourceFields(inputs.droppedFields);
-  const keep = htmlPath === undefined ? undefined : MOST_PAGE_BLOCKS;
-  const summary = await summarise(inputs.read({ kinds: ALL_KINDS }), { logs, keep, period, droppedFields, onDropped });
+  const store = new RequestStore();
+  const onMeasured = htmlPath === undefined ? undefined : store.add;
+  const settings = { logs, period, droppedFields, onDropped, onMeasured };
+  const summary = await summarise(inputs.read({ kinds: ALL_KINDS }), settings);
   if (inputs.requestCount === 0 && inputs.exitCode !== 0) {
     inputs.summarise();
     throw new Error('no slow operation was found, but not all could be read, so there is no report.');
   }
-  const findings = diagnose(summary, inputs.omissions);
-  if (htmlPath === undefined) return findings;
+  const diagnosis = diagnose(summary, inputs.omissions);
+  if (htmlPath === undefined) return diagnosis.findings;
+  const notes = [...inputs.notices, ...inputs.describe(undefined, true)];
   const asset = (name: string): string => readFileSync(new URL(`../report/page/${name}`, import.meta.url), 'utf8');
-  const page = renderHtml(findings, summary.slowest.list(), { script: asset('main.js'), style: asset('style.css') });
+  const page = renderHtml(toPageData(diagnosis, summary, store, notes), {
+    script: asset('main.js'),
+    style: asset('style.css'),
+  });
   await tryTo(`write ${htmlPath}`, () => replaceFile(htmlPath, page));
-  return findings;
+  return diagnosis.findings;
 }
 
 async function drawTrace(inputs: Inputs, finder: TraceFinder, width: number): Promise<ExitCode> {

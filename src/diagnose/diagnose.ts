@@ -10,6 +10,7 @@ import { lengthOf } from './periods.ts';
 import { judgeQuietLogs } from './rules/quiet.ts';
 import type { Ruling, Setting } from './rules/scene.ts';
 import { type Facts, putInWords } from './sentences.ts';
+import type { Server } from './server.ts';
 import { SlowTimes } from './slow-times.ts';
 import { describeStall } from './stalls.ts';
 import { settingOf, subjectsOf } from './subjects.ts';
@@ -19,8 +20,16 @@ import type { SeenSpell } from './witnesses.ts';
 
 const MOST_SLOWEST = 10;
 
+export interface Diagnosis {
+  findings: Findings;
+  /** The operations in each of the findings' stalls, and in their sustained load. */
+  members: Map<Stall, Operation[]>;
+  /** etcd's servers, where their records are evidence and not operations. */
+  witnesses: Server[];
+}
+
 /** Draws the conclusions. The summary takes no more after it. */
-export function diagnose(summary: LogSummary, omissions: Omissions): Findings {
+export function diagnose(summary: LogSummary, omissions: Omissions): Diagnosis {
   const { period, audit, starts, clockOf } = summary;
   const subjects = subjectsOf(summary);
   const { servers, timed, witnesses, timedSpells, otherSpells } = subjects;
@@ -38,8 +47,7 @@ export function diagnose(summary: LogSummary, omissions: Omissions): Findings {
     .sort((a, b) => a.first - b.first);
   const causeOf = (stall: SeenSpell): Cause =>
     verdict?.stallCauses.get(stall) ?? elsewhere?.stallCauses.get(stall) ?? { id: 'none', basis: 'measured' };
-  const describe = (isLoad: boolean): Stall[] =>
-    stalls.flatMap((stall) => (stall.isLoad === isLoad ? describeStall(stall, causeOf(stall)) : []));
+  const described = stalls.map((spell) => ({ spell, stall: describeStall(spell, causeOf(spell)) }));
   const operations = servers.flatMap((server) => server.operations);
   const slowest = summary.slowest
     .list()
@@ -62,8 +70,8 @@ export function diagnose(summary: LogSummary, omissions: Omissions): Findings {
     ),
     time: sharesOf(timed),
     causes: verdict?.causes ?? [],
-    stalls: describe(false),
-    sustainedLoad: describe(true),
+    stalls: described.flatMap(({ spell, stall }) => (spell.isLoad ? [] : stall)),
+    sustainedLoad: described.flatMap(({ spell, stall }) => (spell.isLoad ? stall : [])),
     freezes: freezes.map((freeze) => ({
       start: isoTime(freeze.first),
       durationMs: roundMs(lengthOf(freeze)),
@@ -88,7 +96,8 @@ export function diagnose(summary: LogSummary, omissions: Omissions): Findings {
   const damage = damageIn([...timedSpells, ...otherSpells], summary);
   const { spells = [], otherCauses = [] } = verdict ?? {};
   const judged = { ruling, spells, otherCauses, elsewhere: elsewhere?.ruling, damage, silence: setting.silence };
-  return { ...putInWords(facts, judged), ...facts };
+  const members = new Map(described.map(({ spell, stall }) => [stall, spell.operations]));
+  return { findings: { ...putInWords(facts, judged), ...facts }, members, witnesses };
 }
 
 function judgeWithoutSlowOperations(summary: LogSummary, facts: Facts, setting: Setting, omissions: Omissions): Ruling {

@@ -12,13 +12,13 @@ import { durationMsOf, type Trace } from '../model/trace.ts';
 import { dropFields } from '../spans/drop-fields.ts';
 import { AuditEvidence } from './audit-evidence.ts';
 import { blamesOf } from './blame.ts';
-import { type CauseKey, causesOf } from './causes.ts';
+import { type CauseKey, type CauseTime, causesOf } from './causes.ts';
 import { Clients } from './clients.ts';
 import { clientOf, DROPPED, isOfApiServer, referTo } from './describe.ts';
 import type { Failure } from './findings.ts';
 import { NamedLines } from './line-times.ts';
 import { extentOf, Logs } from './logs.ts';
-import { Aliases, nameOperation, operationOf } from './operation.ts';
+import { Aliases, nameOperation, type Operation, operationOf } from './operation.ts';
 import { Runs } from './runs.ts';
 import { Server } from './server.ts';
 import { ServerStarts } from './server-starts.ts';
@@ -26,19 +26,28 @@ import { MOST_CAUSES } from './time-shares.ts';
 import { Webhooks } from './webhooks.ts';
 
 /** Enough to fill the list of the slowest after etcd's records are left out. */
-const FEWEST_KEPT = 500;
+const SLOWEST_KEPT = 500;
 /** For a line without a year, when nothing shows one. Any leap year has its date. */
 const SOME_YEAR_MS = Date.UTC(2000, 6);
 
 export interface SummarySettings {
   /** The logs that will be read. */
   logs: Log[];
-  /** How many of the slowest requests to keep whole. */
-  keep?: number;
   /** The time that was asked for. */
   period: Period;
   droppedFields: ReadonlySet<string>;
   onDropped?(key: string): void;
+  onMeasured?(request: Request, measure: Measure): void;
+}
+
+/** What a request counts towards in the findings. */
+export interface Measure {
+  server: Server;
+  causeTimes: ReadonlyMap<CauseKey, CauseTime>;
+  /** Undefined for a watch, a stream or an unplaced call, which count towards nothing. */
+  operation?: Operation;
+  webhooks?: string[];
+  failure?: Failure;
 }
 
 /** Takes in records and requests, and keeps what a diagnosis needs: the slowest requests, and a few numbers of the rest. */
@@ -55,7 +64,7 @@ export class LogSummary {
   readonly clients = new Clients();
   readonly webhooks: Webhooks;
   readonly failures = new Map<string, Failure>();
-  readonly slowest: Heaviest<Request>;
+  readonly slowest = new Heaviest<Request>(SLOWEST_KEPT);
   /** A block, or its error, is of a SQL store. */
   hasSqlBlock = false;
   incomplete = 0;
@@ -71,14 +80,13 @@ export class LogSummary {
   readonly #causesSeen = new Set<CauseKey>();
 
   constructor(settings: SummarySettings) {
-    const { logs, period, droppedFields, keep = FEWEST_KEPT } = settings;
+    const { logs, period, droppedFields } = settings;
     this.#settings = settings;
     this.#aliases = new Aliases(droppedFields);
     this.period = period;
     this.logs = new Logs(logs);
     this.audit = new AuditEvidence(period, this.#aliases);
     this.webhooks = new Webhooks(droppedFields);
-    this.slowest = new Heaviest(keep);
   }
 
   get servers(): Server[] {
@@ -127,7 +135,7 @@ export class LogSummary {
 
   /** Takes its measure, and only then drops its fields, so that those change nothing but names. */
   addRequest(request: Request): void {
-    const { droppedFields, onDropped } = this.#settings;
+    const { droppedFields, onDropped, onMeasured } = this.#settings;
     const { lead, parts, unplaced = [] } = request;
     const handler = handlerOf(request);
     const causeTimes = causesOf(request, this.#causesSeen);
@@ -140,11 +148,15 @@ export class LogSummary {
     }
     this.slowest.add(request, lead.longRunning ? -1 : durationMsOf(lead.root));
     for (const { trace } of parts) if (trace.dialect === 'etcd') this.#addWitness(trace);
-    if (lead.longRunning || request.isUnplaced) return;
+    const server = this.serverOf(lead);
+    if (lead.longRunning || request.isUnplaced) {
+      onMeasured?.(request, { server, causeTimes });
+      return;
+    }
 
     for (const cause of causeTimes.keys()) if (this.#causesSeen.size < MOST_CAUSES) this.#causesSeen.add(cause);
     nameOperation(operation, handler);
-    this.serverOf(lead).addOperation(operation, lead, causeTimes);
+    server.addOperation(operation, lead, causeTimes);
     const client = clientOf(handler);
     if (lease && client)
       this.clients.addLease(
@@ -152,9 +164,10 @@ export class LogSummary {
         client,
         durationMsOf(lead.root),
       );
-    this.webhooks.addOperation([...tracesIn(request), ...unplaced]);
+    const webhooks = this.webhooks.addOperation([...tracesIn(request), ...unplaced]);
     const error = failureOf(request);
-    if (error !== undefined && !isPart(lead)) this.#addFailure(request, error);
+    const failure = error !== undefined && !isPart(lead) ? this.#addFailure(request, error) : undefined;
+    onMeasured?.(request, { server, causeTimes, operation, webhooks, failure });
   }
 
   serverOf(trace: Trace): Server {
@@ -196,13 +209,15 @@ export class LogSummary {
     this.serverOf(record).addOperation(operation, record, new Map());
   }
 
-  #addFailure(request: Request, error: string): void {
+  #addFailure(request: Request, error: string): Failure {
     const text = shortenMiddle(error, 500) || '(error text dropped)';
     // A webhook's name is what tells its errors from another's.
     const pattern = text.replace(/(?<!webhook )"[^" ]*"/g, '""').replace(/\b\d+/g, '0');
     const key = keyWithinBound(this.failures, pattern, '');
     const create = (): Failure => ({ error: key === '' ? 'other errors' : text, count: 0, example: referTo(request) });
-    getOrAdd(this.failures, key, create).count++;
+    const failure = getOrAdd(this.failures, key, create);
+    failure.count++;
+    return failure;
   }
 }
 

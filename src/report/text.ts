@@ -1,7 +1,8 @@
 import { formatCount, printable, shorten, shortenMiddle } from '../common/text.ts';
 import type { Findings } from '../diagnose/findings.ts';
 import type { Table } from './page/data.ts';
-import { caveatsOf, headingsOf, tabulate } from './tables.ts';
+import { caveatsOf, headingsOf } from './scope.ts';
+import { tabulate } from './tables.ts';
 
 const SCREEN_LINES = 50;
 /** Rows in a table, as many as let the report fit the screen. */
@@ -22,7 +23,8 @@ function render(findings: Findings, width: number, rowCount: number): string {
   const { servers, next } = findings;
   const heading = headingsOf(servers.slice(0, MOST_SERVERS)).map(printable);
   if (servers.length > MOST_SERVERS) heading.push(`and ${servers.length - MOST_SERVERS} more logs`);
-  const tables = tabulate(findings, (id) => (id === 'slowest' || id === 'failures' ? MOST_EXAMPLES : rowCount));
+  const mostRows = (id: string): number => (id === 'slowest' || id === 'failures' ? MOST_EXAMPLES : rowCount);
+  const tables = tabulate(findings, 'terminal', mostRows);
   const advice = next.flatMap((step, index) => wrap(`${index === 0 ? 'NEXT' : '    '}  ${step}`, width, '      '));
   const cut = tables.some(({ omitted }) => omitted > 0) ? ['--json has every row.'] : [];
   const paragraphs = [

@@ -1,7 +1,7 @@
 import { UsageError } from '../common/errors.ts';
 import { type Request, tracesIn } from '../model/request.ts';
-import type { Trace } from '../model/trace.ts';
 import { idsOf, traceIdOf } from '../spans/ids.ts';
+import { parseId } from './page/ids.ts';
 
 const MOST_DRAWN = 50;
 
@@ -9,19 +9,21 @@ const MOST_DRAWN = 50;
 export class TraceFinder {
   matchCount = 0;
   readonly requests: Request[] = [];
-  readonly #isMatch: (trace: Trace, request: Request) => boolean;
+  readonly #id: string;
 
   constructor(given: string) {
-    const bare = given.replace(/^trace\[(\d+)\]:?$/i, '$1');
-    const id = bare.replaceAll('-', '').toLowerCase();
-    if (/^\d{1,20}$/.test(id)) this.#isMatch = ({ number }) => number === id;
-    else if (/^[\da-f]{32}$/.test(id))
-      this.#isMatch = (trace, request) => idsOf(trace).traceId === id || traceIdOf(request) === id;
-    else throw new UsageError(`--trace is "${given}". Give the number in Trace[...], an audit-id or a trace id.`);
+    const id = parseId(given);
+    if (!id) throw new UsageError(`--trace is "${given}". Give the number in Trace[...], an audit-id or a trace id.`);
+    this.#id = id;
   }
 
   add(request: Request): void {
-    const isMatch = tracesIn(request).some((trace) => this.#isMatch(trace, request));
-    if (isMatch && ++this.matchCount <= MOST_DRAWN) this.requests.push(request);
+    if (idsIn(request).includes(this.#id) && ++this.matchCount <= MOST_DRAWN) this.requests.push(request);
   }
+}
+
+/** All that a request can be found by: its trace id, and the numbers and trace ids that its pieces have alone. */
+export function idsIn(request: Request): string[] {
+  const ofPieces = tracesIn(request).flatMap((trace) => [trace.number, trace.auditId ?? idsOf(trace).traceId]);
+  return [...new Set([request.auditId ?? traceIdOf(request), ...ofPieces])].filter(Boolean);
 }

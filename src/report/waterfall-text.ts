@@ -27,8 +27,7 @@ export function renderWaterfall(waterfall: Waterfall, offsetMs: number, width: n
       const row = `${names[index]?.padEnd(nameWidth)}  ${numbers}  |${draw(bar, durationMs, barWidth)}|`;
       // A block repeats the error of its step.
       const isEchoed =
-        (bar.kind === 'block' || bar.kind === 'request') &&
-        bars.some(({ depth, error }) => depth > bar.depth && error === bar.error);
+        bar.source !== undefined && bars.some(({ depth, error }) => depth > bar.depth && error === bar.error);
       return bar.error && !isEchoed ? [row, ...wrap(`    error: ${bar.error}`, width, '      ')] : row;
     }),
   ];

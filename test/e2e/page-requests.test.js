@@ -1,110 +1,156 @@
-import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
-import { printBlock } from '../support/go-printer.js';
-import { nested, request, START_MS, step } from '../support/models.js';
-import { klogtrace, scratch } from '../support/processes.js';
-import { openPage } from './servers.js';
+import { at, print } from '../support/incident.js';
+import { nested, step } from '../support/models.js';
+import { logsOf, served } from '../support/request-logs.js';
+import { countOf, detailOf, openReport, PHONE, search, titleOf } from './report-page.js';
 
 const MARKUP = '</script><img src=x onerror=document.title=1337><b>&amp;';
-
-async function openReport(models, options) {
-  const path = join(scratch(), 'report.html');
-  expect(
-    (await klogtrace(['report', '--html', path], { input: models.map((model) => printBlock(model)).join('') })).code,
-  ).toBe(0);
-  const page = await openPage({ offline: true, ...options });
-  await page.goto(pathToFileURL(path).href);
-  return page;
-}
-
-const INCIDENT = [
-  request(0, { startMs: START_MS, ms: 2000 }),
-  request(1, {
-    startMs: START_MS + 500,
-    ms: 1500,
-    items: [nested('Create etcd3', 0, 700), step('Write failed', 700, 1500, { err: 'it exists' })],
-  }),
-  request(2, { startMs: START_MS + 30_000, ms: 900, fields: { 'user-agent': 'helm/3' } }),
-];
-const titleOf = (page) => page.locator('.waterfall h3').innerText();
+const INCIDENT = {
+  'api.log': print(
+    at(0, 0, 2000),
+    at(1, 500, 1500, 'kubelet', {
+      items: [nested('Create etcd3', 0, 700), step('Write failed', 700, 1500, { err: 'it exists' })],
+    }),
+    at(2, 30_000, 900, 'helm'),
+  ),
+};
 const styleOf = (locator, property) => locator.evaluate((node, name) => getComputedStyle(node)[name], property);
+const press = async (page, ...keys) => {
+  for (const key of keys) await page.keyboard.press(key);
+};
+
+/** The texts that reach out of their own box, or out of the window. */
+const overflowsOf = (page) =>
+  page
+    .locator('h1, h3, td, dd, .span .name, .tag, .chip, .card')
+    .evaluateAll((nodes) =>
+      nodes
+        .filter((node) => node.scrollWidth > node.clientWidth + 1 || node.getBoundingClientRect().right > innerWidth)
+        .map(({ textContent }) => textContent),
+    );
 
 test('works by keyboard alone', async () => {
   const page = await openReport(INCIDENT);
-  expect(await page.locator('h1').innerText()).toMatch(/2 of them in 1 stall/);
   expect(await titleOf(page)).toContain('node-0');
-
-  await page.keyboard.press('Tab');
-  await page.keyboard.press('Enter');
-  expect(await page.getByRole('status').innerText()).toBe('2 of 3 requests');
-  await page.keyboard.press('Enter');
-
-  await page.keyboard.press('/');
+  await press(page, 'Tab', 'Tab', 'Tab', 'Tab', 'Tab', 'ArrowDown');
+  expect(await countOf(page)).toBe('2 of 3 requests');
+  await press(page, 'ArrowUp', '/');
   await page.keyboard.type('helm');
-  expect([await page.locator('.request').count(), await titleOf(page)]).toEqual([1, expect.stringContaining('node-2')]);
-  for (const key of ['Control+a', 'Backspace', 'ArrowDown', 'ArrowDown', 'Tab', 'Enter'])
-    await page.keyboard.press(key);
+  expect([await countOf(page), await titleOf(page)]).toEqual(['1 of 3 requests', expect.stringContaining('node-2')]);
+  await press(page, 'Control+a', 'Backspace', 'ArrowDown', 'ArrowDown');
   expect(await titleOf(page)).toContain('node-1');
+  await page.locator('summary').first().press('Enter');
   expect(await page.locator('details[open] dl').first().innerText()).toContain('192.0.2.94');
   expect(page.problems).toEqual([]);
+});
+
+test("a request shows its user, status, waits and etcd's record, and what else etcd did meanwhile", async () => {
+  const waits = { authentication: 300, queue: 700 };
+  const page = await openReport(
+    logsOf([
+      served(1, { at: 0, waits, status: 409 }),
+      served(2, { at: 1100, etcdMs: 150, verb: 'get' }),
+      served(3, { at: 20_000 }),
+      served(4, { at: 900_000, etcdMs: 1, webhookMs: 700 }),
+    ]),
+  );
+  expect(await page.locator('.tag').allInnerTexts()).toEqual(expect.arrayContaining(['user: alice', 'status: 409']));
+  expect(await page.locator('.waterfall').innerText()).toMatch(/authentication\s+300ms[\s\S]*700ms[\s\S]*etcd: trans/);
+  expect(await page.locator('.meanwhile .span').allInnerTexts()).toEqual([expect.stringMatching(/range .*o2\s+150ms/)]);
+  await page.locator('summary', { hasText: 'etcd: transaction' }).click();
+  expect(await page.locator('.waterfall details[open]').innerText()).toMatch(/joined by\s+its key and time/);
+
+  await search(page, 'o3');
+  expect(await detailOf(page)).toContain('It logged nothing besides the record above.');
+  await search(page, 'o4');
+  expect(await detailOf(page)).toContain('Its log does not cover this time.');
+});
+
+test("gives exact milliseconds on demand, and says why a nested call's differ from the log's", async () => {
+  const items = [nested('Call mutating webhook', 0, 700, [step('Request completed', 0, 700)]), step('Done', 700, 1860)];
+  const page = await openReport({ 'api.log': print(at(0, 0, 1860, 'helm', { items })) });
+  expect(await titleOf(page)).toContain('1.86s');
+  await page.getByLabel('Exact ms').check();
+  expect(await titleOf(page)).toContain('1,860.123ms');
+  await page.locator('summary', { hasText: /(699|700)\.\d{3}ms\*/ }).click();
+  expect(await detailOf(page)).toMatch(/printed\s+1860ms\. A nested call prints the time until its whole block/);
 });
 
 test('errors and estimated ends look different, in light and in dark', async () => {
   const page = await openReport(INCIDENT);
   await page.getByLabel('Failed only').check();
-  const [estimated, failed] = ['.span .bar.estimated', '.span .bar.step.failed'].map((selector) =>
+  const [estimated, failed, plain] = ['.span .estimated', '.span .step.failed', '.swatch.nested'].map((selector) =>
     page.locator(selector),
   );
   const backgrounds = [];
   for (const colorScheme of ['light', 'dark']) {
     await page.emulateMedia({ colorScheme });
     expect(await styleOf(estimated, 'backgroundImage')).toContain('repeating-linear-gradient');
-    expect(await styleOf(failed, 'backgroundColor')).not.toBe(
-      await styleOf(page.locator('.swatch.nested'), 'backgroundColor'),
-    );
+    expect(await styleOf(failed, 'backgroundColor')).not.toBe(await styleOf(plain, 'backgroundColor'));
     backgrounds.push(await styleOf(page.locator('body'), 'backgroundColor'));
   }
   expect(backgrounds[0]).not.toBe(backgrounds[1]);
   expect(await page.locator('.waterfall').innerText()).toMatch(/~700ms[\s\S]*it exists/);
 });
 
-test('the findings lead to their requests', async () => {
-  const page = await openReport(INCIDENT);
-  await page.locator('#slowest').getByText('node-2').click();
-  expect(await titleOf(page)).toContain('node-2');
-  await page.locator('#clients').getByText('kubelet').click();
-  expect(await page.locator('.request').count()).toBe(2);
+test('each request opens at its top', async () => {
+  const items = Array.from({ length: 60 }, (_, index) => step(`Step ${index}`, 10 * index, 10 * index + 10));
+  const page = await openReport({ 'api.log': print(at(0, 0, 700, 'a', { items }), at(1, 9000, 600, 'a', { items })) });
+  await page.getByText('Step 59').scrollIntoViewIfNeeded();
+  await page.locator('.request').last().click();
+  expect(await page.locator('.detail').evaluate(({ scrollTop }) => scrollTop)).toBe(0);
 });
 
-test('markup in a log stays text', async () => {
+test('on a phone, a tapped request comes into sight, and no table is taller than the screen', async () => {
+  const models = Array.from({ length: 80 }, (_, index) => at(index, 5000 * (index >> 1), 600, `client-${index}`));
+  const page = await openReport({ 'api.log': print(...models) }, PHONE);
+  const topOf = async (selector) => (await page.locator(selector).boundingBox()).y;
+  await page.locator('.request').nth(1).tap();
+  expect(await topOf('.detail h3')).toBeLessThan(100);
+  await page.getByText('Back to the list').tap();
+  expect(await topOf('.requests')).toBeCloseTo(12, -1);
+  const heights = await page.locator('.findings .card').evaluateAll((cards) => cards.map((card) => card.offsetHeight));
+  expect(Math.max(...heights)).toBeLessThan(PHONE.viewport.height);
+});
+
+test.for([{ viewport: { width: 1280, height: 800 } }, PHONE])(
+  'a name of 253 characters is whole and in its place at $viewport.width px',
+  async (options) => {
+    const name = 'n'.repeat(253);
+    const items = [nested('Call mutating webhook', 0, 600, [step(name, 0, 600, { err: name })], { webhook: name })];
+    const more = { items, fields: { url: `/api/v1/namespaces/shop/leases/${name}` } };
+    const page = await openReport({ 'api.log': print(at(0, 0, 700, name, more), at(1, 5, 700, 'b', more)) }, options);
+    await page.locator('#webhooks a').click();
+    expect(await page.locator('.waterfall').innerText()).toContain(name);
+    expect(await overflowsOf(page)).toEqual([]);
+  },
+);
+
+test('markup and marks of direction in a log stay text', async () => {
   const items = [
     nested('Call mutating webhook', 0, 600, [], { webhook: MARKUP }),
     step(MARKUP, 600, 700, { err: MARKUP }),
   ];
-  const page = await openReport([
-    request(0, { ms: 700, items, fields: { 'user-agent': MARKUP.slice(9), resource: MARKUP } }),
-  ]);
-  expect(await titleOf(page)).toContain(MARKUP);
-  expect(await page.locator('#webhooks').innerText()).toContain(MARKUP);
-  expect([await page.locator('img, b').count(), await page.title(), page.problems]).toEqual([
-    0,
-    expect.stringMatching(/^klogtrace/),
-    [],
-  ]);
+  const log = print(at(0, 0, 700, 'evil\u202eclient', { items, fields: { resource: MARKUP } }));
+  const page = await openReport({ 'api.log': log });
+  await page.locator('#webhooks a').click();
+  await page.locator('#clients .add').click();
+  expect([await titleOf(page), await countOf(page)]).toEqual([expect.stringContaining(MARKUP), '1 of 1 request']);
+  expect(await page.locator('#clients a').innerText()).toBe('evil\\u202eclient');
+  expect(await page.locator('main').evaluate(({ outerHTML }) => outerHTML)).not.toContain('\u202e');
+  expect([await page.locator('img, b').count(), page.problems]).toEqual([0, []]);
+  expect(await page.title()).toMatch(/^klogtrace/);
 });
 
-test('past 10,000 blocks it keeps the slowest, says so, and draws few rows at a time', async () => {
-  const page = await openReport(
-    Array.from({ length: 10_500 }, (_, index) => request(index, { ms: 500 + index / 8, items: [] })),
+test.for([
+  ['an empty', ''],
+  ['a quiet', 'I0710 03:29:25.421000       1 server.go:1] Version: v1.31.4\n'],
+])('the page of %s log names the file, and says what the terminal says', async ([, log]) => {
+  const page = await openReport({ 'node-7.log': log });
+  const words = (text) => text.replace(/^NEXT|, report written to report.html/gm, '').match(/[\w.]+/g);
+  const text = await page.locator('main').innerText();
+  expect(words(text)).toEqual(
+    expect.arrayContaining(words(`node-7.log\n${page.terminal.stdout}${page.terminal.stderr}`)),
   );
-  expect(await page.locator('.omission').innerText()).toContain('slowest 10,000 blocks of 10,500');
-  expect(await page.locator('.request').count()).toBeLessThanOrEqual(200);
-  for (const [index, count] of [
-    [10_499, 1],
-    [3, 0],
-  ]) {
-    await page.getByLabel('Filter requests').fill(request(index).number);
-    expect(await page.locator('.request').count()).toBe(count);
-  }
+  expect([await page.locator('.explorer').count(), page.problems]).toEqual([0, []]);
 });

@@ -144,7 +144,7 @@ test('no mutation of a log crashes the parser, gives an invalid span, or makes c
         expectValid(toSpans(request), request.parts.length > 0);
         summary.addRequest(request);
       }
-      expect(renderText(diagnose(summary, { filtered: 0, unusedLines: 0 }), 100)).not.toMatch(
+      expect(renderText(diagnose(summary, { filtered: 0, unusedLines: 0 }).findings, 100)).not.toMatch(
         /NaN|undefined|[^\P{Cc}\n]/u,
       );
     },

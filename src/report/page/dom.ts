@@ -1,3 +1,5 @@
+import { printable } from '../../common/text.ts';
+
 type Child = Node | string | false | undefined;
 
 /** Makes an element, as in `element('td.numeric', text)`. Strings become text nodes, never markup. */
@@ -8,13 +10,26 @@ export function element<Tag extends keyof HTMLElementTagNameMap>(
   const [tag, ...classes] = selector.split('.');
   const node = document.createElement(tag as Tag);
   node.classList.add(...classes.filter(Boolean));
-  node.append(...children.filter((child) => child !== false && child !== undefined));
+  fill(node, ...children);
   return node;
 }
 
+/** Replaces what a node holds. Marks that would reorder the text are spelled out. */
+export function fill(node: Element, ...children: Child[]): void {
+  const present = children.filter((child) => child !== false && child !== undefined);
+  node.replaceChildren(
+    ...present.map((child) => (typeof child === 'string' ? child.split(/\r?\n/).map(printable).join('\n') : child)),
+  );
+}
+
 export function withAttributes<T extends Element>(node: T, attributes: Record<string, string>): T {
-  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, printable(value));
   return node;
+}
+
+/** Names a control whose own text is only a sign. */
+export function labelled<T extends Element>(node: T, label: string): T {
+  return withAttributes(node, { 'aria-label': label, title: label });
 }
 
 export function button(className: string, onClick: () => void, ...children: Child[]): HTMLButtonElement {
@@ -23,9 +38,31 @@ export function button(className: string, onClick: () => void, ...children: Chil
   return node;
 }
 
+export function checkbox(onChange: (isChecked: boolean) => void): HTMLInputElement {
+  const node = withAttributes(element('input'), { type: 'checkbox' });
+  node.addEventListener('change', () => onChange(node.checked));
+  return node;
+}
+
+export function select(
+  label: string,
+  options: [value: string, text: string][],
+  onChange: (value: string) => void,
+): HTMLSelectElement {
+  const choices = options.map(([value, text]) => withAttributes(element('option', text), { value }));
+  const node = withAttributes(element('select', ...choices), { 'aria-label': label });
+  node.addEventListener('change', () => onChange(node.value));
+  return node;
+}
+
 /** Places a bar in its track. Both numbers are shares of the track's width. */
 export function placeBar<T extends HTMLElement>(node: T, from: number, length: number): T {
   node.style.left = `${100 * from}%`;
   node.style.width = `${100 * length}%`;
   return node;
+}
+
+/** The width at which the stylesheet puts everything in one column. */
+export function isNarrow(): boolean {
+  return matchMedia('(max-width: 860px)').matches;
 }

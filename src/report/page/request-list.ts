@@ -1,73 +1,107 @@
-import { clamp, formatMs } from '../../common/time.ts';
-import { formatClock } from '../../diagnose/format.ts';
+import { clamp } from '../../common/time.ts';
 import type { PageRequest } from './data.ts';
-import { element, withAttributes } from './dom.ts';
+import { element, fill, withAttributes } from './dom.ts';
+import type { Explorer } from './explorer.ts';
+import { formatDuration } from './wording.ts';
 
-/** Rows are made this many at a time, as scrolling reaches them. */
-const PAGE_ROWS = 100;
+const ROW_HEIGHT = 48;
+/** A long list has rows only for the stretch of this many that is in sight, and for the one on either side. */
+const STRETCH_ROWS = 200;
 const MOVES = new Map(
   Object.entries({ ArrowDown: 1, ArrowUp: -1, PageDown: 10, PageUp: -10, Home: -Infinity, End: Infinity }),
 );
 
-export interface RequestList {
-  element: HTMLElement;
-  show(requests: PageRequest[], selected: PageRequest | undefined): void;
-}
-
-export function createRequestList(offsetMs: number, onSelect: (request: PageRequest) => void): RequestList {
-  const list = withAttributes(element('div.requests'), { role: 'listbox', tabindex: '0', 'aria-label': 'Requests' });
-  let requests: PageRequest[] = [];
-  let selectedIndex = -1;
-
-  function extendTo(count: number): void {
-    const from = list.children.length;
-    const added = requests.slice(from, Math.max(from, count));
-    list.append(...added.map((request, index) => renderRow(request, from + index)));
-  }
-
-  function renderRow(request: PageRequest, index: number): HTMLElement {
-    const { name, client, start, durationMs, hasFailed, incomplete, isLongByDesign } = request;
-    const row = element(
-      'div.request',
-      element('span.took', formatMs(durationMs)),
-      element('span.name', name),
-      element(
-        'span.badges',
-        hasFailed && element('span.badge.failed', 'failed'),
-        incomplete && element('span.badge', 'incomplete'),
-        isLongByDesign && element('span.badge', 'long by design'),
-      ),
-      element('span.note', [formatClock(start, offsetMs), client].filter(Boolean).join('  ')),
-    );
-    row.addEventListener('click', () => onSelect(request));
-    return withAttributes(row, { role: 'option', id: `request-${index}`, 'aria-selected': 'false' });
-  }
-
-  list.addEventListener('scroll', () => {
-    if (list.scrollTop + 2 * list.clientHeight > list.scrollHeight) extendTo(list.children.length + PAGE_ROWS);
+/** `onPick` is called after a click or Enter, when the reader wants to see the open request. */
+export function createRequestList(explorer: Explorer, onPick: () => void): HTMLElement {
+  const rows = element('div.rows');
+  const list = withAttributes(element('div.requests', rows), {
+    role: 'listbox',
+    tabindex: '0',
+    'aria-label': 'Requests',
   });
+  list.style.setProperty('--row-height', `${ROW_HEIGHT}px`);
+  const openIndex = (): number => (explorer.openRequest ? explorer.listing.requests.indexOf(explorer.openRequest) : -1);
+  const stretchInSight = (): number => Math.floor(list.scrollTop / ROW_HEIGHT / STRETCH_ROWS);
+  let stretch = 0;
+
+  function renderRows(): void {
+    const { requests } = explorer.listing;
+    stretch = stretchInSight();
+    const from = Math.max(0, (stretch - 1) * STRETCH_ROWS);
+    const near = requests.slice(from, (stretch + 2) * STRETCH_ROWS);
+    rows.style.paddingTop = `${from * ROW_HEIGHT}px`;
+    fill(rows, ...near.map((request, place) => renderOption(request, from + place)));
+    markOpen();
+  }
+
+  function renderOption(request: PageRequest, index: number): HTMLElement {
+    const row = renderRow(explorer, request);
+    row.addEventListener('click', () => {
+      explorer.open(request);
+      onPick();
+    });
+    const place = { 'aria-posinset': String(index + 1), 'aria-setsize': String(explorer.listing.requests.length) };
+    return withAttributes(row, { role: 'option', id: `request-${index}`, 'aria-selected': 'false', ...place });
+  }
+
+  function markOpen(): void {
+    const id = `request-${openIndex()}`;
+    for (const row of rows.children) row.ariaSelected = String(row.id === id);
+    list.setAttribute('aria-activedescendant', id);
+  }
+
+  // scrollIntoView would move the page as well.
+  function scrollToOpen(): void {
+    const top = openIndex() * ROW_HEIGHT;
+    if (top >= 0) list.scrollTop = clamp(list.scrollTop, top + ROW_HEIGHT - list.clientHeight, top);
+  }
+
+  list.addEventListener('scroll', () => stretch !== stretchInSight() && renderRows());
   list.addEventListener('keydown', (event) => {
+    if (event.key === 'Enter') onPick();
+    const { requests } = explorer.listing;
     const move = MOVES.get(event.key);
-    const request = move && requests[clamp(selectedIndex + move, 0, requests.length - 1)];
+    const request = move && requests[clamp(openIndex() + move, 0, requests.length - 1)];
     if (!request) return;
     event.preventDefault();
-    onSelect(request);
+    explorer.open(request, 'adjust');
   });
-
-  return {
-    element: list,
-    show(matching, selected) {
-      list.children[selectedIndex]?.setAttribute('aria-selected', 'false');
-      if (matching !== requests) list.replaceChildren();
-      requests = matching;
-      selectedIndex = selected ? requests.indexOf(selected) : -1;
-      extendTo(selectedIndex + PAGE_ROWS);
-      const row = list.children[selectedIndex];
-      list.setAttribute('aria-activedescendant', row?.id ?? '');
-      if (!(row instanceof HTMLElement)) return;
-      row.setAttribute('aria-selected', 'true');
-      // scrollIntoView would move the page as well.
-      list.scrollTop = clamp(list.scrollTop, row.offsetTop + row.offsetHeight - list.clientHeight, row.offsetTop);
+  explorer.watch(
+    () => [explorer.listing, explorer.state.isExact],
+    () => {
+      rows.style.height = `${explorer.listing.requests.length * ROW_HEIGHT}px`;
+      list.classList.toggle('exact', explorer.state.isExact);
+      scrollToOpen();
+      renderRows();
     },
-  };
+  );
+  explorer.watch(
+    () => [explorer.openRequest],
+    () => {
+      scrollToOpen();
+      markOpen();
+    },
+  );
+  // It has no height until it is in the page.
+  new ResizeObserver(scrollToOpen).observe(list);
+  return list;
+}
+
+function renderRow({ catalogue, state }: Explorer, request: PageRequest): HTMLElement {
+  const { name, start, durationMs, facts } = request;
+  const who = [facts.user ?? facts.client, catalogue.stall(facts.stall)?.title];
+  return element(
+    'div.request',
+    element('span.took', formatDuration(durationMs, state.isExact)),
+    withAttributes(element('span.name', name), { title: name }),
+    renderBadges(request),
+    element('span.note', [catalogue.clock(start), ...who].filter(Boolean).join('  ·  ')),
+  );
+}
+
+export function renderBadges({ facts, isRoutineError, incomplete }: PageRequest): HTMLElement {
+  const failure = isRoutineError
+    ? element('span.badge', facts.status ?? 'routine error')
+    : element('span.badge.failed', ['failed', facts.status].filter(Boolean).join(' '));
+  return element('span.badges', facts.failed && failure, incomplete && element('span.badge', 'incomplete'));
 }

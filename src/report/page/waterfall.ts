@@ -1,45 +1,75 @@
-import { formatMs } from '../../common/time.ts';
-import { formatClock, formatDate } from '../../diagnose/format.ts';
-import type { Bar, Waterfall } from './data.ts';
+import { clamp } from '../../common/time.ts';
+import type { Bar } from './data.ts';
 import { element, placeBar } from './dom.ts';
+import { formatDuration } from './wording.ts';
 
-export function renderWaterfall(waterfall: Waterfall, offsetMs: number): HTMLElement[] {
-  const { name, start, durationMs, number, traceId, place, incomplete, bars } = waterfall;
-  const when = `${formatDate(start, offsetMs)} ${formatClock(start, offsetMs)}`;
-  const facts = [when, number && `Trace[${number}]`, place, `trace id ${traceId}`].filter(Boolean);
-  const key = (className: string, text: string): HTMLElement =>
-    element('span', element<'span'>(`span.swatch.bar.${className}`), text);
+const DEEPEST_INDENT = 12;
+const JOINED_BY = { 'audit-id': 'its audit id', key: 'its key and time', time: 'time, so this is a guess' };
+const LEGEND: [mark: string, text: string][] = [
+  ['phase', 'wait before the handler'],
+  ['nested', 'call'],
+  ['step', 'step'],
+  ['etcd', "etcd's own record"],
+  ['estimated', '~ estimated: the log does not fix it'],
+  ['failed', 'failed'],
+];
+
+export function renderWaterfall(bars: Bar[], isExact: boolean): HTMLElement[] {
+  if (bars.length === 0) return [];
+  const totalMs = lengthOfBars(bars);
+  const marks = new Set(bars.flatMap(marksOf));
+  const keys = LEGEND.filter(([mark]) => marks.has(mark)).map(([mark, text]) =>
+    element('span', element<'span'>(`span.swatch.bar.${mark}`), text),
+  );
+  const hasPrinted = bars.some(({ printedMs }) => printedMs !== undefined);
   return [
-    element('h3', name, element('span.took', formatMs(durationMs)), incomplete && element('span.badge', 'incomplete')),
-    element('p.note.facts', ...facts.map((fact) => element('span', fact))),
-    ...bars.map((bar) => renderBar(bar, Math.max(durationMs, 0.001))),
+    element('div.waterfall', ...bars.map((bar) => renderBar(bar, totalMs, isExact))),
     element(
-      'p.note.legend',
-      key('nested', 'measured'),
-      key('estimated', 'estimated (~): the log does not fix it'),
-      key('failed', 'failed'),
-      'Open a row for its fields.',
+      'p.note.inline',
+      ...keys,
+      hasPrinted && element('span', '* the log prints more'),
+      'Open a row for details.',
     ),
-    renderFields(bars[0]?.fields ?? []),
   ];
 }
 
-function renderBar(bar: Bar, totalMs: number): HTMLElement {
-  const { name, kind, depth, offsetMs, durationMs, estimated, error, fields } = bar;
-  // The list's rows have the class `request`.
-  const marks = [kind === 'request' ? 'block' : kind, estimated && 'estimated', error !== undefined && 'failed']
-    .filter(Boolean)
-    .join('.');
+/** A joined piece can end a little after the request that it is under. */
+export function lengthOfBars(bars: Bar[]): number {
+  return bars.reduce((longest, { offsetMs, durationMs }) => Math.max(longest, offsetMs + durationMs), 0.001);
+}
+
+export function renderBar(bar: Bar, totalMs: number, isExact: boolean): HTMLElement {
+  const { name, kind, depth, offsetMs, durationMs, printedMs, estimated, error } = bar;
   const label = element('span.name', name, error !== undefined && element('span.badge.failed', 'failed'));
-  label.style.paddingLeft = `${Math.min(depth, 12)}em`;
-  const drawn = placeBar(element<'span'>(`span.bar.${marks}`), offsetMs / totalMs, durationMs / totalMs);
-  const took = element('span.took', `${estimated ? '~' : ''}${formatMs(durationMs)}`);
-  const summary = element('summary', label, element('span.track', drawn), took);
-  const details = element('details.span', summary, renderFields([['starts at', `+${formatMs(offsetMs)}`], ...fields]));
-  details.open = error !== undefined && kind !== 'block';
+  label.style.setProperty('--depth', String(Math.min(depth, DEEPEST_INDENT)));
+  const [from, to] = [clamp(offsetMs / totalMs, 0, 1), clamp((offsetMs + durationMs) / totalMs, 0, 1)];
+  const drawn = placeBar(element<'span'>(`span.bar.${marksOf(bar).join('.')}`), from, to - from);
+  const took = `${estimated ? '~' : ''}${formatDuration(durationMs, isExact)}${printedMs === undefined ? '' : '*'}`;
+  const summary = element('summary', label, element('span.track', drawn), element('span.took', took));
+  const details = element('details.span', summary, renderFields([...explain(bar), ...bar.fields]));
+  details.classList.toggle('exact', isExact);
+  details.open = error !== undefined && kind !== 'block' && kind !== 'request';
   return details;
 }
 
-function renderFields(fields: Bar['fields']): HTMLElement {
+export function renderFields(fields: Bar['fields']): HTMLElement {
   return element('dl', ...fields.flatMap(([key, value]) => [element('dt', key), element('dd', value)]));
+}
+
+function marksOf({ kind, estimated, error }: Bar): string[] {
+  const ofKind = kind === 'request' || kind === 'block' ? 'nested' : kind;
+  return [ofKind, ...(estimated ? ['estimated'] : []), ...(error === undefined ? [] : ['failed'])];
+}
+
+function explain({ offsetMs, durationMs, printedMs, source, joinedBy }: Bar): Bar['fields'] {
+  const exact = (ms: number): string => formatDuration(ms, true);
+  const why = 'A nested call prints the time until its whole block was logged, not until it ended.';
+  const lines = {
+    starts: `${offsetMs < 0 ? '-' : '+'}${exact(Math.abs(offsetMs))}`,
+    took: exact(durationMs),
+    printed: printedMs && `${Math.round(printedMs)}ms. ${why}`,
+    from: source,
+    'joined by': joinedBy && JOINED_BY[joinedBy],
+  };
+  return Object.entries(lines).flatMap(([key, value]) => (value ? [[key, value]] : []));
 }

@@ -1,0 +1,31 @@
+import { largestFirst } from '../common/collections.ts';
+import { roundMs } from '../common/time.ts';
+import type { LogSummary } from '../diagnose/log-summary.ts';
+import { lengthOf, overlaps } from '../diagnose/periods.ts';
+import { coveredByEtcd } from '../diagnose/witnesses.ts';
+import type { Lanes } from './lanes.ts';
+import type { EtcdLog, EtcdMark } from './page/data.ts';
+import { type EtcdRecord, MOST_ETCD_MARKS } from './request-store.ts';
+
+/** etcd's warnings and records, for its lanes and for what it did during each request. */
+export function markEtcd(summary: LogSummary, records: EtcdRecord[], lanes: Lanes): EtcdLog | undefined {
+  const covered = coveredByEtcd(summary);
+  if (!covered) return undefined;
+  const warnings = summary.etcdWarnings.list(summary.clockOf).filter((burst) => overlaps(burst, summary.period));
+  const traced = records.map((record) => ({ ...record, count: 1, worstMs: lengthOf(record) }));
+  const marks = [...warnings, ...traced].map(
+    ({ writer, worstMs, ...mark }): EtcdMark => ({
+      ...mark,
+      lane: lanes.indexOf({ name: writer, isEtcd: true }),
+      worstMs: worstMs && roundMs(worstMs),
+    }),
+  );
+  // A warning with no duration, such as a lost leader, is rare and grave.
+  const worstFirst = largestFirst(marks, ({ worstMs = Number.MAX_VALUE }) => worstMs);
+  const firstLeft = worstFirst[MOST_ETCD_MARKS];
+  return {
+    marks: worstFirst.slice(0, MOST_ETCD_MARKS).sort((a, b) => a.first - b.first),
+    covered,
+    cutMs: firstLeft && (firstLeft.worstMs ?? 0),
+  };
+}

@@ -1,0 +1,41 @@
+import type { LogSummary } from '../diagnose/log-summary.ts';
+import { isEtcds } from '../diagnose/logs.ts';
+import type { Lane } from './page/data.ts';
+import { commonDirectory } from './tables.ts';
+
+export interface Writer {
+  name: string;
+  isEtcd: boolean;
+}
+
+/** A lane for each server, and then for each of etcd's members. That one was quiet is worth seeing too. */
+export class Lanes {
+  readonly all: Lane[];
+  readonly #indexes: Map<string, number>;
+
+  constructor(summary: LogSummary) {
+    const { servers, logs } = summary;
+    // Where no server logs blocks, an empty lane would not mean that its server was quick.
+    const showsQuietServers = servers.some(({ isApiServer, blockCount }) => isApiServer && blockCount > 0);
+    const quiet = logs.all
+      .filter((log) => isEtcds(log) || (log.isApiServers && showsQuietServers))
+      .map((log) => ({ name: log.writer, isEtcd: isEtcds(log) }));
+    const distinct = new Map([...servers, ...quiet].map((writer): [string, Writer] => [keyOf(writer), writer]));
+    const writers = [...distinct.values()].sort((a, b) => Number(a.isEtcd) - Number(b.isEtcd));
+    const directory = commonDirectory(writers.map(({ name }) => name));
+    this.#indexes = new Map(writers.map((writer, index) => [keyOf(writer), index]));
+    this.all = writers.map(({ name, isEtcd }) => {
+      const short = name.slice(directory.length);
+      const isAmbiguous = isEtcd && (!short.includes('etcd') || distinct.has(keyOf({ name, isEtcd: false })));
+      return { label: isAmbiguous ? `etcd in ${short}` : short, isEtcd, offsetMs: summary.clockOf(name).offsetMs };
+    });
+  }
+
+  indexOf(writer: Writer): number {
+    return this.#indexes.get(keyOf(writer)) ?? -1;
+  }
+}
+
+function keyOf({ name, isEtcd }: Writer): string {
+  return `${isEtcd} ${name}`;
+}

@@ -1,0 +1,107 @@
+import { largestFirst } from '../common/collections.ts';
+import { formatCount } from '../common/text.ts';
+import { formatMs, type Period } from '../common/time.ts';
+import type { Diagnosis } from '../diagnose/diagnose.ts';
+import { formatCause, listSome } from '../diagnose/format.ts';
+import type { LogSummary } from '../diagnose/log-summary.ts';
+import { cutRequests } from './cut.ts';
+import { markEtcd } from './etcd-marks.ts';
+import { Lanes } from './lanes.ts';
+import type { Facts, Link, OtherKind, PageData, PageRequest } from './page/data.ts';
+import { MOST_ETCD_MARKS, type RequestStore, type StoredRequest } from './request-store.ts';
+import { caveatsOf, extentOf, headingsOf } from './scope.ts';
+import { type NumberedStall, numberStalls } from './stall-table.ts';
+import { tabulate } from './tables.ts';
+
+const MOST_ROWS = 50;
+const MOST_LOGS = 200;
+const EXTENT_MARGIN = 0.01;
+const OTHER_KINDS: OtherKind[] = ['etcd', 'stream', 'call'];
+
+/** `notes` are what the terminal says of the reading. */
+export function toPageData(diagnosis: Diagnosis, summary: LogSummary, store: RequestStore, notes: string[]): PageData {
+  const { findings, witnesses } = diagnosis;
+  const { verdict, evidence, next, servers, failures, freezes } = findings;
+  const tables = tabulate(findings, 'page', () => MOST_ROWS);
+  const stalls = numberStalls(findings);
+  const lanes = new Lanes(summary);
+  const factsOf = countedFacts(diagnosis, stalls);
+
+  const links = [
+    ...tables.flatMap(({ rows }) => rows.flatMap(({ link }) => link ?? [])),
+    ...OTHER_KINDS.map((value): Link => ({ fact: 'kind', value, count: 0 })),
+  ];
+  const { listed, withSpans, sentences } = cutRequests(store.requests, links, factsOf);
+  const unpacked = Array.from(store.packed.pick(listed), ([stored, request]): PageRequest => {
+    const facts = { ...request.facts, ...factsOf(stored) };
+    return { ...request, lane: lanes.indexOf(stored.server), facts, bars: withSpans.has(stored) ? request.bars : [] };
+  });
+  const requests = largestFirst(unpacked, ({ durationMs }) => durationMs);
+
+  const listedStalls = new Set(requests.map(({ facts }) => facts.stall));
+  const etcd = markEtcd(summary, witnesses.length > 0 ? store.etcdRecords.list() : [], lanes);
+  const frozen = freezes.map(periodOf);
+  const etcdCut = `the ${formatCount(MOST_ETCD_MARKS)} longest of etcd's warnings and records`;
+  return {
+    verdict,
+    evidence,
+    next: next.filter((step) => !step.includes('--trace')),
+    logs: describeLogs(diagnosis, summary),
+    notes,
+    caveats: caveatsOf(findings),
+    tables,
+    offsetMs: servers[0]?.offsetMs ?? 0,
+    extent: around([...(servers.length > 0 ? [extentOf(servers)] : []), ...frozen, ...(etcd?.marks ?? [])]),
+    lanes: lanes.all,
+    stalls: stalls
+      .filter(({ key }) => listedStalls.has(key))
+      .map(({ key, title, stall }) => ({
+        key,
+        title,
+        cause: formatCause(stall.cause),
+        operations: stall.operations,
+        ...periodOf(stall),
+      })),
+    freezes: frozen,
+    errors: failures.map(({ error }) => error),
+    requests,
+    etcd,
+    cuts:
+      etcd?.cutMs === undefined ? sentences : [...sentences, `It has ${etcdCut}: all over ${formatMs(etcd.cutMs)}.`],
+  };
+}
+
+/** The facts that the findings count. They come from the same objects, so a table and its list cannot disagree. */
+function countedFacts(diagnosis: Diagnosis, stalls: NumberedStall[]): (request: StoredRequest) => Facts {
+  const { findings, members, witnesses } = diagnosis;
+  const stallOf = new Map(stalls.flatMap(({ stall, key }) => (members.get(stall) ?? []).map((each) => [each, key])));
+  const errorOf = new Map(findings.failures.map((failure, index) => [failure, String(index + 1)]));
+  const etcdMembers = new Set(witnesses);
+  return ({ server, operation, webhooks, failure, isLongByDesign }) => {
+    if (!operation) return { kind: isLongByDesign ? 'stream' : 'call' };
+    if (etcdMembers.has(server)) return { kind: 'etcd' };
+    const { client, user } = operation;
+    return { stall: stallOf.get(operation), client, user, webhook: webhooks, error: failure && errorOf.get(failure) };
+  };
+}
+
+/** The servers' headings, and the names of the other logs, which a quiet page would otherwise not have. */
+function describeLogs({ findings: { servers } }: Diagnosis, { logs }: LogSummary): string[] {
+  const names = new Set(servers.map(({ name }) => name));
+  const others = logs.all.map(({ writer }) => writer).filter((writer) => !names.has(writer));
+  const headings = headingsOf(servers.slice(0, MOST_LOGS));
+  const rest = [...servers.slice(MOST_LOGS).map(({ name }) => name), ...others];
+  if (rest.length === 0) return headings;
+  return [...headings, `${headings.length > 0 ? 'Also read' : 'Read'}: ${listSome(rest, MOST_LOGS)}`];
+}
+
+function periodOf({ start, durationMs }: { start: string; durationMs: number }): Period {
+  return { first: Date.parse(start), last: Date.parse(start) + durationMs };
+}
+
+function around(periods: Period[]): Period {
+  const first = periods.reduce((earliest, period) => Math.min(earliest, period.first), periods[0]?.first ?? 0);
+  const last = periods.reduce((latest, period) => Math.max(latest, period.last), first);
+  const margin = Math.ceil((last - first + 1) * EXTENT_MARGIN);
+  return { first: first - margin, last: last + margin };
+}

@@ -1,0 +1,41 @@
+// What the findings are of, and what they cannot be of.
+
+import { counted } from '../common/text.ts';
+import { formatZone, type Period } from '../common/time.ts';
+import type { Findings } from '../diagnose/findings.ts';
+import { formatRange } from '../diagnose/format.ts';
+
+const BELOW_THRESHOLD = 'Not in the log: anything under its threshold (500ms for requests)';
+
+/** From the first time in any of the logs to the last. */
+export function extentOf(servers: Findings['servers']): Period {
+  if (servers.length === 0) return { first: 0, last: 0 };
+  return {
+    first: servers.reduce((earliest, { start }) => Math.min(earliest, Date.parse(start)), Infinity),
+    last: servers.reduce((latest, { end }) => Math.max(latest, Date.parse(end) + 1), 0),
+  };
+}
+
+/** A line for each server, all on the first one's clock. */
+export function headingsOf(servers: Findings['servers']): string[] {
+  const offsetMs = servers[0]?.offsetMs ?? 0;
+  return servers.map(({ name, service, version, blocks, requests, start, end, zoneAssumed }) => {
+    const program = [service, version].filter(Boolean).join(' ');
+    const zone = [(!zoneAssumed || offsetMs !== 0) && formatZone(offsetMs), zoneAssumed && '(zone assumed UTC)'];
+    const when = [formatRange(start, end, offsetMs), ...zone].filter(Boolean).join(' ');
+    const counts = [blocks > 0 && counted(blocks, 'block'), requests && counted(requests, 'slow request')];
+    return [name, program, counts.filter(Boolean).join(', '), when].filter(Boolean).join('  ');
+  });
+}
+
+export function caveatsOf(findings: Findings): string[] {
+  const { longRunning, incomplete, filtered, unusedLines, servers, clients, audited } = findings;
+  const hasOnlyBlocks = clients.length > 0 && !servers.some(({ requests }) => requests);
+  return [
+    longRunning > 0 && `${counted(longRunning, 'block')} of watches and streams left out.`,
+    incomplete > 0 && `${counted(incomplete, 'block')} incomplete.`,
+    filtered > 0 && `${counted(filtered, 'block')}${audited ? ' or requests' : ''} filtered out.`,
+    unusedLines > 0 && `${counted(unusedLines, 'Trace line')} could not be used.`,
+    `${BELOW_THRESHOLD}${hasOnlyBlocks ? ', and queueing before the handler' : ''}.`,
+  ].filter((caveat) => caveat !== false);
+}

@@ -1,0 +1,48 @@
+import { largestFirst } from '../common/collections.ts';
+import { formatMs } from '../common/time.ts';
+import type { Findings, Stall } from '../diagnose/findings.ts';
+import { type Clock, formatCause, listCounts } from '../diagnose/format.ts';
+import type { Row } from './page/data.ts';
+
+export interface NumberedStall {
+  stall: Stall;
+  isLoad: boolean;
+  /** In order of time, from 1. */
+  number: number;
+  key: string;
+  title: string;
+}
+
+/** Worst first: the one in which requests waited longest, all told. */
+export function numberStalls({ stalls, sustainedLoad }: Findings): NumberedStall[] {
+  const numbered =
+    (isLoad: boolean) =>
+    (stall: Stall, index: number): NumberedStall => {
+      const number = index + 1;
+      const [key, title] = isLoad ? [`load-${number}`, `Load ${number}`] : [`${number}`, `Stall ${number}`];
+      return { stall, isLoad, number, key, title };
+    };
+  const all = [...stalls.map(numbered(false)), ...sustainedLoad.map(numbered(true))];
+  return largestFirst(all, ({ stall }) => stall.waitedMs);
+}
+
+export const STALL_COLUMNS = ['Start', '>Length', '>Ops', '>Waited', 'Cause', 'Finished together', 'What'];
+
+/** `name` is what the row calls its stall. */
+export function stallRow({ stall, isLoad, key }: NumberedStall, name: string, findings: Findings, clock: Clock): Row {
+  const { servers, cause } = findings;
+  const { operations, withinMs } = stall.finishedTogether;
+  const together = !isLoad && operations > 1 ? `${operations} within ${formatMs(Math.max(1, withinMs))}` : '-';
+  const hasRivals = servers.filter(({ service }) => service !== 'etcd').length > 1;
+  const silence = servers[0]?.service === 'etcd' ? 'no warning besides' : 'nothing slow';
+  const etcd = stall.etcdLogCovers ? `etcd logged: ${listCounts(stall.etcd ?? []) || silence}` : undefined;
+  const where = stall.servers.length > 1 ? `${stall.servers.length} servers` : stall.server;
+  // The verdict has named that culprit, and a name can be long.
+  const why = formatCause(stall.cause.culprit === cause.culprit ? { ...stall.cause, culprit: undefined } : stall.cause);
+  const extent = [clock(stall.start), formatMs(stall.durationMs), String(stall.operations), formatMs(stall.waitedMs)];
+  return {
+    cells: [hasRivals ? `${name} on ${where}` : name, ...extent, why, together, listCounts(stall.what)],
+    note: etcd,
+    link: { fact: 'stall', value: key, count: stall.operations },
+  };
+}

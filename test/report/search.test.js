@@ -1,0 +1,62 @@
+import { expect, test } from 'vitest';
+import { Catalogue } from '../../src/report/page/catalogue.ts';
+import { listRequests } from '../../src/report/page/listing.ts';
+import { Search } from '../../src/report/page/search.ts';
+import { at, print } from '../support/incident.js';
+import { pageDataOf } from '../support/page-data.js';
+import { auditLine, logsOf, served } from '../support/request-logs.js';
+
+// From 03:29:25.421, and ten seconds apart but for the last.
+const MODELS = [
+  served(1, { at: 0, verb: 'get' }),
+  served(2, { at: 10_000, user: 'system:node:a', status: 500 }),
+  served(10, { at: 38_000, etcdMs: 2000, user: 'system:node:ab' }),
+];
+const LOGS = logsOf(MODELS);
+let catalogue;
+
+async function find(text) {
+  catalogue ??= new Catalogue(await pageDataOf(LOGS));
+  const { requests } = listRequests(catalogue, new Search(catalogue), { facts: {}, search: text });
+  return requests.map(({ name }) => name.split('/').at(-1)).sort();
+}
+
+test.each([
+  ['Trace[1020]', ['o2']],
+  ['Trace[1020]: [604ms] [604ms] END', ['o2']],
+  ['"msg":"trace[10] transaction"', ['o10']],
+  [`audit-id:${MODELS[0].id}`, ['o1']],
+  [`audit-ID="${MODELS[0].id.toUpperCase()}"`, ['o1']],
+  [auditLine(MODELS[1]).text, ['o2']],
+  [LOGS['api.log'].split('\n')[0], ['o1']],
+  ['verb:PUT', ['o10', 'o2']],
+  ['verb="GET"', ['o1']],
+  ['"verb": "update",', ['o10', 'o2']],
+  ['"username":"alice"', ['o1']],
+  ['"code":500', ['o2']],
+  ['status:5', ['o2']],
+  ['name:o1', ['o1']],
+  ['user:system:node:a', ['o2']],
+  ['system:node:a', ['o10', 'o2']],
+  ['client:192.0.2.1,verb:GET', ['o1']],
+  ['txn O1', ['o10']],
+  ['03:30:04', ['o10']],
+  ['03:30:06', []],
+  ['03:29', ['o1', 'o2']],
+  ['I0710 03:29:36.025000', ['o2']],
+  ['2024-07-10T05:29:25.5+02:00', ['o1']],
+  ['api.log:1', ['o1']],
+  ['api.log', []],
+  ['verb:DELETE', []],
+  ['Trace[99]', []],
+  ['(.*', []],
+])('the search for %s finds %j', async (text, names) => {
+  expect(await find(text)).toEqual(names);
+});
+
+test('requests that share an audit id each have an address', async () => {
+  const retry = (index) => at(index, 9000 * index, 900 - index, 'a', { fields: { 'audit-id': MODELS[0].id } });
+  const retries = new Catalogue(await pageDataOf({ 'api.log': print(retry(0), retry(1)) }));
+  const { requests } = retries.data;
+  expect(requests.map((request) => retries.at(retries.addressOf(request)).place)).toEqual(['api.log:1', 'api.log:5']);
+});
