@@ -12,6 +12,9 @@ import type { Spell } from './spells.ts';
 import { UNEXPLAINED } from './time-shares.ts';
 import type { Verdict } from './verdict.ts';
 
+/** How the one step begins that only a terminal can take. */
+export const TRACE_HINT = 'Add --trace';
+
 type Wording = Pick<Findings, 'verdict' | 'cause' | 'harm' | 'evidence' | 'next'>;
 
 export type Facts = Omit<Findings, keyof Wording>;
@@ -49,7 +52,7 @@ export function putInWords(facts: Facts, judged: Judged): Wording {
   const next = [
     ruling.next,
     isSlow && silence && !ruling.next.includes(silence) && silence,
-    slowest && `Add --trace ${slowest.number || slowest.traceId} to see the slowest.`,
+    slowest && `${TRACE_HINT} ${slowest.number || slowest.traceId} to see the slowest.`,
   ];
   const headline = hedged(ruling).replace(/^(?!etcd)./, (letter) => letter.toUpperCase());
   const extent = extentOf(spells, facts, cause);

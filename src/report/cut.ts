@@ -76,6 +76,6 @@ function describeCut(
   const others = `${formatCount(othersLeft)} of etcd's records, watches and lone calls`;
   if (!left[0]) return othersLeft > 0 ? `This page ${verb} every request, and all but ${others}.` : undefined;
   const share = `${formatCount(operations.length - left.length)} of ${formatCount(operations.length)} requests`;
-  const which = `all that took over ${formatMs(left[0].durationMs)}, and the slowest of each row in the tables`;
+  const which = `all that took over ${formatMs(left[0].durationMs)}, and the slowest of each stall and each row in the tables`;
   return `This page ${verb} ${share}: ${which}.${othersLeft > 0 ? ` It leaves out ${others} too.` : ''}`;
 }

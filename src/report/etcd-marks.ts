@@ -8,7 +8,12 @@ import type { EtcdLog, EtcdMark } from './page/data.ts';
 import { type EtcdRecord, MOST_ETCD_MARKS } from './request-store.ts';
 
 /** etcd's warnings and records, for its lanes and for what it did during each request. */
-export function markEtcd(summary: LogSummary, records: EtcdRecord[], lanes: Lanes): EtcdLog | undefined {
+export function markEtcd(
+  summary: LogSummary,
+  records: EtcdRecord[],
+  lanes: Lanes,
+  isFiltered: boolean,
+): EtcdLog | undefined {
   const covered = coveredByEtcd(summary);
   if (!covered) return undefined;
   const warnings = summary.etcdWarnings.list(summary.clockOf).filter((burst) => overlaps(burst, summary.period));
@@ -26,6 +31,7 @@ export function markEtcd(summary: LogSummary, records: EtcdRecord[], lanes: Lane
   return {
     marks: worstFirst.slice(0, MOST_ETCD_MARKS).sort((a, b) => a.first - b.first),
     covered,
+    isFiltered,
     cutMs: firstLeft && (firstLeft.worstMs ?? 0),
   };
 }

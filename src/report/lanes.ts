@@ -17,8 +17,11 @@ export class Lanes {
     const { servers, logs } = summary;
     // Where no server logs blocks, an empty lane would not mean that its server was quick.
     const showsQuietServers = servers.some(({ isApiServer, blockCount }) => isApiServer && blockCount > 0);
+    const isAuditLogAlone = servers.every(({ isEtcd }) => isEtcd);
     const quiet = logs.all
-      .filter((log) => isEtcds(log) || (log.isApiServers && showsQuietServers))
+      // One with no dated line is empty, or is a file whose lines name their own writer.
+      .filter(({ printed, hasEtcdLine }) => printed.size > 0 || hasEtcdLine)
+      .filter((log) => isEtcds(log) || (log.isApiServers && showsQuietServers) || (log.auditFiles && isAuditLogAlone))
       .map((log) => ({ name: log.writer, isEtcd: isEtcds(log) }));
     const distinct = new Map([...servers, ...quiet].map((writer): [string, Writer] => [keyOf(writer), writer]));
     const writers = [...distinct.values()].sort((a, b) => Number(a.isEtcd) - Number(b.isEtcd));

@@ -4,6 +4,7 @@ import { formatMs, type Period } from '../common/time.ts';
 import type { Diagnosis } from '../diagnose/diagnose.ts';
 import { formatCause, listSome } from '../diagnose/format.ts';
 import type { LogSummary } from '../diagnose/log-summary.ts';
+import { TRACE_HINT } from '../diagnose/sentences.ts';
 import { cutRequests } from './cut.ts';
 import { markEtcd } from './etcd-marks.ts';
 import { Lanes } from './lanes.ts';
@@ -20,7 +21,7 @@ const OTHER_KINDS: OtherKind[] = ['etcd', 'stream', 'call'];
 
 /** `notes` are what the terminal says of the reading. */
 export function toPageData(diagnosis: Diagnosis, summary: LogSummary, store: RequestStore, notes: string[]): PageData {
-  const { findings, witnesses } = diagnosis;
+  const { findings } = diagnosis;
   const { verdict, evidence, next, servers, failures, freezes } = findings;
   const tables = tabulate(findings, 'page', () => MOST_ROWS);
   const stalls = numberStalls(findings);
@@ -29,6 +30,7 @@ export function toPageData(diagnosis: Diagnosis, summary: LogSummary, store: Req
 
   const links = [
     ...tables.flatMap(({ rows }) => rows.flatMap(({ link }) => link ?? [])),
+    ...stalls.map(({ key, stall }): Link => ({ fact: 'stall', value: key, count: stall.operations })),
     ...OTHER_KINDS.map((value): Link => ({ fact: 'kind', value, count: 0 })),
   ];
   const { listed, withSpans, sentences } = cutRequests(store.requests, links, factsOf);
@@ -38,30 +40,29 @@ export function toPageData(diagnosis: Diagnosis, summary: LogSummary, store: Req
   });
   const requests = largestFirst(unpacked, ({ durationMs }) => durationMs);
 
-  const listedStalls = new Set(requests.map(({ facts }) => facts.stall));
-  const etcd = markEtcd(summary, witnesses.length > 0 ? store.etcdRecords.list() : [], lanes);
+  const etcd = markEtcd(summary, store.etcdRecords.list(), lanes, findings.filtered > 0);
+  const logged =
+    servers.length > 0 ? [extentOf(servers)] : summary.logs.all.map(({ writer }) => summary.extentOf(writer));
   const frozen = freezes.map(periodOf);
   const etcdCut = `the ${formatCount(MOST_ETCD_MARKS)} longest of etcd's warnings and records`;
   return {
     verdict,
     evidence,
-    next: next.filter((step) => !step.includes('--trace')),
+    next: next.filter((step) => !step.startsWith(TRACE_HINT)),
     logs: describeLogs(diagnosis, summary),
     notes,
     caveats: caveatsOf(findings),
     tables,
     offsetMs: servers[0]?.offsetMs ?? 0,
-    extent: around([...(servers.length > 0 ? [extentOf(servers)] : []), ...frozen, ...(etcd?.marks ?? [])]),
+    extent: around([...logged.filter(({ first, last }) => first <= last), ...frozen, ...(etcd?.marks ?? [])]),
     lanes: lanes.all,
-    stalls: stalls
-      .filter(({ key }) => listedStalls.has(key))
-      .map(({ key, title, stall }) => ({
-        key,
-        title,
-        cause: formatCause(stall.cause),
-        operations: stall.operations,
-        ...periodOf(stall),
-      })),
+    stalls: stalls.map(({ key, title, stall }) => ({
+      key,
+      title,
+      cause: formatCause(stall.cause),
+      operations: stall.operations,
+      ...periodOf(stall),
+    })),
     freezes: frozen,
     errors: failures.map(({ error }) => error),
     requests,

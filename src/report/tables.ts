@@ -79,7 +79,8 @@ export function columnsOf(titles: string[]): Table['columns'] {
 function userRow({ name, operations, waitedMs, worstMs, throttled, serverErrors }: UserFinding): Row {
   const waits = operations > 0 ? [waitedMs, worstMs].map(formatMs) : ['-', '-'];
   const cells = [name, String(operations), ...waits, formatCount(throttled), formatCount(serverErrors)];
-  return { cells, link: linkTo('user', name, operations) };
+  // Users past a bound are lumped together, and no request goes by that name.
+  return { cells, link: name === 'others' ? undefined : linkTo('user', name, operations) };
 }
 
 function clientRow({ name, operations, waitedMs, worstMs, leases }: ClientFinding): Row {
@@ -96,9 +97,8 @@ function webhookRow(finding: WebhookFinding): Row {
   return { cells, link: linkTo('webhook', webhook, operations) };
 }
 
-/** Names past a bound are lumped together, and no request goes by that name. */
 function linkTo(fact: Fact, value: string, count: number): Link | undefined {
-  return count > 0 && value !== 'others' ? { fact, value, count } : undefined;
+  return count > 0 ? { fact, value, count } : undefined;
 }
 
 function howItFailed({ failedOpen, failedClosed, duringStalls }: WebhookFailure, { stalls }: Findings): string {

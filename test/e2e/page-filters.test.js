@@ -62,7 +62,10 @@ test('filters combine, and each chip removes its own', async () => {
   const page = await openReport({ 'kubelet.log': log });
   await page.locator('#clients').getByRole('link', { name: 'kube-scheduler' }).click();
   await page.getByLabel('Failed only').check();
-  expect([await countOf(page), await detailOf(page)]).toEqual(['0 of 5 requests', 'No request matches.']);
+  expect([await countOf(page), await detailOf(page)]).toEqual([
+    '0 of 5 requests',
+    expect.stringMatching(/^No request matches. Only slow/),
+  ]);
   await page.getByLabel('Add to the filters: client: kubelet').click();
   expect([await chipsOf(page), await listLengthOf(page)]).toEqual([['client: kubelet', 'failed'], 1]);
 
@@ -93,7 +96,7 @@ test('#trace= opens a request by its number, audit id or trace id', async () => 
     expect(await detailOf(page)).toMatch(/node-3[\s\S]*not in the list/);
   }
   await goTo('trace=42&zoom=9-1&stall=%E0%A4');
-  expect([await detailOf(page), page.problems]).toEqual(['No request has the id 42.', []]);
+  expect([await detailOf(page), page.problems]).toEqual([expect.stringContaining('No request has the id 42.'), []]);
 });
 
 test('a reload keeps the filters, the zoom and the open request, and Back undoes a step', async () => {
@@ -131,6 +134,8 @@ test('a stall of 12 failed creates outlasts the cut that 10,500 slower reads bri
   await page.locator('#stalls a').click();
   expect(await countOf(page)).toBe('12 of 10,512 requests');
   expect(await page.locator('.waterfall').innerText()).toContain('timed out');
+  await search(page, 'protocol:HTTP/2.0');
+  expect(await page.locator('.filters').innerText()).toContain('Of 512 past the cut, only names and tags');
   await search(page, reads.at(-1).number);
   expect(await detailOf(page)).toMatch(/Its spans are past the cut\. .* --trace 00002904aada/);
   expect(await expectLinksToListWhatTheyCount(page)).toMatchObject({ stalls: 1, clients: 2, failures: 1 });

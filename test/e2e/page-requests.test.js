@@ -72,8 +72,29 @@ test("gives exact milliseconds on demand, and says why a nested call's differ fr
   expect(await titleOf(page)).toContain('1.86s');
   await page.getByLabel('Exact ms').check();
   expect(await titleOf(page)).toContain('1,860.123ms');
-  await page.locator('summary', { hasText: /(699|700)\.\d{3}ms\*/ }).click();
+  await page.locator('summary', { hasText: /(699|700)[.\d]*ms\*/ }).click();
   expect(await detailOf(page)).toMatch(/printed\s+1860ms\. A nested call prints the time until its whole block/);
+  await page.getByLabel('Exact ms').uncheck();
+  expect(await page.locator('details[open]').count()).toBe(1);
+});
+
+test('the focus stays in the page when its control goes', async () => {
+  const page = await openReport(INCIDENT);
+  for (const name of ['Stall 1: etcd', 'Show all', 'verb: PUT', 'Clear all', 'client: kubelet', /^Remove the filter/]) {
+    await page.getByRole('button', { name, exact: true }).press('Enter');
+    expect(await page.locator('.explorer :focus').count(), String(name)).toBe(1);
+  }
+});
+
+test("a call that only its time joins says so, and an empty log of etcd's clears nobody", async () => {
+  const page = await openReport({ ...logsOf([served(1)], 21), 'etcd.log': '' });
+  expect(await page.locator('.waterfall').innerText()).toMatch(/GuaranteedUpdate etcd3\s*probably its own/);
+  expect(await detailOf(page)).toContain('Its log is empty.');
+});
+
+test("in etcd's log alone, a record has the others meanwhile", async () => {
+  const page = await openReport({ 'etcd.log': logsOf([served(1), served(2, { at: 10_100 })])['etcd.log'] });
+  expect(await page.locator('.meanwhile').innerText()).toContain('slow operation (600ms)');
 });
 
 test('errors and estimated ends look different, in light and in dark', async () => {

@@ -1,7 +1,9 @@
 import { expect, test } from 'vitest';
+import { auditLogOf, traffic } from '../support/cluster.js';
 import { dayOfThreeServers } from '../support/day.js';
 import { at, print } from '../support/incident.js';
-import { chipsOf, countOf, detailOf, openReport, PHONE, titleOf } from './report-page.js';
+import { served } from '../support/request-logs.js';
+import { chipsOf, countOf, detailOf, openReport, PHONE, search, titleOf } from './report-page.js';
 
 const inView = async (page) => /^\S+/.exec(await page.locator('.timeline .controls .note').innerText())[0];
 const ticksOf = (page) => page.locator('.tick').allInnerTexts();
@@ -64,6 +66,28 @@ test('zooms by drag, wheel and keys, and lists the time in view', async () => {
   expect(await countOf(page)).toBe('43 of 262 requests');
   await page.locator('.plot').press('0');
   expect([await inView(page), page.problems]).toEqual(['24h21m', []]);
+});
+
+test('Back undoes a whole gesture, and the timeline follows a pasted id', async () => {
+  const page = await openReport(dayOfThreeServers(), { viewport: { width: 1280, height: 800 } });
+  await pickWorstStall(page);
+  for (const key of '--+-') await page.locator('.plot').press(key);
+  expect(await inView(page)).toBe('30.0s');
+  await page.goBack();
+  await expect.poll(() => inView(page)).toBe('7.50s');
+  await search(page, 'Trace[1000000000]');
+  expect(await inView(page)).toBe('780ms');
+  expect((await page.locator('.detail h3').boundingBox()).y).toBeLessThan(700);
+});
+
+test('a freeze that caught no request still has its timeline', async () => {
+  const models = traffic().filter(({ at }) => at < 10_000 || at > 16_000);
+  const crowd = ['a', 'b', 'c', 'd'].map((user, index) => ({
+    ...served(900 + index, { at: 16_000 + index, etcdMs: 4, user }),
+    agent: user,
+  }));
+  const page = await openReport({ 'audit.log': auditLogOf([...models, ...crowd]) });
+  expect(await page.locator('.timeline').innerText()).toMatch(/audit\.log[\s\S]*the server stood still/);
 });
 
 test.for([{}, PHONE])('the tabs of 200 stalls do not cover each other, or the way to the search', async (options) => {

@@ -1,6 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Catalogue } from '../../src/report/page/catalogue.ts';
+import { listRequests } from '../../src/report/page/listing.ts';
+import { remarksOn } from '../../src/report/page/remarks.ts';
+import { Search } from '../../src/report/page/search.ts';
 import { fromHash, toHash } from '../../src/report/page/state.ts';
 import { ticksOf } from '../../src/report/page/timeline/ticks.ts';
 import { tracksOf } from '../../src/report/page/timeline/tracks.ts';
@@ -71,4 +74,20 @@ test('past eight servers the least busy share a lane, and no request is left out
   const tracks = tracksOf(new Catalogue(await pageDataOf(Object.fromEntries(files))));
   expect(tracks.map(({ items }) => items.length)).toEqual([1, 1, 1, 1, 1, 1, 1, 5]);
   expect(tracks.at(-1).label).toBe('5 more');
+});
+
+test('a file whose lines name their own writer has no lane of its own, nor has an empty one', async () => {
+  const wrapped = print(at(0, 0, 600)).replace(/^(?=.)/gm, '[pod/kube-apiserver-a/kube-apiserver] ');
+  const { lanes } = await pageDataOf({ 'kube-apiserver.log': wrapped, 'etcd.log': '' });
+  expect(lanes.map(({ label }) => label)).toEqual([expect.stringContaining('kube-apiserver')]);
+  expect(lanes[0].label).not.toContain('.log');
+});
+
+test('the list of a stall that no table has says how many of it are past the cut', async () => {
+  const models = Array.from({ length: 240 }, (_, index) => at(index, 60_000 * (index >> 2), 600 + index));
+  const data = await pageDataOf({ 'api.log': print(...models) });
+  const catalogue = new Catalogue({ ...data, requests: data.requests.slice(0, -3) });
+  const filters = { facts: { stall: '1' }, search: '' };
+  const listing = listRequests(catalogue, new Search(catalogue), filters);
+  expect(remarksOn(listing, filters, catalogue)).toEqual(['3 more are past the cut.']);
 });

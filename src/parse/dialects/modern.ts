@@ -5,7 +5,7 @@
 //   Trace[1]: [812.4ms] [812.4ms] END
 
 import { LIMITS } from '../../common/limits.ts';
-import { type ClockTime, clockMs, dateMs, NANOS_PER_MILLI } from '../../common/time.ts';
+import { type ClockTime, clockMs, dateMs, MONTHS, NANOS_PER_MILLI } from '../../common/time.ts';
 import { type BlockContent, type Dialect, type Entry, type PrintedItem, withoutHeader } from '../block.ts';
 import { joinPieces, type Tail } from '../continuation.ts';
 import { isShortened, parseNamed } from '../fields.ts';
@@ -24,7 +24,6 @@ const ITEM_TAIL = new RegExp(
 );
 // `|||` marks a step that ran beside others. It is timed like any step.
 const ITEM_START = /^(?:---|\|\|\||\[)(?=")/;
-const MONTHS = ['Jan', 'Feb', 'Mar', 'Apr', 'May', 'Jun', 'Jul', 'Aug', 'Sep', 'Oct', 'Nov', 'Dec'];
 
 interface ItemLine {
   entry: Entry;

@@ -99,6 +99,8 @@ export interface EtcdLog {
   covered: Period[];
   /** Set when some marks are left out, none of which took longer. */
   cutMs?: number;
+  /** Flags such as --min-duration left out some blocks, which may be etcd's. */
+  isFiltered: boolean;
 }
 
 /** One of etcd's records, from its start to its end, or its warnings of one moment or second. */

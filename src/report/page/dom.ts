@@ -14,8 +14,9 @@ export function element<Tag extends keyof HTMLElementTagNameMap>(
   return node;
 }
 
-/** Replaces what a node holds. Marks that would reorder the text are spelled out. */
+/** Replaces what a node holds. Marks that would reorder the text are spelled out, and the focus stays near. */
 export function fill(node: Element, ...children: Child[]): void {
+  if (node.contains(document.activeElement)) node.closest<HTMLElement>('[tabindex]')?.focus({ preventScroll: true });
   const present = children.filter((child) => child !== false && child !== undefined);
   node.replaceChildren(
     ...present.map((child) => (typeof child === 'string' ? child.split(/\r?\n/).map(printable).join('\n') : child)),

@@ -1,6 +1,7 @@
 import type { Period } from '../../common/time.ts';
-import { Address, type Move } from './address.ts';
-import { Catalogue } from './catalogue.ts';
+import { overlaps } from '../../diagnose/periods.ts';
+import { Address, type Gesture } from './address.ts';
+import { Catalogue, periodOf } from './catalogue.ts';
 import type { Fact, Link, PageData, PageRequest } from './data.ts';
 import { type Listing, listRequests } from './listing.ts';
 import { Search } from './search.ts';
@@ -46,15 +47,22 @@ export class Explorer {
     });
   }
 
-  change(changes: Partial<State>, move: Move = 'step'): void {
+  change(changes: Partial<State>, gesture?: Gesture): void {
     const state = { ...this.state, ...changes };
-    this.#address.write(state, move);
+    this.#address.write(state, gesture);
     this.#show(state);
   }
 
   /** The first in the new list opens. */
-  filter(changes: Partial<State>, move?: Move): void {
-    this.change({ ...changes, trace: undefined }, move);
+  filter(changes: Partial<State>, gesture?: Gesture): void {
+    this.change({ ...changes, trace: undefined }, gesture);
+  }
+
+  /** The timeline follows an id to its request. */
+  search(text: string): void {
+    const [found] = this.#search.byId(text);
+    const isOutOfView = found && !overlaps(periodOf(found), this.view);
+    this.filter({ search: text, zoom: isOutOfView ? around(periodOf(found)) : this.state.zoom }, 'typing');
   }
 
   /** Keeps the other filters. Without a value, it removes this one. */
@@ -73,8 +81,8 @@ export class Explorer {
     return { ...NO_FILTERS, facts: { [fact]: value }, zoom: stall && around(stall) };
   }
 
-  open(request: PageRequest, move?: Move): void {
-    this.change({ trace: this.catalogue.addressOf(request) }, move);
+  open(request: PageRequest, gesture?: Gesture): void {
+    this.change({ trace: this.catalogue.addressOf(request) }, gesture);
   }
 
   #show(state: State): void {

@@ -2,7 +2,8 @@ import { formatCount } from '../../common/text.ts';
 import { FACTS } from './data.ts';
 import { button, checkbox, element, fill, labelled, select, withAttributes } from './dom.ts';
 import type { Explorer } from './explorer.ts';
-import { NO_FILTERS, toHash } from './state.ts';
+import { remarksOn } from './remarks.ts';
+import { NO_FILTERS } from './state.ts';
 import { countOfKind, describeFact } from './wording.ts';
 
 /** `onLeave` is called when the reader goes on from the search box to the list. */
@@ -13,8 +14,8 @@ export function createFilterBar(explorer: Explorer, onLeave: () => void): HTMLEl
     ['duration', 'Slowest first'],
     ['time', 'In time order'],
   ];
-  const order = select('Order', orders, (value) => explorer.filter({ isInTimeOrder: value === 'time' }));
-  const isExact = checkbox((isChecked) => explorer.change({ isExact: isChecked }, 'adjust'));
+  const order = select('Order', orders, (value) => explorer.change({ isInTimeOrder: value === 'time' }));
+  const isExact = checkbox((isChecked) => explorer.change({ isExact: isChecked }));
   const count = withAttributes(element('strong'), { role: 'status' });
   const chips = element('span.chips');
 
@@ -27,9 +28,7 @@ export function createFilterBar(explorer: Explorer, onLeave: () => void): HTMLEl
       order.value = state.isInTimeOrder ? 'time' : 'duration';
       isExact.checked = state.isExact;
       fill(count, describeCount(explorer));
-      const hadFocus = chips.contains(document.activeElement);
       fill(chips, ...renderChips(explorer), ...renderRemarks(explorer));
-      if (hadFocus) chips.querySelector('button')?.focus({ preventScroll: true });
     },
   );
   return element(
@@ -41,7 +40,7 @@ export function createFilterBar(explorer: Explorer, onLeave: () => void): HTMLEl
       order,
       element('label', isExact, 'Exact ms'),
     ),
-    element('div.controls', count, chips),
+    withAttributes(element('div.controls', count, chips), { tabindex: '-1' }),
     ...explorer.catalogue.data.cuts.map((cut) => element('p.cut', cut)),
   );
 }
@@ -54,7 +53,7 @@ function createSearchBox(explorer: Explorer, onLeave: () => void): HTMLInputElem
     spellcheck: 'false',
     autocapitalize: 'none',
   });
-  box.addEventListener('input', () => explorer.filter({ search: box.value }, 'adjust'));
+  box.addEventListener('input', () => explorer.search(box.value));
   box.addEventListener('keydown', (event) => {
     if (event.key !== 'ArrowDown' && event.key !== 'Enter') return;
     event.preventDefault();
@@ -96,20 +95,11 @@ function renderChips(explorer: Explorer): HTMLElement[] {
   return chips.length > 1 ? [...chips, button('link', () => explorer.filter(NO_FILTERS), 'Clear all')] : chips;
 }
 
-/** Why the list is longer or shorter than one would think. */
 function renderRemarks(explorer: Explorer): HTMLElement[] {
   const { catalogue, listing, state } = explorer;
-  const { facts, search, during } = state;
-  const filters = toHash({ facts, search, during });
-  const links = catalogue.data.tables.flatMap(({ rows }) => rows.flatMap(({ link }) => link ?? []));
-  const followed = links.find(({ fact, value }) => toHash({ facts: { [fact]: value } }) === filters);
-  const pastCut = (followed?.count ?? 0) - listing.requests.length;
+  const remarks = remarksOn(listing, state, catalogue).map((remark) => element('span.remark', remark));
   const others = listing.unlisted.map(([kind, count]) =>
     button('link', () => explorer.setFact('kind', kind), countOfKind(count, kind)),
   );
-  return [
-    listing.ignoresFilters && element('span.remark', 'Found by its id, outside the other filters.'),
-    pastCut > 0 && element('span.remark', `${formatCount(pastCut)} more are past the cut.`),
-    others.length > 0 && element('span.note.others', 'Not counted:', ...others),
-  ].filter((remark) => remark !== false);
+  return others.length > 0 ? [...remarks, element('span.note.others', 'Not counted:', ...others)] : remarks;
 }

@@ -10,8 +10,10 @@ export interface Listing {
   requests: PageRequest[];
   /** How many of each other kind pass the filters too. They are no operations, so they are listed only on demand. */
   unlisted: [OtherKind, number][];
-  /** An id in the search found them, though a filter would hide one. */
-  ignoresFilters: boolean;
+  /** Which part of the search found them. A pasted line has words that no request keeps, beside its id or time. */
+  foundBy: 'id' | 'time' | 'all';
+  /** Their id found them, though a filter would hide one. */
+  ignoresFilters?: boolean;
 }
 
 export function listRequests(catalogue: Catalogue, search: Search, filters: Filters): Listing {
@@ -22,15 +24,19 @@ export function listRequests(catalogue: Catalogue, search: Search, filters: Filt
     (!during || overlaps(during, periodOf(request)));
 
   const identified = search.byId(filters.search);
-  if (identified.length > 0) return { requests: identified, unlisted: [], ignoresFilters: !identified.every(passes) };
+  if (identified.length > 0)
+    return { requests: identified, unlisted: [], foundBy: 'id', ignoresFilters: !identified.every(passes) };
 
-  const tests = search.testsOf(filters.search);
-  const passing = catalogue.data.requests.filter((request) => passes(request) && tests.every((test) => test(request)));
-  if (facts.kind || facts.id) return { requests: passing, unlisted: [], ignoresFilters: false };
-  const byKind = groupBy(passing, (request) => request.facts.kind);
+  const { ranThen, hasWords } = search.queryOf(filters.search);
+  const candidates = catalogue.data.requests.filter((request) => passes(request) && (!ranThen || ranThen(request)));
+  const withWords = candidates.filter(hasWords);
+  const foundBy = ranThen && withWords.length === 0 && candidates.length > 0 ? 'time' : 'all';
+  const found = foundBy === 'time' ? candidates : withWords;
+  if (facts.kind || facts.id) return { requests: found, unlisted: [], foundBy };
+  const byKind = groupBy(found, (request) => request.facts.kind);
   return {
     requests: byKind.get(undefined) ?? [],
     unlisted: [...byKind].flatMap(([kind, { length }]) => (kind ? [[kind, length]] : [])),
-    ignoresFilters: false,
+    foundBy,
   };
 }

@@ -11,7 +11,7 @@ import { renderVerdict } from './verdict.ts';
 
 const data: PageData = JSON.parse(document.getElementById('data')?.textContent ?? '');
 const explorer = new Explorer(data);
-const hasAnything = data.requests.length > 0 || Boolean(data.etcd?.marks.length);
+const hasAnything = data.requests.length > 0 || data.freezes.length > 0 || Boolean(data.etcd?.marks.length);
 
 const filters = createFilterBar(explorer, () => list.focus());
 const timeline = createTimeline(explorer, revealRequest);
@@ -47,6 +47,10 @@ document.body.append(
     tables,
     element('footer.note', data.caveats.join(' ')),
   ),
+);
+explorer.watch(
+  () => [explorer.listing],
+  () => explorer.listing.foundBy === 'id' && card.scrollIntoView(),
 );
 revealLinkedRequest();
 addEventListener('hashchange', revealLinkedRequest);

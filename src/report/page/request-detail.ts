@@ -20,24 +20,30 @@ const KIND_REMARKS = {
 /** The open request. `onBack` returns to the list, where a narrow screen cannot show both. */
 export function createRequestDetail(explorer: Explorer, onBack: () => void): HTMLElement {
   const pane = withAttributes(element('div.detail'), { role: 'region', 'aria-label': 'Open request', tabindex: '-1' });
+  let shown: PageRequest | undefined;
   explorer.watch(
     () => [explorer.openRequest, explorer.state.trace, explorer.listing, explorer.state.isExact],
     () => {
       const request = explorer.openRequest;
+      const wasOpen = request === shown ? rowsOf(pane).map(({ open }) => open) : [];
       if (request) fill(pane, button('link.back', onBack, '↑ Back to the list'), ...renderRequest(explorer, request));
       else fill(pane, element('p.remark', describeAbsence(explorer)));
+      for (const [index, row] of rowsOf(pane).entries()) row.open = wasOpen[index] ?? row.open;
+      if (request !== shown) pane.scrollTo(0, 0);
+      shown = request;
     },
-  );
-  explorer.watch(
-    () => [explorer.openRequest],
-    () => pane.scrollTo(0, 0),
   );
   return pane;
 }
 
+function rowsOf(pane: HTMLElement): HTMLDetailsElement[] {
+  return [...pane.querySelectorAll('details')];
+}
+
 function describeAbsence({ state, catalogue }: Explorer): string {
   const absence = state.trace === undefined ? 'No request matches.' : `No request has the id ${state.trace}.`;
-  return catalogue.data.cuts.length > 0 ? `${absence} It may be past the cut.` : absence;
+  const onlySlow = 'Only slow requests are here. A quick one, such as most that get a 429, is at most counted.';
+  return `${absence} ${catalogue.data.cuts.length > 0 ? 'It may be past the cut.' : onlySlow}`;
 }
 
 function renderRequest(explorer: Explorer, request: PageRequest): HTMLElement[] {

@@ -64,7 +64,7 @@ export function createRequestList(explorer: Explorer, onPick: () => void): HTMLE
     const request = move && requests[clamp(openIndex() + move, 0, requests.length - 1)];
     if (!request) return;
     event.preventDefault();
-    explorer.open(request, 'adjust');
+    explorer.open(request, 'browsing');
   });
   explorer.watch(
     () => [explorer.listing, explorer.state.isExact],

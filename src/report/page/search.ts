@@ -1,22 +1,23 @@
 // Makes sense of what is typed, or pasted from a log, into the search box.
 
 import { getOrAdd } from '../../common/collections.ts';
-import { clockMs, DAY_MS, MINUTE_MS, modulo, parseOffset, SECOND_MS } from '../../common/time.ts';
+import { formatMs } from '../../common/time.ts';
 import type { Catalogue } from './catalogue.ts';
 import { FACTS, type PageRequest } from './data.ts';
+import { findTime } from './search-time.ts';
 
 type Test = (request: PageRequest) => boolean;
 
-const MARKED_ID = /trace\[\d+\]|[\da-f]{8}(?:-?[\da-f]{4}){3}-?[\da-f]{12}/gi;
-/** A shorter number is more likely a status or a count. */
-const BARE_NUMBER = /^\s*\d{5,20}\s*$/;
-// 03:30, 03:30:04.123456, 2026-07-10t03:30:04z, (03:30:04.123)
-const CLOCK =
-  /^\(?(?:\d{4}-\d\d-\d\dt)?(?<minute>\d\d?:\d\d)(?<second>:\d\d)?(?:\.\d+)?(?<zone>z|[+-]\d\d:?\d\d)?\)?\]*$/;
-// 2026-07-10, 10-jul-2026, and klog's i0710
-const DATE = /^\(?(?:\d{4}-\d\d-\d\d|\d\d-[a-z]{3}-\d{4}|[iwef]\d{4})$/;
+const MARKED_ID = /(?<=trace\[)\d+|[\da-f]{8}(?:-?[\da-f]{4}){3}-?[\da-f]{12}/gi;
+/** With whatever brackets were selected along with it. A shorter number is more likely a status or a count. */
+const BARE_NUMBER = /^\W*(\d{5,20})\W*$/;
+const BEGINNING_OF_ID = /^[\da-f]{8}[\da-f-]*$/;
+/** What a block prints around its names and figures. */
+const DECORATION = /total time:|---|[{}[\]]/g;
+const PUNCTUATION_AT_ENDS = /^[(:]+|[):]+$/g;
 const PAIR = /^(?<key>[\w./-]+)[:=](?<value>.+)$/;
 const PLACE = /.:\d+$/;
+const DURATION = /^[\d.]+m?s$/;
 /** What audit events and httplog lines call the fields that a block has. */
 const FIELD_NAMES = new Map(
   Object.entries({
@@ -27,8 +28,15 @@ const FIELD_NAMES = new Map(
     requesturi: 'url',
     uri: 'url',
     srcip: 'client',
+    sourceips: 'client',
   }),
 );
+
+export interface Query {
+  /** Set when the text has a time. */
+  ranThen?: Test;
+  hasWords: Test;
+}
 
 export class Search {
   readonly #catalogue: Catalogue;
@@ -40,31 +48,23 @@ export class Search {
 
   /** The requests whose ids the text has, as a whole pasted line does. */
   byId(text: string): PageRequest[] {
-    const ids = BARE_NUMBER.test(text) ? [text.trim()] : (text.match(MARKED_ID) ?? []);
+    const ids = BARE_NUMBER.exec(text)?.slice(1) ?? text.match(MARKED_ID) ?? [];
     return [...new Set(ids.flatMap((id) => this.#catalogue.withId(id)))];
   }
 
-  /** One test for each word. */
-  testsOf(text: string): Test[] {
-    const unquoted = text.toLowerCase().replace(/":\s+/g, ':').replaceAll('"', '');
-    const words = unquoted.split(/[\s,{}]+/).filter(Boolean);
-    const hasClock = words.some((word) => CLOCK.test(word));
-    return words
-      .filter((word) => !(hasClock && DATE.test(word)))
-      .map((word) => this.#testOfClock(word) ?? this.#testOfPair(word) ?? this.#testOfWord(word));
-  }
-
-  /** It ran in that second or minute, by the page's clock or its own log's. */
-  #testOfClock(word: string): Test | undefined {
-    const { minute, second, zone } = CLOCK.exec(word)?.groups ?? {};
-    const timeOfDay = minute && clockMs(`${minute.padStart(5, '0')}${second ?? ':00'}`);
-    if (typeof timeOfDay !== 'number') return undefined;
+  queryOf(text: string): Query {
     const { offsetMs, lanes } = this.#catalogue.data;
-    const givenOffset = zone === undefined ? undefined : parseOffset(zone.toUpperCase());
-    const lengthMs = second ? SECOND_MS : MINUTE_MS;
-    return ({ start, durationMs, lane }) => {
-      const offsets = givenOffset === undefined ? [offsetMs, lanes[lane]?.offsetMs ?? offsetMs] : [givenOffset];
-      return offsets.some((offset) => modulo(start + offset + durationMs - timeOfDay, DAY_MS) < durationMs + lengthMs);
+    const time = findTime(text);
+    const plain = withoutDecoration((time?.rest ?? text).replace(/":\s*\[?/g, ':'));
+    // A key with no value says nothing, and a request does not keep it.
+    const words = plain.split(/[\s,]+/).filter((word) => !/^[\w-]+:$/.test(word));
+    const tests = words
+      .map((word) => word.replace(PUNCTUATION_AT_ENDS, ''))
+      .filter(Boolean)
+      .map((word) => this.#testOfPair(word) ?? this.#testOfWord(word));
+    return {
+      ranThen: time && ((request) => time.isDuring(request, [offsetMs, lanes[request.lane]?.offsetMs ?? offsetMs])),
+      hasWords: (request) => tests.every((test) => test(request)),
     };
   }
 
@@ -77,10 +77,9 @@ export class Search {
     return tests.find((test) => this.#catalogue.data.requests.some(test));
   }
 
-  /** A file's name would match all of its requests, so it counts only with a line's number. */
   #testOfWord(word: string): Test {
-    const isPlace = PLACE.test(word);
-    return (request) => this.#textOf(request).includes(word) || (isPlace && request.place.toLowerCase().endsWith(word));
+    const byShape = testByShape(word);
+    return (request) => this.#textOf(request).includes(word) || byShape?.(request) === true;
   }
 
   /** A line for each name, and for each field as `key:value`. */
@@ -92,7 +91,23 @@ export class Search {
       const method = facts.verb ? [['verb', name.split(' ')[0]]] : [];
       const fields = [...known, ...method, ...bars.flatMap((bar) => bar.fields)].map((field) => field.join(':'));
       const lines = [name, ...bars.flatMap((bar) => [bar.name, bar.error ?? '']), ...fields];
-      return `\n${lines.join('\n')}\n`.toLowerCase().replaceAll('"', '');
+      return withoutDecoration(`\n${lines.join('\n')}\n`);
     });
   }
+}
+
+function withoutDecoration(text: string): string {
+  return text.toLowerCase().replaceAll('"', '').replace(DECORATION, ' ');
+}
+
+/** A file's name would match all of its requests, so it counts only with a line's number. */
+function testByShape(word: string): Test | undefined {
+  if (PLACE.test(word))
+    return ({ place, bars }) =>
+      [place, ...bars.map(({ source }) => source)].some((at) => at?.toLowerCase().endsWith(word));
+  if (BEGINNING_OF_ID.test(word)) return ({ ids }) => ids.some((id) => id.startsWith(word.replaceAll('-', '')));
+  if (!DURATION.test(word)) return undefined;
+  // The page rounds, and the log cuts off.
+  const isIt = (ms?: number): boolean => ms !== undefined && (formatMs(ms) === word || `${Math.floor(ms)}ms` === word);
+  return ({ durationMs, bars }) => isIt(durationMs) || bars.some((bar) => isIt(bar.durationMs) || isIt(bar.printedMs));
 }

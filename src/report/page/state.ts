@@ -35,6 +35,7 @@ export function toHash({ trace, facts = {}, search, during, zoom, isInTimeOrder,
 
 export function fromHash(hash: string): State {
   const values = new URLSearchParams(hash.slice(1));
+  if (values.get('failed') !== 'yes') values.delete('failed');
   return {
     trace: values.get('trace') || undefined,
     facts: Object.fromEntries(FACTS.filter((fact) => values.get(fact)).map((fact) => [fact, values.get(fact)])),
@@ -42,7 +43,7 @@ export function fromHash(hash: string): State {
     during: parsePeriod(values.get('during')),
     zoom: parsePeriod(values.get('zoom')),
     isInTimeOrder: values.get('order') === 'time',
-    isExact: values.has('exact'),
+    isExact: values.get('exact') === 'yes',
   };
 }
 

@@ -57,11 +57,11 @@ function renderTable(table: Table, renderLink: RenderLink): HTMLElement {
     const added = rows.slice(openRows).map(renderRow);
     body.append(...added);
     more.replaceWith(rest);
-    added[0]?.querySelector('a')?.focus();
+    (added[0]?.querySelector('a') ?? card).focus();
   };
   const more = button('link', showAll, `Show ${rows.length - openRows} more`);
   const card = element('div.card', element('table', element('thead', head), body), rows.length > openRows && more);
-  return withAttributes(card, { id });
+  return withAttributes(card, { id, tabindex: '-1' });
 }
 
 function withoutBlankColumns(table: Table): Table {

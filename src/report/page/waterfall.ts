@@ -10,7 +10,7 @@ const LEGEND: [mark: string, text: string][] = [
   ['nested', 'call'],
   ['step', 'step'],
   ['etcd', "etcd's own record"],
-  ['estimated', '~ estimated: the log does not fix it'],
+  ['estimated', 'estimated: the log does not say just when'],
   ['failed', 'failed'],
 ];
 
@@ -27,7 +27,7 @@ export function renderWaterfall(bars: Bar[], isExact: boolean): HTMLElement[] {
     element(
       'p.note.inline',
       ...keys,
-      hasPrinted && element('span', '* the log prints more'),
+      hasPrinted && element('span', '* shorter than printed'),
       'Open a row for details.',
     ),
   ];
@@ -40,20 +40,32 @@ export function lengthOfBars(bars: Bar[]): number {
 
 export function renderBar(bar: Bar, totalMs: number, isExact: boolean): HTMLElement {
   const { name, kind, depth, offsetMs, durationMs, printedMs, estimated, error } = bar;
-  const label = element('span.name', name, error !== undefined && element('span.badge.failed', 'failed'));
+  const label = element(
+    'span.name',
+    name,
+    error !== undefined && element('span.badge.failed', 'failed'),
+    bar.joinedBy === 'time' && element('span.badge', 'probably its own'),
+  );
   label.style.setProperty('--depth', String(Math.min(depth, DEEPEST_INDENT)));
   const [from, to] = [clamp(offsetMs / totalMs, 0, 1), clamp((offsetMs + durationMs) / totalMs, 0, 1)];
   const drawn = placeBar(element<'span'>(`span.bar.${marksOf(bar).join('.')}`), from, to - from);
-  const took = `${estimated ? '~' : ''}${formatDuration(durationMs, isExact)}${printedMs === undefined ? '' : '*'}`;
+  const took = `${estimated && !isMeasuredWait(bar) ? '~' : ''}${formatDuration(durationMs, isExact)}${printedMs === undefined ? '' : '*'}`;
   const summary = element('summary', label, element('span.track', drawn), element('span.took', took));
   const details = element('details.span', summary, renderFields([...explain(bar), ...bar.fields]));
   details.classList.toggle('exact', isExact);
+  details.classList.toggle('earlier', offsetMs < 0);
+  details.classList.toggle('later', offsetMs + durationMs > totalMs);
   details.open = error !== undefined && kind !== 'block' && kind !== 'request';
   return details;
 }
 
 export function renderFields(fields: Bar['fields']): HTMLElement {
   return element('dl', ...fields.flatMap(([key, value]) => [element('dt', key), element('dd', value)]));
+}
+
+/** The API server gave its length, so only its place can be estimated. */
+function isMeasuredWait({ kind, fields }: Bar): boolean {
+  return kind === 'phase' && fields.some(([key]) => key === 'measured');
 }
 
 function marksOf({ kind, estimated, error }: Bar): string[] {

@@ -25,5 +25,5 @@ export function describeFact(catalogue: Catalogue, fact: Fact, value: string): s
 export function formatDuration(ms: number, isExact: boolean): string {
   if (!isExact) return formatMs(ms);
   const [whole, fraction] = ms.toFixed(3).split('.');
-  return `${formatCount(Number(whole))}.${fraction}ms`;
+  return `${formatCount(Number(whole))}${fraction === '000' ? '' : `.${fraction}`}ms`;
 }

@@ -41,7 +41,7 @@ export function createLane(explorer: Explorer, track: Track, onPick: () => void)
   return {
     element: element<'div'>(
       `div.lane.${items.length === 0 ? 'quiet' : ''}`,
-      element('p.lane-name', withAttributes(name, { tabindex: '-1' }), items.length === 0 && ' · nothing slow'),
+      element('p.lane-name', withAttributes(name, { tabindex: '-1' }), items.length === 0 && ' · nothing listed'),
       element('div.scale', ...(items.length > 0 ? scale : [])),
       canvas.element,
       tip,

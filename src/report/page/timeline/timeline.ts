@@ -34,8 +34,6 @@ export function createTimeline(explorer: Explorer, onPick: () => void): HTMLElem
       open: openRequest,
     };
     for (const lane of lanes) lane.draw(scene);
-    // A tab that is replaced would take the focus with it, and the keys would stop.
-    if (tabs.contains(document.activeElement)) plot.focus({ preventScroll: true });
     fill(tabs, ...renderStallTabs(explorer, plot.clientWidth));
     fill(axis, ...ticks.map((tick) => renderTick(tick, shareAt(view, tick.time) * plot.clientWidth)));
   }
@@ -55,13 +53,15 @@ function renderTick({ clock, date }: Tick, x: number): HTMLElement {
 function renderLegend({ stalls, freezes, etcd, requests }: PageData): HTMLElement {
   const marks = etcd?.marks ?? [];
   const keys: [isShown: boolean, mark: string, text: string][] = [
-    [true, 'line', 'request, higher is slower'],
+    [requests.length > 0, 'line', 'request, higher is slower'],
     [requests.some(({ facts, isRoutineError }) => facts.failed && !isRoutineError), 'line.failed', 'failed'],
+    [requests.length > 0, 'line.open', 'open'],
+    [requests.length > 0, 'line.unlisted', 'filtered out'],
     [stalls.length > 0, 'band', 'stall'],
     [freezes.length > 0, 'band.freeze', 'the server stood still'],
     [marks.some(({ number }) => number), 'line.etcd', "etcd's record"],
     [marks.some(({ number, worstMs }) => !number && worstMs !== undefined), 'diamond', "etcd's warning"],
-    [marks.some(({ worstMs }) => worstMs === undefined), 'stroke', 'a warning with no duration'],
+    [marks.some(({ worstMs }) => worstMs === undefined), 'stroke', "etcd's other warning"],
   ];
   const shown = keys.filter(([isShown]) => isShown);
   const swatches = shown.map(([, mark, text]) => element('span', element<'span'>(`span.swatch.bar.${mark}`), text));

@@ -15,9 +15,9 @@ export function createToolbar(explorer: Explorer): HTMLElement {
   const stallPicker = select('Stall', [['', 'Pick a stall, worst first'], ...choices], (key) =>
     explorer.setFact('stall', key || undefined),
   );
-  const zoomBy = (factor: number) => () => zoomTo(explorer, scaled(explorer.view, factor), 'adjust');
-  const showAll = button('tool', () => zoomTo(explorer, undefined, 'step'), 'Show all');
-  const listView = button('tool', () => explorer.filter({ during: explorer.view }), 'List this time');
+  const zoomBy = (factor: number) => () => zoomTo(explorer, scaled(explorer.view, factor), 'zooming');
+  const showAll = button('tool', () => zoomTo(explorer, undefined), 'Show all');
+  const listView = button('tool', () => explorer.filter({ during: explorer.state.zoom }), 'List this time');
   const length = element('span.note');
 
   explorer.watch(
@@ -25,7 +25,8 @@ export function createToolbar(explorer: Explorer): HTMLElement {
     () => {
       const { zoom, facts } = explorer.state;
       stallPicker.value = catalogue.stall(facts.stall)?.key ?? '';
-      for (const tool of [showAll, listView]) tool.disabled = zoom === undefined;
+      // A button that is truly disabled would drop the focus.
+      for (const tool of [showAll, listView]) tool.ariaDisabled = String(zoom === undefined);
       const { view } = explorer;
       const stallCount = stalls.filter((stall) => overlaps(stall, view)).length;
       const inView = [formatMs(lengthOf(view)), stallCount > 1 && counted(stallCount, 'stall')].filter(Boolean);

@@ -33,7 +33,9 @@ export function tracksOf(catalogue: Catalogue): Track[] {
   const filled = lanes.map((lane) => ({ ...lane, isOneServer: true, items: [] as Item[] }));
   for (const request of requests.filter(({ facts }) => facts.kind === undefined))
     filled[request.lane]?.items.push({ ...periodOf(request), ms: request.durationMs, request });
-  for (const mark of etcd?.marks ?? [])
+  // Where etcd's log is alone, its records are there already, as requests.
+  const isDrawn = ({ number, lane }: EtcdMark): boolean => number !== undefined && !!filled[lane]?.items[0]?.request;
+  for (const mark of etcd?.marks.filter((each) => !isDrawn(each)) ?? [])
     filled[mark.lane]?.items.push({ first: mark.first, last: mark.last, ms: mark.worstMs, mark });
 
   return [false, true].flatMap((isEtcd) => {
