@@ -17,7 +17,8 @@ const filters = createFilterBar(explorer, () => list.focus());
 const timeline = createTimeline(explorer, revealRequest);
 const list = createRequestList(explorer, revealRequest);
 const detail = createRequestDetail(explorer, () => goTo(list));
-const card = element('section.card.explorer', filters, timeline, element('div.panes', list, detail));
+const parts = data.requests.length > 0 ? [filters, timeline, element('div.panes', list, detail)] : [timeline];
+const card = element('section.card.explorer', ...parts);
 const tables = renderTables(explorer, ({ fact }) => {
   card.scrollIntoView();
   list.focus({ preventScroll: true });

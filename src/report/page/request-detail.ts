@@ -42,7 +42,7 @@ function rowsOf(pane: HTMLElement): HTMLDetailsElement[] {
 
 function describeAbsence({ state, catalogue }: Explorer): string {
   const absence = state.trace === undefined ? 'No request matches.' : `No request has the id ${state.trace}.`;
-  const onlySlow = 'Only slow requests are here. A quick one, such as most that get a 429, is at most counted.';
+  const onlySlow = 'Only slow requests are here, and most 429s are quick.';
   return `${absence} ${catalogue.data.cuts.length > 0 ? 'It may be past the cut.' : onlySlow}`;
 }
 

@@ -42,7 +42,11 @@ export class LaneCanvas {
       for (const item of items) if (overlaps(item, view)) shape(...this.#placeOf(item, view));
     };
     const band = (left: number, right: number): void => context.fillRect(left, 0, right - left, height);
-    const line = (left: number, right: number, y: number): void => context.fillRect(left, y - 1.5, right - left, 3);
+    const line = (left: number, right: number, y: number): void => {
+      context.fillRect(left, y - 1.5, right - left, 3);
+      // Requests that run into one timeout lie on one line, and only their starts tell them apart.
+      if (right - left > 4 * NARROWEST) context.fillRect(left, y - 5, 2, 10);
+    };
     const box = (left: number, right: number, y: number): void =>
       context.fillRect(left - 1, y - 3, right - left + 2, 6);
     const diamond = (x: number, _right: number, y: number): void =>

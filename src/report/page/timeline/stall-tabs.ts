@@ -9,7 +9,7 @@ import { shareAt } from './zoom.ts';
 const CHARACTER_WIDTH = 6.3;
 const PADDING = 18;
 const GAP = 3;
-const WIDEST = 340;
+const WIDEST = 460;
 
 /** A tab above each stall in view, as far as there is room. The worst are placed first, and get their cause if it fits. */
 export function renderStallTabs(explorer: Explorer, stripWidth: number): HTMLElement[] {

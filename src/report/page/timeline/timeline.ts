@@ -58,7 +58,7 @@ function renderLegend({ stalls, freezes, etcd, requests }: PageData): HTMLElemen
     [requests.length > 0, 'line.open', 'open'],
     [requests.length > 0, 'line.unlisted', 'filtered out'],
     [stalls.length > 0, 'band', 'stall'],
-    [freezes.length > 0, 'band.freeze', 'the server stood still'],
+    [freezes.length > 0, 'band.freeze', 'the server stood still, probably'],
     [marks.some(({ number }) => number), 'line.etcd', "etcd's record"],
     [marks.some(({ number, worstMs }) => !number && worstMs !== undefined), 'diamond', "etcd's warning"],
     [marks.some(({ worstMs }) => worstMs === undefined), 'stroke', "etcd's other warning"],
