@@ -82,9 +82,9 @@ export function diagnose(summary: LogSummary, omissions: Omissions): Diagnosis {
     resources: resourcesOf(operations),
     webhooks: summary.webhooks.describeCalls(),
     webhookFailures: summary.webhooks.describeFailures(
-      servers,
       stalls.filter(({ isLoad }) => !isLoad),
       period,
+      clockOf,
     ),
     etcdWarnings: summary.etcdWarnings.count(period, clockOf),
     sqlWarnings,

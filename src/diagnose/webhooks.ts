@@ -1,15 +1,14 @@
-import { Counts, getOrAdd, intern, largestFirst, MOST_NAMES, sum } from '../common/collections.ts';
+import { Counts, getOrAdd, intern, largestFirst, MOST_NAMES, memoise, sum } from '../common/collections.ts';
 import { shorten } from '../common/text.ts';
 import type { Period } from '../common/time.ts';
 import { isoTime, roundMs } from '../common/time.ts';
 import { webhookOf } from '../kubernetes/operations.ts';
-import type { LogRecord } from '../model/record.ts';
+import type { LogClock, LogRecord } from '../model/record.ts';
 import { durationMsOf, nodesOf, type Trace, type TraceNode } from '../model/trace.ts';
 import { DROPPED, LONGEST_NAME } from './describe.ts';
 import type { WebhookFailure, WebhookFinding } from './findings.ts';
 import { Occurrences } from './line-times.ts';
 import { addBurst, overlaps, sumDuring, timelineOf } from './periods.ts';
-import type { Server } from './server.ts';
 import type { Spell } from './spells.ts';
 
 /** The API server logs a webhook call from 500 ms, and the span is up to 2 ms shorter. */
@@ -75,17 +74,19 @@ export class Webhooks {
     return largestFirst(this.#calls.values(), ({ totalMs }) => totalMs);
   }
 
-  describeFailures(servers: Server[], stalls: Spell[], period: Period): WebhookFailure[] {
-    const clocks = new Map(servers.filter(({ isEtcd }) => !isEtcd).map(({ name, clock }) => [name, clock]));
+  describeFailures(stalls: Spell[], period: Period, clockOf: (writer: string) => LogClock): WebhookFailure[] {
     const stallsByServer = new Map<string, Set<Spell>>();
     for (const stall of stalls)
       for (const { server } of stall.operations) getOrAdd(stallsByServer, server, () => new Set()).add(stall);
+    // An audit event does not say which server's log it goes with.
+    const blockless = stalls.filter(({ operations }) => operations.some(({ traits }) => traits.isBlockless));
+    const stallsOf = memoise((writer) => new Set([...(stallsByServer.get(writer) ?? []), ...blockless]));
     const failures = [...this.#failures].map(([webhook, groups]): WebhookFailure => {
       const reasons = new Counts();
       const failure = { webhook, count: 0, failedOpen: 0, failedClosed: 0, duringStalls: 0 };
       const extent = { first: Infinity, last: -Infinity, count: 0 };
       for (const { writer, failedOpen, reason, times, total } of groups.values()) {
-        const bursts = times.resolve(clocks.get(writer));
+        const bursts = times.resolve(clockOf(writer));
         const timeline = timelineOf(bursts.filter((burst) => overlaps(burst, period)));
         // One whose time is not known may lie in the period, so it counts.
         const count = total - sum(bursts, (burst) => burst.count) + timeline.count;
@@ -93,7 +94,7 @@ export class Webhooks {
         failure.count += count;
         failure[failedOpen ? 'failedOpen' : 'failedClosed'] += count;
         addBurst(extent, timeline);
-        failure.duringStalls += sum(stallsByServer.get(writer) ?? [], (stall) => sumDuring(timeline, stall).count);
+        failure.duringStalls += sum(stallsOf(writer), (stall) => sumDuring(timeline, stall).count);
       }
       const when = extent.count > 0 ? { first: isoTime(extent.first), last: isoTime(extent.last) } : {};
       return { ...failure, reasons: reasons.list().slice(0, MOST_REASONS), ...when };

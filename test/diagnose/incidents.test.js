@@ -1,0 +1,20 @@
+// The recorded incidents, with parts of their logs taken away.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { findingsOf } from '../support/incident.js';
+import { ROOT } from '../support/processes.js';
+
+function logsOf(incident) {
+  const read = (name) => [name, readFileSync(join(ROOT, 'examples/incidents', incident, name), 'utf8')];
+  return Object.fromEntries(['apiserver.log', 'audit.log', 'etcd.log'].map(read));
+}
+
+const WEBHOOK = logsOf('webhook');
+const BLOCKLESS = WEBHOOK['apiserver.log'].replace(/^.*Trace\[.*\n/gm, '');
+
+test('webhook failures are placed in time also when no block is left', async () => {
+  expect((await findingsOf(WEBHOOK, { since: '2026-12-25T15:36:08Z' })).webhookFailures).toEqual([]);
+  const { webhookFailures } = await findingsOf({ ...WEBHOOK, 'apiserver.log': BLOCKLESS });
+  expect(webhookFailures).toMatchObject([{ count: 8, duringStalls: 8 }]);
+});
