@@ -18,3 +18,10 @@ test('webhook failures are placed in time also when no block is left', async () 
   const { webhookFailures } = await findingsOf({ ...WEBHOOK, 'apiserver.log': BLOCKLESS });
   expect(webhookFailures).toMatchObject([{ count: 8, duringStalls: 8 }]);
 });
+
+test('a log with failed webhooks and no timings is not cleared', async () => {
+  expect(await findingsOf({ 'apiserver.log': BLOCKLESS })).toMatchObject({
+    cause: { id: 'admission-webhook', culprit: 'images.security.example.com' },
+    harm: 'unknown',
+  });
+});

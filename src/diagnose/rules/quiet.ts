@@ -1,6 +1,6 @@
 // The rules for logs in which no operation is slow. Other lines may still show trouble.
 
-import { type Count, sum } from '../../common/collections.ts';
+import type { Count } from '../../common/collections.ts';
 import { counted, WHY_NO_BLOCKS } from '../../common/text.ts';
 import { isDroppedName } from '../describe.ts';
 import type { Cause, Findings } from '../findings.ts';
@@ -11,7 +11,7 @@ import { inSqlStore, onEtcdsDisk, SLOW_FSYNC } from './storage.ts';
 import { noApiServer, noEtcd } from './unreachable.ts';
 
 export interface QuietLogs
-  extends Pick<Findings, 'audited' | 'etcdWarnings' | 'sqlWarnings' | 'longRunning'>,
+  extends Pick<Findings, 'audited' | 'etcdWarnings' | 'sqlWarnings' | 'longRunning' | 'webhookFailures'>,
     Setting,
     Omissions {
   /** Calls that were logged though no request was slow. */
@@ -37,8 +37,8 @@ export function judgeQuietLogs(logs: QuietLogs): Ruling {
 
 function troubleIn(logs: QuietLogs): Ruling | undefined {
   const { audited, queueFull, etcdWarnings, listFailures } = logs;
-  // Requests that were all quick clear the store, whatever it logged as it started.
-  const mayBeStore = !audited?.requests && !logs.logsBlocks;
+  // Requests that were all quick clear the store and the webhooks, whatever those logged as they started.
+  const mayBeSlow = !audited?.requests && !logs.logsBlocks;
   const etcd = audited?.requests
     ? undefined
     : logs.dialFailures.find(({ name }) => ETCD_PORT.test(name) || isDroppedName(name));
@@ -47,8 +47,8 @@ function troubleIn(logs: QuietLogs): Ruling | undefined {
   if (queueFull >= Math.max(REFUSING.requests, REFUSING.share * (audited?.requests ?? 0)))
     return { ...inSomeQueue('measured'), headline: 'requests were refused by a full queue', because: undefined };
   if (logs.sqlWarnings.length > 0) return inSqlStore('measured');
-  if (!mayBeStore || sum(etcdWarnings, ({ name, count }) => (ROUTINE.includes(name) ? 0 : count)) === 0)
-    return undefined;
+  if (!mayBeSlow) return undefined;
+  if (etcdWarnings.every(({ name }) => ROUTINE.includes(name))) return failingWebhook(logs);
   if (etcdWarnings.some(({ name }) => name === SLOW_FSYNC)) return { ...onEtcdsDisk(), because: undefined };
   return {
     cause: { id: 'etcd', basis: 'measured' },
@@ -56,6 +56,18 @@ function troubleIn(logs: QuietLogs): Ruling | undefined {
     next: logs.hasApiServerLog
       ? 'Add the audit log to see who was hit.'
       : "Add the API server's log to see who was hit.",
+  };
+}
+
+function failingWebhook(logs: QuietLogs): Ruling | undefined {
+  const [worst] = logs.webhookFailures;
+  // A log that has any block would have one for a slow request.
+  if (!worst || logs.shortOperations + logs.longRunning + logs.filtered > 0) return undefined;
+  const askForAuditLog = logs.hasAuditLog ? '' : ' Add the audit log to see whether requests waited for it.';
+  return {
+    cause: { id: 'admission-webhook', culprit: worst.webhook, basis: 'measured' },
+    headline: `calls to the admission webhook ${worst.webhook} failed`,
+    next: `Check the pods behind it.${askForAuditLog}`,
   };
 }
 
