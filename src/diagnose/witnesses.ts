@@ -23,6 +23,8 @@ export interface EtcdWitness {
   logged: Count[];
   /** False when its log is of another time, so that its silence says nothing. */
   covers: boolean;
+  /** Its log has no line with a time, so it may not have been captured. */
+  isEmpty: boolean;
   /** Its slow records that went through many keys, and those that waited to commit. */
   scans: number;
   waits: number;
@@ -77,8 +79,10 @@ function createEtcdWitness(
     // No line counts for two spells.
     const after = previous && previous.last <= spell.first ? previous.last + ETCD_MARGIN_MS : undefined;
     const logged = countDuring(timelines, period, after).list();
-    const covers = logged.length > 0 || overlapping(covered, spell).length > 0;
-    return { logged, covers, scans: sumDuring(scans, period).count, waits: sumDuring(waits, period).count };
+    // A healthy etcd can log nothing for minutes, so an empty log may well be a quiet one.
+    const isEmpty = covered.length === 0;
+    const covers = logged.length > 0 || isEmpty || overlapping(covered, spell).length > 0;
+    return { logged, covers, isEmpty, scans: sumDuring(scans, period).count, waits: sumDuring(waits, period).count };
   };
 }
 
@@ -88,9 +92,7 @@ export function coveredByEtcd(summary: LogSummary): Period[] | undefined {
   const servers = summary.servers.filter(({ isEtcd }) => isEtcd);
   if (logs.length + servers.length === 0) return undefined;
   const extents = [...servers.map(extentOfServer), ...logs.map(({ writer }) => summary.extentOf(writer))];
-  const covered = unionOf(extents.map((period) => widened(period, MINUTE_MS)));
-  // A healthy etcd can log nothing for minutes, so an empty log is a quiet one.
-  return covered.length > 0 ? covered : [{ first: 0, last: Number.MAX_SAFE_INTEGER }];
+  return unionOf(extents.map((period) => widened(period, MINUTE_MS)));
 }
 
 function timelineOfRecords(records: Operation[]): Timeline {

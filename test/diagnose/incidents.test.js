@@ -25,3 +25,8 @@ test('a log with failed webhooks and no timings is not cleared', async () => {
     harm: 'unknown',
   });
 });
+
+test("an empty log of etcd's clears the disk only if it was captured", async () => {
+  const { evidence } = await findingsOf({ ...logsOf('etcd-disk'), 'etcd.log': '' });
+  expect(evidence).toContain("etcd's log is empty. If it was captured, that speaks against its disk.");
+});

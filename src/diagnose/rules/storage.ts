@@ -52,7 +52,9 @@ export function inStorage(scene: Scene, basis: Cause['basis']): Ruling {
   if (witnesses.some(({ covers }) => covers))
     return {
       ...ruling,
-      because: "etcd's log has nothing slow for that time, which speaks against its disk.",
+      because: witnesses.some(({ isEmpty }) => isEmpty)
+        ? "etcd's log is empty. If it was captured, that speaks against its disk."
+        : "etcd's log has nothing slow for that time, which speaks against its disk.",
       next: `Check the link to etcd, and whether it or the API server was paused or short of CPU, ${when}.`,
     };
   const ask = witnesses.length > 0 ? "Find the part of etcd's log" : "Add etcd's log";

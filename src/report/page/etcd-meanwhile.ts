@@ -4,7 +4,7 @@ import { formatMs, type Period } from '../../common/time.ts';
 import { listCounts } from '../../diagnose/format.ts';
 import { ETCD_MARGIN_MS, overlapping, overlaps } from '../../diagnose/periods.ts';
 import { periodOf } from './catalogue.ts';
-import type { Bar, EtcdMark, PageData, PageRequest } from './data.ts';
+import type { Bar, EtcdLog, EtcdMark, PageRequest } from './data.ts';
 import { element } from './dom.ts';
 import type { Explorer } from './explorer.ts';
 import { lengthOfBars, renderBar } from './waterfall.ts';
@@ -33,7 +33,7 @@ export function renderEtcdMeanwhile({ catalogue, state }: Explorer, request: Pag
   });
   const shown = oneOfEachNameFirst(marks).slice(0, MOST_BARS);
   const totalMs = Math.max(request.durationMs, lengthOfBars(request.bars));
-  const summary = marks.length > 0 ? describe(marks) : describeSilence(catalogue.data, period, during.length > 0);
+  const summary = marks.length > 0 ? describe(marks) : describeSilence(etcd, period, during.length > 0);
   const cut = etcd.cutMs === undefined ? '' : ` What took ${formatMs(etcd.cutMs)} or less is past the cut.`;
   const filtered = etcd.isFiltered ? " The report's flags may have left records out." : '';
   const unshown = sum(marks, ({ count }) => count) - sum(shown, ({ count }) => count);
@@ -71,10 +71,8 @@ function describe(marks: EtcdMark[]): string {
   return `${listCounts(counts.list())}. Only time links these to the request.`;
 }
 
-function describeSilence({ etcd, lanes }: PageData, period: Period, hasOwnRecord: boolean): string {
+function describeSilence({ covered }: EtcdLog, period: Period, hasOwnRecord: boolean): string {
   if (hasOwnRecord) return 'It logged nothing besides the record above.';
-  if (!lanes.some(({ isEtcd }) => isEtcd)) return 'Its log is empty. Either etcd was quiet, or it was not captured.';
-  return overlapping(etcd?.covered ?? [], period).length > 0
-    ? 'It logged nothing slow.'
-    : 'Its log does not cover this time.';
+  if (covered.length === 0) return 'Its log is empty. Either etcd was quiet, or it was not captured.';
+  return overlapping(covered, period).length > 0 ? 'It logged nothing slow.' : 'Its log does not cover this time.';
 }
