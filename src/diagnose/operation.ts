@@ -1,14 +1,18 @@
 import { getOrAdd, intern, memoise, sum } from '../common/collections.ts';
 import { isRoutineError } from '../kubernetes/errors.ts';
 import { leaseOf } from '../kubernetes/leases.ts';
-import { meaningOf } from '../kubernetes/operations.ts';
+import { meaningOf, SLOW_REQUEST_MS } from '../kubernetes/operations.ts';
 import { parseApiPath, WAITS, type Wait } from '../kubernetes/requests.ts';
 import { mayBeExtension } from '../kubernetes/resources.ts';
 import { blocksOf, failureOf, handlerOf, type Request } from '../model/request.ts';
 import { durationMsOf, endMsOf, startMsOf, type Trace } from '../model/trace.ts';
+import { SLACK_MS } from '../timing/clocks.ts';
 import type { Blame } from './blame.ts';
 import { actionOf, clientOf, LONGEST_NAME } from './describe.ts';
 import type { RootCauseId } from './findings.ts';
+
+/** A span can be a millisecond or two under the threshold that its block passed. */
+export const SLOW_SPAN_MS = SLOW_REQUEST_MS - SLACK_MS;
 
 /** The little that is kept of every request. Times are epoch milliseconds. */
 export interface Operation {

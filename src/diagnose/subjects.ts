@@ -2,10 +2,10 @@
 
 import { groupBy, sum } from '../common/collections.ts';
 import type { Period } from '../common/time.ts';
-import { SLOW_REQUEST_MS } from '../kubernetes/operations.ts';
 import { isMicroK8sName } from '../kubernetes/programs.ts';
 import type { LogSummary } from './log-summary.ts';
 import { isEtcds } from './logs.ts';
+import { SLOW_SPAN_MS } from './operation.ts';
 import { unionOf } from './periods.ts';
 import type { Setting } from './rules/scene.ts';
 import type { Server } from './server.ts';
@@ -106,7 +106,6 @@ function groupOf({ isApiServer, isEtcd, cluster, name }: Server): string {
   return isApiServer || isEtcd ? `${isEtcd} ${cluster}` : `of ${name}`;
 }
 
-/** A block's own figure can be a millisecond or two under the threshold that it passed. */
 function hasSlowRequest({ operations }: Server): boolean {
-  return operations.some(({ start, end, resource }) => resource !== undefined || end - start >= SLOW_REQUEST_MS - 2);
+  return operations.some(({ start, end, resource }) => resource !== undefined || end - start >= SLOW_SPAN_MS);
 }

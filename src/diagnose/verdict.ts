@@ -3,6 +3,7 @@
 import { groupBy, largestFirst, sum } from '../common/collections.ts';
 import type { Cause, SlowTime } from './findings.ts';
 import type { Freeze } from './freezes.ts';
+import { SLOW_SPAN_MS } from './operation.ts';
 import { lengthOf } from './periods.ts';
 import { judge } from './rules/rules.ts';
 import { causeRanking, holdsMost, MAJORITY, type Ruling, type Scene, type Setting, sceneOf } from './rules/scene.ts';
@@ -62,7 +63,9 @@ function withoutOtherIncidents(
   setting: Setting,
   freezes: Freeze[],
 ): Partial<Verdict> {
-  const isOther = (part: Part): boolean => isDecided(part.cause) && part.cause.id !== cause.id;
+  // Calls are logged from lower thresholds than requests, and a stray one is no incident.
+  const isOther = (part: Part): boolean =>
+    part.ms >= SLOW_SPAN_MS && isDecided(part.cause) && part.cause.id !== cause.id;
   const others = largestFirst(parts.filter(isOther), ({ ms }) => ms);
   if (!isDecided(cause) || others.length === 0) return {};
   const spells = parts.flatMap((part) => (isOther(part) ? [] : part.spells));

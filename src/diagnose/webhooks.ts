@@ -8,11 +8,10 @@ import { durationMsOf, nodesOf, type Trace, type TraceNode } from '../model/trac
 import { DROPPED, LONGEST_NAME } from './describe.ts';
 import type { WebhookFailure, WebhookFinding } from './findings.ts';
 import { Occurrences } from './line-times.ts';
+import { SLOW_SPAN_MS } from './operation.ts';
 import { addBurst, overlaps, sumDuring, timelineOf } from './periods.ts';
 import type { Spell } from './spells.ts';
 
-/** The API server logs a webhook call from 500 ms, and the span is up to 2 ms shorter. */
-const SLOW_CALL_MS = 498;
 const NO_CALLS = { operations: 0, calls: 0, slowCalls: 0, estimatedCalls: 0, totalMs: 0, worstMs: 0 };
 const MOST_REASONS = 10;
 
@@ -43,7 +42,7 @@ export class Webhooks {
       const calls = this.#callsOf(webhook);
       const ms = durationMsOf(node);
       calls.calls++;
-      calls.slowCalls += Number(ms >= SLOW_CALL_MS);
+      calls.slowCalls += Number(ms >= SLOW_SPAN_MS);
       calls.estimatedCalls += Number(node.estimated);
       calls.totalMs = roundMs(calls.totalMs + ms);
       calls.worstMs = Math.max(calls.worstMs, roundMs(ms));

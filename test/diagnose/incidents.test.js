@@ -30,3 +30,7 @@ test("an empty log of etcd's clears the disk only if it was captured", async () 
   const { evidence } = await findingsOf({ ...logsOf('etcd-disk'), 'etcd.log': '' });
   expect(evidence).toContain("etcd's log is empty. If it was captured, that speaks against its disk.");
 });
+
+test('one quick call beside a flood is no second cause', async () => {
+  expect((await findingsOf(logsOf('flood'))).evidence.join(' ')).not.toContain('At other times');
+});
