@@ -5,6 +5,8 @@ import { tryReadAt } from '../sources/bytes.ts';
 
 const HEAD_BYTES = 64 * 1024;
 const LOG_NAME = /\.(?:log|gz)(?:[._-][^/\\]*)?$/;
+/** An audit event, in any wrapper, or a line of etcd's. */
+const JSON_RECORD = /auditID|"level":"\w+","ts":/;
 /** Our own results quote logs. */
 const OWN_OUTPUT = /^(?:\{"resourceSpans"|<!doctype html>|$)/;
 
@@ -14,5 +16,5 @@ export function isLogFile(path: string): boolean {
   if (!statSync(path).isFile()) return false;
   const head = tryReadAt(path, 0, HEAD_BYTES)?.toString('latin1') ?? '';
   if (OWN_OUTPUT.test(head)) return false;
-  return LOG_NAME.test(path) || NUMBERED_TRACE.test(head) || new RegExp(KLOG_HEADER).test(head);
+  return LOG_NAME.test(path) || [NUMBERED_TRACE, JSON_RECORD, new RegExp(KLOG_HEADER)].some((sign) => sign.test(head));
 }

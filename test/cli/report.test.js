@@ -34,6 +34,8 @@ test.each([
   ['a.log', 'anything', true],
   ['a.log.1.gz', 'anything', true],
   ['paste.txt', LONE, true],
+  ['a.json', '{"kind":"Event","level":"Metadata","auditID":"1"}', true],
+  ['a.json', '{"level":"info","ts":"2024-07-10T03:29:25.421Z","msg":"ready"}', true],
   ['page.html', 'anything', false],
   ['page.log', '<!doctype html> Trace[1]', false],
 ])('%s, which is no input, may be a log', (name, content, isLog) => {
