@@ -28,11 +28,14 @@ export async function run(flags: Flags): Promise<ExitCode> {
   const last = await readRun(lastPath);
 
   const comparison = compare(earlier, last, factor);
+  const cannotJudge = isAllRead && failAbove !== undefined && isUntimed(last);
+  const gateCode = failAbove !== undefined && comparison.isRegression ? 3 : 0;
+  const exitCode = !isAllRead || cannotJudge ? 1 : gateCode;
+  // A pipe that is closed ends the process while it prints, and that must not open the gate.
+  process.exitCode = exitCode;
   await print(json ? `${printableJson(comparison)}\n` : renderComparison(comparison, terminalWidth()));
-  if (!isAllRead) return 1;
-  if (failAbove === undefined) return 0;
-  if (isUntimed(last)) throw new Error(`--fail-above cannot judge ${last.name}. "klogtrace report" on it says why.`);
-  return comparison.isRegression ? 3 : 0;
+  if (cannotJudge) throw new Error(`--fail-above cannot judge ${last.name}. "klogtrace report" on it says why.`);
+  return exitCode;
 }
 
 function parseFactor(text: string): number {

@@ -10,7 +10,7 @@ setFlagsFromString('--heap-growing-percent=100');
 process.noDeprecation = true;
 process.stdout.on('error', (error) => {
   // `klogtrace convert | head` is a fine way to look.
-  if (errorCode(error) === 'EPIPE') process.exit(0);
+  if (errorCode(error) === 'EPIPE') process.exit();
   say(`cannot write the output: ${describeError(error)}`);
   process.exit(1);
 });

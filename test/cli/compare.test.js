@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { call } from '../support/call.js';
 import { at, klog, print } from '../support/incident.js';
-import { scratch } from '../support/processes.js';
+import { scratch, startCli } from '../support/processes.js';
 
 /** A log of that many minutes, with requests of a second each. */
 function runOf(slow, { minutes = 1, client = 'kubelet', version = 'v1.28.13' } = {}) {
@@ -75,4 +75,11 @@ test.each([
 test('log text cannot act', async () => {
   const { stdout } = await compare([runOf(1), runOf(5, { client: 'a\x1b]0;x' })]);
   expect(stdout).toContain('a\\u001b]0');
+});
+
+test('a regression is exit 3 also when nobody reads the output', async () => {
+  const cwd = scratch({ 'a.log': runOf(2), 'b.log': runOf(20) });
+  const { child, done } = startCli(['compare', 'a.log', 'b.log', '--fail-above', '2'], { cwd });
+  child.stdout.destroy();
+  expect((await done).code).toBe(3);
 });

@@ -30,6 +30,7 @@ export async function call(args, { input, env = {}, cwd = '.' } = {}) {
         if (event === 'exit') listener();
       }
     }
+    process.exitCode = undefined;
     process.chdir(home);
     vi.restoreAllMocks();
     vi.unstubAllEnvs();
