@@ -14,7 +14,7 @@ export function leaseOf(fields: Fields, request: ApiRequest | undefined): Lease 
   const { namespace, name } = parseApiPath(request?.path);
   // Before leases, an election's lock was an Endpoints or a ConfigMap.
   const isElection = fields.get('user-agent')?.endsWith('/leader-election') === true;
-  const isOldLock = isElection && request?.resource === 'endpoints';
+  const isOldLock = isElection && (request?.resource === 'endpoints' || request?.resource === 'configmaps');
   if (!name || (request?.resource !== 'leases' && !isOldLock)) return undefined;
   if (namespace === 'kube-node-lease') return { name, kind: 'node heartbeat' };
   if (/^(?:kube-)?apiserver-/.test(name)) return { name, kind: 'identity' };

@@ -266,3 +266,10 @@ test.each([
   for (const { ms, share } of time) expect(share).toBeCloseTo(ms / slowMs, 3);
   expect(time.reduce((sum, { share }) => sum + share, 0)).toBeCloseTo(1, 2);
 });
+
+test.each(['endpoints', 'configmaps'])("an election's lock in %s counts as its lease", async (resource) => {
+  const url = `/api/v1/namespaces/shop/${resource}/lock`;
+  const fields = { url, resource, 'user-agent': 'operator/v1 (linux/amd64) kubernetes/0/leader-election' };
+  const { clients } = await findingsOf({ 'api.log': print(at(0, 0, 700, 'operator', { fields })) });
+  expect(clients[0].leases).toMatchObject([{ name: 'lock', kind: 'leader election' }]);
+});
