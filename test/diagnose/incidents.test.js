@@ -11,7 +11,8 @@ function logsOf(incident) {
 }
 
 const WEBHOOK = logsOf('webhook');
-const BLOCKLESS = WEBHOOK['apiserver.log'].replace(/^.*Trace\[.*\n/gm, '');
+/** As it would be at the default verbosity. */
+const BLOCKLESS = WEBHOOK['apiserver.log'].replace(/^(?:I|Trace).*\n/gm, '');
 
 test('webhook failures are placed in time also when no block is left', async () => {
   expect((await findingsOf(WEBHOOK, { since: '2026-12-25T15:36:08Z' })).webhookFailures).toEqual([]);
