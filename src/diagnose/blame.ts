@@ -3,7 +3,7 @@
 import { intern, largestFirst, sum } from '../common/collections.ts';
 import { shorten } from '../common/text.ts';
 import type { Period } from '../common/time.ts';
-import { connectionFailureOf, failedWebhookOf, GRPC_DIAL } from '../kubernetes/errors.ts';
+import { failedWebhookOf, GRPC_DIAL, unreachedAddressOf } from '../kubernetes/errors.ts';
 import { type CauseId, meaningOf, webhookOf } from '../kubernetes/operations.ts';
 import { CONVERTED, isServedByAdapter } from '../kubernetes/resources.ts';
 import { failureOf, type Request, tracesIn } from '../model/request.ts';
@@ -86,8 +86,8 @@ function inItsPlace(request: Request, blame: Blame): Blame {
   const error = failureOf(request) ?? '';
   const isInStore = blame.id === 'etcd' || blame.id === 'unknown';
   const isApiServers = isOfApiServer(lead);
-  const failure = isInStore && (!isApiServers || error.includes(GRPC_DIAL)) ? connectionFailureOf(error) : undefined;
-  if (failure) return { ...blame, id: 'unreachable', culprit: intern(failure.address), isInferred: false };
+  const address = isInStore && (!isApiServers || error.includes(GRPC_DIAL)) ? unreachedAddressOf(error) : undefined;
+  if (address) return { ...blame, id: 'unreachable', culprit: intern(address), isInferred: false };
   if (isServedByAdapter(lead.request?.path) && (isInStore || (blame.id === 'client' && blame.isInferred)))
     return { ...blame, id: 'backend', isInferred: blame.isInferred || blame.spentOn === undefined };
   if (lead.dialect === 'etcd' || meaningOf(lead.root).isSql) return { ...blame, id: 'etcd' };

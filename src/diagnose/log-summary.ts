@@ -2,7 +2,7 @@ import { getOrAdd, Heaviest, keyWithinBound } from '../common/collections.ts';
 import { shortenMiddle } from '../common/text.ts';
 import type { Period } from '../common/time.ts';
 import { isPart } from '../join/piece.ts';
-import { connectionFailureOf, isSqlError } from '../kubernetes/errors.ts';
+import { isSqlError, unreachedAddressOf } from '../kubernetes/errors.ts';
 import { leaseOf } from '../kubernetes/leases.ts';
 import { meaningOf } from '../kubernetes/operations.ts';
 import type { Log } from '../model/line.ts';
@@ -118,7 +118,7 @@ export class LogSummary {
         this.unreached[record.peer].add(this.#aliases.of('unreachable', record.address), record);
         break;
       case 'list-failure': {
-        const address = this.#aliases.of('unreachable', connectionFailureOf(record.error)?.address);
+        const address = this.#aliases.of('unreachable', unreachedAddressOf(record.error));
         if (address) this.unreached['api-server'].add(address, record);
         break;
       }

@@ -6,7 +6,7 @@ import type { TimeShare } from './findings.ts';
 import type { Server } from './server.ts';
 
 /** What the findings call each cause. These names are promised. A step goes by its key. */
-export const CAUSE_NAMES: Record<CauseId, string> = {
+const CAUSE_NAMES: Record<CauseId, string> = {
   authentication: 'authentication',
   queue: 'queueing',
   authorization: 'authorization',

@@ -1,11 +1,5 @@
 // What Go's and Kubernetes's error texts say.
 
-export interface ConnectionFailure {
-  /** `host:port` */
-  address: string;
-  reason: string;
-}
-
 // Not "operation was canceled", which every healthy API server logs as it closes a spare connection.
 const NO_CONNECTION =
   /connection refused|connection timed out|no route to host|(?:network|host) is (?:unreachable|down)|i\/o timeout|no such host|server misbehaving|TLS handshake timeout|http2: client connection lost|while waiting for connection|connection reset by peer|": EOF/;
@@ -19,15 +13,13 @@ const REQUESTED = /\bhttp(?<secure>s?):\/\/(?<host>\[[\da-f:]{2,45}\]|[\w.-]{1,2
 const CHANNEL = /"?Addr"?: "(?<address>[^\s"]{1,260}:\d{1,5})"/;
 const LONGEST_READ = 4000;
 
-/** Undefined unless the error says that a connection could not be made or kept, and to where. */
-export function connectionFailureOf(error: string): ConnectionFailure | undefined {
+/** The `host:port` to which, as the error says, a connection could not be made or kept. */
+export function unreachedAddressOf(error: string): string | undefined {
   const text = error.slice(-LONGEST_READ);
-  const [reason] = NO_CONNECTION.exec(text) ?? [];
-  if (!reason || RELAYED.test(text)) return undefined;
+  if (!NO_CONNECTION.test(text) || RELAYED.test(text)) return undefined;
   const { secure, host, port = secure ? '443' : '80' } = REQUESTED.exec(text)?.groups ?? {};
   const dialled = text.includes('proxyconnect') ? undefined : (DIALLED.exec(text) ?? CHANNEL.exec(text));
-  const address = dialled?.groups?.address ?? (host && `${host}:${port}`);
-  return address ? { address, reason } : undefined;
+  return dialled?.groups?.address ?? (host && `${host}:${port}`);
 }
 
 /** gRPC's words. It is how the API server talks to etcd, while webhooks and aggregated APIs get HTTP. */

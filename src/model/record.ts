@@ -1,6 +1,5 @@
 import type { Position } from '../common/problem.ts';
 import type { Period } from '../common/time.ts';
-import type { ConnectionFailure } from '../kubernetes/errors.ts';
 import type { Origin } from '../kubernetes/pod-paths.ts';
 import type { Access } from './access.ts';
 import type { BlockTrace } from './trace.ts';
@@ -53,7 +52,7 @@ export type UnusedAudit = keyof typeof UNUSED_AUDIT;
 export type Notice =
   | { kind: 'webhook-failure'; webhook: string; failedOpen: boolean; reason: string; error: string }
   | { kind: 'list-failure'; error: string }
-  | ({ kind: 'dial-failure'; peer: 'etcd' | 'api-server' } & ConnectionFailure)
+  | { kind: 'dial-failure'; peer: 'etcd' | 'api-server'; address: string }
   | { kind: 'sql-warning'; name: string; tookMs?: number }
   | { kind: 'etcd-warning'; name: string; tookMs: number | undefined }
   | { kind: 'etcd-write'; key: string; period: Period }

@@ -9,7 +9,7 @@ const SERVERS = ['api-a.log', 'api-b.log', 'api-c.log'];
 const WEBHOOK = { webhook: 'policy.example.com' };
 
 /** In order of time. The third is the worst, and the fourth and fifth are a minute apart. */
-export const STALLS = [
+const STALLS = [
   { at: 2 * HOUR, ms: 2000, count: 6, servers: SERVERS },
   { at: 9 * HOUR, ms: 3000, count: 8, servers: ['api-b.log'], isWebhook: true },
   { at: 15 * HOUR, ms: 5000, count: 30, servers: SERVERS },

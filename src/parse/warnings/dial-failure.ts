@@ -2,7 +2,7 @@
 //   desc = "transport: Error while dialing: dial tcp 127.0.0.1:2379: connect: connection refused"
 // error retrieving resource lock kube-system/kube-scheduler: Get "https://192.0.2.1:6443/...": dial tcp ...
 
-import { connectionFailureOf, GRPC_DIAL } from '../../kubernetes/errors.ts';
+import { GRPC_DIAL, unreachedAddressOf } from '../../kubernetes/errors.ts';
 import type { RecordKind } from '../kinds.ts';
 
 /** The API server's other gRPC peers: a tracing backend and Konnectivity. */
@@ -17,7 +17,7 @@ export const dialFailures: RecordKind = {
     // A JSON line has the reason beside the message.
     const { err, error = err } = content?.record ?? {};
     const said = `${text} ${error ?? ''}`;
-    const failure = peer === 'api-server' || said.includes(GRPC_DIAL) ? connectionFailureOf(said) : undefined;
-    return failure && !NOT_ETCD.test(failure.address) ? { kind: 'dial-failure', peer, ...failure } : undefined;
+    const address = peer === 'api-server' || said.includes(GRPC_DIAL) ? unreachedAddressOf(said) : undefined;
+    return address && !NOT_ETCD.test(address) ? { kind: 'dial-failure', peer, address } : undefined;
   },
 };
