@@ -4,7 +4,7 @@ import { VERSION } from '../common/package.ts';
 import type { Command, ExitCode, Flags } from './command.ts';
 import { COMMANDS } from './commands.ts';
 
-const PATH_HELP = 'PATH is a file, a directory or a glob. "-", or no PATH in a pipe, is stdin.';
+const PATH_HELP = 'PATH is a file, a directory, an archive or a glob. "-", or no PATH in a pipe, is stdin.';
 const RUN_HELP = 'RUN is all the logs of one run: a file, a directory, an archive or a glob in quotes.';
 const WIDEST_HELP = 110;
 
@@ -13,7 +13,7 @@ export async function runCommandLine(args: string[]): Promise<ExitCode> {
   const parser = yargs(joinNegativeValues(args))
     .scriptName('klogtrace')
     .usage(
-      'Rebuilds the Trace blocks in Kubernetes logs into OpenTelemetry spans.\n\nUsage: $0 COMMAND [PATH...] [flags]',
+      'Says why a Kubernetes API was slow, and rebuilds its requests from the logs as OpenTelemetry spans.\n\nUsage: $0 COMMAND [PATH...] [flags]',
     )
     .epilogue(`${PATH_HELP}\nRun "klogtrace COMMAND --help" for flags and examples.`)
     .parserConfiguration({ 'parse-positional-numbers': false, 'dot-notation': false })

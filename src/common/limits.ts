@@ -13,6 +13,6 @@ export const LIMITS = {
   heldArchiveBytes: 256 * 1024 * 1024,
   /** Blocks and slow requests that are held for joining, when the logs are not in order of time. */
   heldPieces: 100_000,
-  /** Blocks in one report, which keeps a few numbers of each. */
+  /** In one report, which keeps a few numbers of each. */
   operations: 2_000_000,
 } as const;

@@ -22,7 +22,8 @@ export interface Verdict {
   stallCauses: Map<SeenSpell, Cause>;
 }
 
-interface Part {
+/** One stall, or all the lone operations together. */
+interface Episode {
   spells: SeenSpell[];
   ms: number;
   cause: Cause;
@@ -34,60 +35,60 @@ export function reachVerdict(spells: SeenSpell[], setting: Setting, freezes: Fre
   const stalls = spells.filter(({ operations }) => operations.length > 1);
   const lone = spells.filter(({ operations }) => operations.length === 1);
   const totals = new SlowTimes();
-  const parts = [...stalls.map((stall) => [stall]), ...(lone.length > 0 ? [lone] : [])].map((own): Part => {
+  const episodes = [...stalls.map((stall) => [stall]), ...(lone.length > 0 ? [lone] : [])].map((own): Episode => {
     const scene = sceneOf(own, setting);
-    const cause = causeOfPart(scene, whole);
+    const cause = causeOfEpisode(scene, whole);
     if (cause.id !== 'mixed') totals.add(cause.id, scene.totalMs);
     else for (const { name, share } of causeRanking(scene)) totals.add(name, share * scene.totalMs);
     return { spells: own, ms: scene.totalMs, cause };
   });
   for (const freeze of freezes) totals.add('apiserver', lengthOf(freeze));
   const causes = totals.list();
-  const stallCauses = new Map(stalls.map((stall, index) => [stall, parts[index]?.cause ?? whole.cause]));
+  const stallCauses = new Map(stalls.map((stall, index) => [stall, episodes[index]?.cause ?? whole.cause]));
   const isSettled = isDecided(whole.cause) && !whole.isByComparison;
-  const ruling = isSettled ? whole : byVote(parts, causes, whole, setting);
+  const ruling = isSettled ? whole : byVote(episodes, causes, whole, setting);
   return {
     ruling,
     spells,
     otherCauses: [],
     causes,
     stallCauses,
-    ...withoutOtherIncidents(ruling, parts, setting, freezes),
+    ...withoutOtherIncidents(ruling, episodes, setting, freezes),
   };
 }
 
 /** The evidence, the victims and the time in the advice must not be another incident's. */
 function withoutOtherIncidents(
   { cause }: Ruling,
-  parts: Part[],
+  episodes: Episode[],
   setting: Setting,
   freezes: Freeze[],
 ): Partial<Verdict> {
   // Calls are logged from lower thresholds than requests, and a stray one is no incident.
-  const isOther = (part: Part): boolean =>
-    part.ms >= SLOW_SPAN_MS && isDecided(part.cause) && part.cause.id !== cause.id;
-  const others = largestFirst(parts.filter(isOther), ({ ms }) => ms);
+  const isOther = (episode: Episode): boolean =>
+    episode.ms >= SLOW_SPAN_MS && isDecided(episode.cause) && episode.cause.id !== cause.id;
+  const others = largestFirst(episodes.filter(isOther), ({ ms }) => ms);
   if (!isDecided(cause) || others.length === 0) return {};
-  const spells = parts.flatMap((part) => (isOther(part) ? [] : part.spells));
+  const spells = episodes.flatMap((episode) => (isOther(episode) ? [] : episode.spells));
   const ruling = judge(sceneOf(spells, setting, freezes));
-  const otherCauses = [...groupBy(others, (part) => part.cause.id).values()].map(([largest]) => largest.cause);
+  const otherCauses = [...groupBy(others, (episode) => episode.cause.id).values()].map(([largest]) => largest.cause);
   return ruling.cause.id === cause.id ? { ruling, spells, otherCauses } : { otherCauses };
 }
 
 /** A stall of two or three requests is too small to compare, so it takes the cause of all those that are like it. */
-function causeOfPart(scene: Scene, whole: Ruling): Cause {
+function causeOfEpisode(scene: Scene, whole: Ruling): Cause {
   const { cause } = judge(scene);
   const isUnmeasured = holdsMost(scene, ({ spentOn }) => spentOn === undefined || spentOn === 'before-handler');
   return !isDecided(cause) && whole.isByComparison && isUnmeasured ? whole.cause : cause;
 }
 
 /** Taken together, incidents of different causes look like none of them. */
-function byVote(parts: Part[], causes: SlowTime[], whole: Ruling, setting: Setting): Ruling {
+function byVote(episodes: Episode[], causes: SlowTime[], whole: Ruling, setting: Setting): Ruling {
   const totalMs = sum(causes, ({ ms }) => ms);
   const shares = causes.map(({ name, ms }) => ({ name, share: ms / totalMs }));
   const [first] = shares;
   if (first?.name === whole.cause.id) return whole;
-  const agreeing = parts.filter(({ cause }) => cause.id === first?.name && isDecided(cause));
+  const agreeing = episodes.filter(({ cause }) => cause.id === first?.name && isDecided(cause));
   if (sum(agreeing, ({ ms }) => ms) > MAJORITY * totalMs)
     return judge(
       sceneOf(

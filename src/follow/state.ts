@@ -18,7 +18,7 @@ const SavedFingerprint = v.pipe(
 
 const SavedFile = v.pipe(
   v.object({
-    /** For messages only. */
+    /** Its name when it was last seen. It orders the files and names them in messages, but rotation changes it. */
     name: v.string(),
     head: SavedFingerprint,
     /** The last bytes read, at or past `offset`. */

@@ -20,7 +20,7 @@ const MOST_HELD = clamp(Math.floor(FREE_HEAP_KB / PIECE_KB), 3000, LIMITS.heldPi
 const FEWEST_HELD = 10_000;
 const YEAR_GUESSED = 'httplog lines have no year, and nothing beside them has one, so the latest is assumed';
 const CAME_LATE = 'some pieces came after their request had been passed on, and stand alone';
-const JOINED_KINDS: LogRecord['kind'][] = ['trace', 'access', 'webhook-failure', 'list-failure', 'etcd-write'];
+const HELD_KINDS: LogRecord['kind'][] = ['trace', 'access', 'webhook-failure', 'list-failure', 'etcd-write'];
 
 /** Records that are held no longer, and what was made of them. A fast request or a lone line makes nothing. */
 export interface Release {
@@ -80,7 +80,7 @@ export class Joiner {
       this.#sorts.add('audit');
       return record.time?.ms;
     }
-    if (!JOINED_KINDS.includes(record.kind)) return undefined;
+    if (!HELD_KINDS.includes(record.kind)) return undefined;
     const { endMs, isYearGuessed } = this.#clocks.place(record) ?? {};
     this.#sorts.add(sortOf(record));
     if (!isYearGuessed && endMs !== undefined && endMs < this.#releasedToMs) this.#tellOfDisorder();

@@ -9,7 +9,7 @@ const PADDING = 6;
 const NARROWEST = 3;
 const HIT_DISTANCE = 8;
 
-export interface Scene {
+export interface Frame {
   view: Period;
   tickTimes: number[];
   freezes: Period[];
@@ -27,7 +27,7 @@ export class LaneCanvas {
     this.#track = track;
   }
 
-  draw({ view, tickTimes, freezes, listed, open }: Scene): void {
+  draw({ view, tickTimes, freezes, listed, open }: Frame): void {
     const canvas = this.element;
     const context = canvas.getContext('2d');
     if (!context) return;

@@ -3,12 +3,12 @@ import { button, element, fill, withAttributes } from '../dom.ts';
 import { nameOf } from '../etcd-meanwhile.ts';
 import type { Explorer } from '../explorer.ts';
 import { formatDuration } from '../wording.ts';
-import { LaneCanvas, type Scene } from './lane-canvas.ts';
+import { type Frame, LaneCanvas } from './lane-canvas.ts';
 import type { Item, Track } from './tracks.ts';
 
 export interface LaneView {
   element: HTMLElement;
-  draw(scene: Scene): void;
+  draw(frame: Frame): void;
 }
 
 /** A lane's name, scale and picture. Pointing at something in it tells what that is, and a click opens it. */
@@ -46,9 +46,9 @@ export function createLane(explorer: Explorer, track: Track, onPick: () => void)
       canvas.element,
       tip,
     ),
-    draw(scene) {
+    draw(frame) {
       fill(tip);
-      canvas.draw(scene);
+      canvas.draw(frame);
     },
   };
 }

@@ -26,14 +26,14 @@ export function createTimeline(explorer: Explorer, onPick: () => void): HTMLElem
   function draw(): void {
     const { view, listing, openRequest } = explorer;
     const ticks = ticksOf(view, Math.max(2, plot.clientWidth / TICK_SPACING), data.offsetMs);
-    const scene = {
+    const frame = {
       view,
       tickTimes: ticks.map(({ time }) => time),
       freezes: data.freezes,
       listed: new Set(listing.requests),
       open: openRequest,
     };
-    for (const lane of lanes) lane.draw(scene);
+    for (const lane of lanes) lane.draw(frame);
     fill(tabs, ...renderStallTabs(explorer, plot.clientWidth));
     fill(axis, ...ticks.map((tick) => renderTick(tick, shareAt(view, tick.time) * plot.clientWidth)));
   }
