@@ -136,10 +136,10 @@ export class Inputs {
   }
 
   /** Without the dropped fields. */
-  async *requests(options?: ReadOptions): AsyncGenerator<Request[]> {
+  async *requests(options?: ReadOptions, dropped = this.droppedFields): AsyncGenerator<Request[]> {
     for await (const { requests } of this.read(options)) {
-      for (const trace of this.droppedFields.size > 0 ? requests.flatMap(tracesIn) : [])
-        dropFields(trace, this.droppedFields, this.onDropped);
+      for (const trace of dropped.size > 0 ? requests.flatMap(tracesIn) : [])
+        dropFields(trace, dropped, this.onDropped);
       yield requests;
     }
   }

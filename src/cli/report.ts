@@ -5,7 +5,6 @@ import { diagnose } from '../diagnose/diagnose.ts';
 import type { Findings } from '../diagnose/findings.ts';
 import { summarise } from '../diagnose/summarise.ts';
 import { replaceFile } from '../export/output-file.ts';
-import { tracesIn } from '../model/request.ts';
 import { ALL_KINDS } from '../parse/kinds.ts';
 import { renderHtml } from '../report/html.ts';
 import { toPageData } from '../report/page-data.ts';
@@ -15,7 +14,6 @@ import { TraceFinder } from '../report/trace-finder.ts';
 import { toWaterfall } from '../report/waterfall.ts';
 import { renderWaterfall } from '../report/waterfall-text.ts';
 import { withSourceFields } from '../spans/attributes.ts';
-import { dropFields } from '../spans/drop-fields.ts';
 import type { ExitCode, Flags } from './command.ts';
 import { Inputs } from './inputs.ts';
 import { print, say, terminalWidth } from './messages.ts';
@@ -62,11 +60,8 @@ export async function makeReport(inputs: Inputs, htmlPath: string | undefined): 
 }
 
 async function drawTrace(inputs: Inputs, finder: TraceFinder, width: number): Promise<ExitCode> {
-  const dropped = withSourceFields(inputs.droppedFields);
-  for await (const joined of inputs.read()) {
-    for (const trace of joined.requests.flatMap(tracesIn)) dropFields(trace, dropped, inputs.onDropped);
-    for (const request of joined.requests) finder.add(request);
-  }
+  for await (const requests of inputs.requests({}, withSourceFields(inputs.droppedFields)))
+    for (const request of requests) finder.add(request);
   const { requests, matchCount } = finder;
   await print(requests.map((found) => renderWaterfall(toWaterfall(found), found.lead.offsetMs, width)).join('\n'));
   inputs.summarise();

@@ -1,9 +1,10 @@
-import { firstWhere, getOrAdd, groupBy, sum } from '../common/collections.ts';
+import { getOrAdd, groupBy, sum } from '../common/collections.ts';
 import { shorten } from '../common/text.ts';
 import { clamp, type Period } from '../common/time.ts';
 import { CAUSE_IDS, type CauseId, meaningOf } from '../kubernetes/operations.ts';
 import { type Request, tracesIn } from '../model/request.ts';
-import { durationMsOf, periodOf, type Trace, type TraceNode } from '../model/trace.ts';
+import { durationMsOf, isMeasuredWait, periodOf, type Trace, type TraceNode } from '../model/trace.ts';
+import { indexesOverlapping } from './periods.ts';
 
 /** One of the table's causes, or a step that the table gives none. Its numbers are replaced by `#`. */
 export type CauseKey = CauseId | `step "${string}"`;
@@ -75,7 +76,7 @@ function claimsOf(node: TraceNode, trace: Trace): Claim[] {
   const known = knownCauseOf(node, trace);
   if (node.end === node.start || (!known && node.kind !== 'step')) return inside;
   const cause = known ?? `step "${shorten(node.name, 60).replace(/\d+/g, '#')}"`;
-  const isGuess = node.estimated && !(node.kind === 'phase' && node.fields.has('measured'));
+  const isGuess = node.estimated && !isMeasuredWait(node);
   const isInferred = isGuess || (known !== undefined && meaningOf(node).isInferred === true);
   return [{ cause, isInferred, ...periodOf(trace, node) }, ...inside];
 }
@@ -93,8 +94,7 @@ function knownCauseOf(node: TraceNode, { root, request, incomplete }: Trace): Ca
 
 /** Merges a period into those that are `claimed`, which stay in order and apart. Returns how much of it was free. */
 export function take(claimed: Period[], { first, last }: Period): number {
-  const from = firstWhere(claimed.length, (index) => (claimed[index]?.last ?? first) >= first);
-  const to = firstWhere(claimed.length, (index) => (claimed[index]?.first ?? last) > last);
+  const [from, to] = indexesOverlapping(claimed, { first, last });
   const touched = claimed.slice(from, to);
   const merged = {
     first: Math.min(first, touched[0]?.first ?? first),

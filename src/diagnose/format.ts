@@ -1,6 +1,6 @@
 // Shared by the terminal and the page, so it imports nothing of Node's.
 import type { Count } from '../common/collections.ts';
-import { formatMs } from '../common/time.ts';
+import { formatMs, formatZone } from '../common/time.ts';
 import type { Cause } from './findings.ts';
 
 export type Clock = (time: string | number) => string;
@@ -12,6 +12,11 @@ export function formatClock(time: string | number, offsetMs: number): string {
 
 export function formatDate(time: string | number, offsetMs: number): string {
   return shifted(time, offsetMs).slice(0, 10);
+}
+
+/** `2026-07-10 03:29:25.421 UTC` */
+export function formatMoment(time: number, offsetMs: number): string {
+  return `${formatDate(time, offsetMs)} ${formatClock(time, offsetMs)} ${formatZone(offsetMs)}`;
 }
 
 /** Gives `03:29:25.421`, or `07-10 03:29:25.421` in logs that go past a midnight. */

@@ -79,10 +79,32 @@ export function unionOf(periods: Period[]): Period[] {
 }
 
 /** Those of a union that overlap the period. */
-export function overlapping<T extends Period>(union: T[], { first, last }: Period): T[] {
+export function overlapping<T extends Period>(union: T[], period: Period): T[] {
+  return union.slice(...indexesOverlapping(union, period));
+}
+
+export function indexesOverlapping(union: Period[], { first, last }: Period): [from: number, to: number] {
   const from = firstWhere(union.length, (index) => (union[index]?.last ?? first) >= first);
   const to = firstWhere(union.length, (index) => (union[index]?.first ?? last) > last);
-  return union.slice(from, to);
+  return [from, to];
+}
+
+/** From the first of them to the last. */
+export function spanning(periods: Period[]): Period {
+  return {
+    first: periods.reduce((earliest, { first }) => Math.min(earliest, first), Infinity),
+    last: periods.reduce((latest, { last }) => Math.max(latest, last), -Infinity),
+  };
+}
+
+export function widened({ first, last }: Period, ms: number): Period {
+  return { first: first - ms, last: last + ms };
+}
+
+/** That of a stall or freeze in the findings, or of a request in the page. */
+export function periodFrom({ start, durationMs }: { start: string | number; durationMs: number }): Period {
+  const first = typeof start === 'string' ? Date.parse(start) : start;
+  return { first, last: first + durationMs };
 }
 
 export function lengthOf({ first, last }: Period): number {

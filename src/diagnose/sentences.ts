@@ -6,7 +6,7 @@ import { formatMs } from '../common/time.ts';
 import type { Cause, Findings, TimeShare } from './findings.ts';
 import { formatCause, formatShare, isAnswer, listCounts, listInWords, listSome } from './format.ts';
 import { type Damage, harmOf, whoWasHit } from './harm.ts';
-import { lengthOf, unionOf } from './periods.ts';
+import { lengthOf, periodFrom, unionOf } from './periods.ts';
 import type { Ruling } from './rules/scene.ts';
 import type { Spell } from './spells.ts';
 import { UNEXPLAINED } from './time-shares.ts';
@@ -55,7 +55,7 @@ export function putInWords(facts: Facts, judged: Judged): Wording {
     slowest && `${TRACE_HINT} ${slowest.number || slowest.traceId} to see the slowest.`,
   ];
   const headline = hedged(ruling).replace(/^(?!etcd)./, (letter) => letter.toUpperCase());
-  const extent = extentOf(spells, facts, cause);
+  const extent = describeExtent(spells, facts, cause);
   return { verdict: `${headline}${extent && `: ${extent}`}.`, cause, harm, evidence: said(evidence), next: said(next) };
 }
 
@@ -67,13 +67,10 @@ function hedged({ cause, headline }: Ruling): string {
   return cause.basis === 'inferred' && isAnswer(cause) ? `probably ${headline}` : headline;
 }
 
-function extentOf(spells: Spell[], { operations, freezes, durationMs }: Facts, cause: Cause): string {
+function describeExtent(spells: Spell[], { operations, freezes, durationMs }: Facts, cause: Cause): string {
   const countIn = (some: Spell[]): number => sum(some, (spell) => spell.operations.length);
   const stalls = spells.filter((spell) => spell.operations.length > 1);
-  const still = (cause.id === 'apiserver' ? freezes : []).map(({ start, durationMs: ms }) => ({
-    first: Date.parse(start),
-    last: Date.parse(start) + ms,
-  }));
+  const still = (cause.id === 'apiserver' ? freezes : []).map(periodFrom);
   const length = `${formatMs(sum(unionOf([...stalls, ...still]), lengthOf))} of ${formatMs(durationMs)}`;
   const own = countIn(spells);
   const slow = `${own < operations ? `${formatCount(own)} of ` : ''}${counted(operations, 'slow operation')}`;

@@ -5,7 +5,16 @@ import { MINUTE_MS, type Period, SECOND_MS } from '../common/time.ts';
 import type { LogSummary } from './log-summary.ts';
 import { isEtcds } from './logs.ts';
 import type { Operation } from './operation.ts';
-import { countDuring, ETCD_MARGIN_MS, overlapping, sumDuring, type Timeline, timelineOf, unionOf } from './periods.ts';
+import {
+  countDuring,
+  ETCD_MARGIN_MS,
+  overlapping,
+  sumDuring,
+  type Timeline,
+  timelineOf,
+  unionOf,
+  widened,
+} from './periods.ts';
 import type { Server } from './server.ts';
 import type { Spell } from './spells.ts';
 
@@ -101,8 +110,4 @@ function timelineOfRecords(records: Operation[]): Timeline {
 
 export function extentOfServer({ start, end }: Server): Period {
   return { first: start, last: end };
-}
-
-function widened({ first, last }: Period, ms: number): Period {
-  return { first: first - ms, last: last + ms };
 }

@@ -75,6 +75,11 @@ export function nodesOf(node: TraceNode, nodes: TraceNode[] = []): TraceNode[] {
   return nodes;
 }
 
+/** The API server gave its length, so only its place can be estimated. */
+export function isMeasuredWait({ kind, fields }: TraceNode): boolean {
+  return kind === 'phase' && fields.has('measured');
+}
+
 /** When one of a trace's nodes ran. */
 export function periodOf(trace: Trace, { start, end }: TraceNode = trace.root): Period {
   const startMs = startMsOf(trace);

@@ -4,6 +4,7 @@ import { formatMs, type Period } from '../common/time.ts';
 import type { Diagnosis } from '../diagnose/diagnose.ts';
 import { formatCause, listSome } from '../diagnose/format.ts';
 import type { LogSummary } from '../diagnose/log-summary.ts';
+import { lengthOf, periodFrom, spanning, widened } from '../diagnose/periods.ts';
 import { TRACE_HINT } from '../diagnose/sentences.ts';
 import { cutRequests } from './cut.ts';
 import { markEtcd } from './etcd-marks.ts';
@@ -43,7 +44,7 @@ export function toPageData(diagnosis: Diagnosis, summary: LogSummary, store: Req
   const etcd = markEtcd(summary, store.etcdRecords.list(), lanes, findings.filtered > 0);
   const logged =
     servers.length > 0 ? [extentOf(servers)] : summary.logs.all.map(({ writer }) => summary.extentOf(writer));
-  const frozen = freezes.map(periodOf);
+  const frozen = freezes.map(periodFrom);
   const etcdCut = `the ${formatCount(MOST_ETCD_MARKS)} longest of etcd's warnings and records`;
   return {
     verdict,
@@ -61,7 +62,7 @@ export function toPageData(diagnosis: Diagnosis, summary: LogSummary, store: Req
       title,
       cause: formatCause(stall.cause),
       operations: stall.operations,
-      ...periodOf(stall),
+      ...periodFrom(stall),
     })),
     freezes: frozen,
     errors: failures.map(({ error }) => error),
@@ -96,13 +97,7 @@ function describeLogs({ findings: { servers } }: Diagnosis, { logs }: LogSummary
   return [...headings, `${headings.length > 0 ? 'Also read' : 'Read'}: ${listSome(rest, MOST_LOGS)}`];
 }
 
-function periodOf({ start, durationMs }: { start: string; durationMs: number }): Period {
-  return { first: Date.parse(start), last: Date.parse(start) + durationMs };
-}
-
 function around(periods: Period[]): Period {
-  const first = periods.reduce((earliest, period) => Math.min(earliest, period.first), periods[0]?.first ?? 0);
-  const last = periods.reduce((latest, period) => Math.max(latest, period.last), first);
-  const margin = Math.ceil((last - first + 1) * EXTENT_MARGIN);
-  return { first: first - margin, last: last + margin };
+  const extent = periods.length > 0 ? spanning(periods) : { first: 0, last: 0 };
+  return widened(extent, Math.ceil((lengthOf(extent) + 1) * EXTENT_MARGIN));
 }

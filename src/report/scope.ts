@@ -4,16 +4,14 @@ import { counted } from '../common/text.ts';
 import { formatZone, type Period } from '../common/time.ts';
 import type { Findings } from '../diagnose/findings.ts';
 import { formatRange } from '../diagnose/format.ts';
+import { spanning } from '../diagnose/periods.ts';
 
 const BELOW_THRESHOLD = 'Not in the log: anything under its threshold (500ms for requests)';
 
 /** From the first time in any of the logs to the last. */
 export function extentOf(servers: Findings['servers']): Period {
   if (servers.length === 0) return { first: 0, last: 0 };
-  return {
-    first: servers.reduce((earliest, { start }) => Math.min(earliest, Date.parse(start)), Infinity),
-    last: servers.reduce((latest, { end }) => Math.max(latest, Date.parse(end) + 1), 0),
-  };
+  return spanning(servers.map(({ start, end }) => ({ first: Date.parse(start), last: Date.parse(end) + 1 })));
 }
 
 /** A line for each server, all on the first one's clock. */

@@ -1,6 +1,6 @@
 import { printable, shorten } from '../common/text.ts';
-import { clamp, formatMs, formatZone } from '../common/time.ts';
-import { formatClock, formatDate } from '../diagnose/format.ts';
+import { clamp, formatMs } from '../common/time.ts';
+import { formatMoment } from '../diagnose/format.ts';
 import type { Bar, Waterfall } from './page/data.ts';
 import { wrap } from './text.ts';
 
@@ -13,7 +13,7 @@ export function renderWaterfall(waterfall: Waterfall, offsetMs: number, width: n
   const names = bars.map((bar) => shorten('  '.repeat(Math.min(bar.depth, 12)) + printable(bar.name), WIDEST_NAME));
   const nameWidth = names.reduce((widest, { length }) => Math.max(widest, length), 0);
   const barWidth = Math.max(NARROWEST_BAR, width - nameWidth - NUMBERS_WIDTH - 2);
-  const when = `${formatDate(start, offsetMs)} ${formatClock(start, offsetMs)} ${formatZone(offsetMs)}`;
+  const when = formatMoment(start, offsetMs);
 
   const lines = [
     printable(`${name}  ${formatMs(durationMs)}  ${when}${incomplete ? '  (incomplete: lines are missing)' : ''}`),
@@ -22,7 +22,7 @@ export function renderWaterfall(waterfall: Waterfall, offsetMs: number, width: n
     '',
     `${'SPAN'.padEnd(nameWidth)}  ${'START'.padStart(7)}  ${'TOOK'.padStart(7)}`,
     ...bars.flatMap((bar, index) => {
-      const took = `${bar.estimated ? '~' : ''}${formatMs(bar.durationMs)}`;
+      const took = `${bar.estimated && !bar.isLengthMeasured ? '~' : ''}${formatMs(bar.durationMs)}`;
       const numbers = `${`+${formatMs(Math.round(bar.offsetMs))}`.padStart(7)}  ${took.padStart(7)}`;
       const row = `${names[index]?.padEnd(nameWidth)}  ${numbers}  |${draw(bar, durationMs, barWidth)}|`;
       // A block repeats the error of its step.

@@ -3,8 +3,9 @@ import { placeOf } from '../common/problem.ts';
 import { shorten } from '../common/text.ts';
 import { NANOS_PER_MILLI, roundMs } from '../common/time.ts';
 import { labelOf } from '../diagnose/describe.ts';
+import { spanning } from '../diagnose/periods.ts';
 import { handlerOf, type JoinedBy, type Request, tracesIn } from '../model/request.ts';
-import { durationMsOf, endMsOf, startMsOf, type Trace, type TraceNode } from '../model/trace.ts';
+import { durationMsOf, isMeasuredWait, periodOf, startMsOf, type Trace, type TraceNode } from '../model/trace.ts';
 import { traceIdOf } from '../spans/ids.ts';
 import { spanNameOf } from '../spans/names.ts';
 import { SLACK_MS } from '../timing/clocks.ts';
@@ -21,8 +22,7 @@ export function toWaterfall(request: Request): Waterfall {
     request.parts.toSorted((a, b) => startMsOf(a.trace) - startMsOf(b.trace)),
     ({ parent }) => parent,
   );
-  const start = traces.reduce((earliest, trace) => Math.min(earliest, startMsOf(trace)), Infinity);
-  const end = traces.reduce((latest, trace) => Math.max(latest, endMsOf(trace)), 0);
+  const { first: start, last: end } = spanning(traces.map((trace) => periodOf(trace)));
   // A bar has no service, and `range` alone would not say whose it is.
   const nameOf = (node: TraceNode, trace: Trace): string =>
     (trace.dialect === 'etcd' && node === trace.root && trace !== lead ? 'etcd: ' : '') + spanNameOf(node, trace);
@@ -35,6 +35,7 @@ export function toWaterfall(request: Request): Waterfall {
       durationMs: roundMs(durationMsOf(node)),
       printedMs: printedMsOf(node),
       estimated: node.estimated || undefined,
+      isLengthMeasured: isMeasuredWait(node) || undefined,
       source: node === trace.root ? sourceOf(trace) : undefined,
       joinedBy,
       error: node.error && shorten(node.error, LONGEST_VALUE),

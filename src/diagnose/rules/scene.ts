@@ -7,7 +7,7 @@ import type { Cause, RootCauseId } from '../findings.ts';
 import { formatRange } from '../format.ts';
 import type { Freeze } from '../freezes.ts';
 import type { Operation } from '../operation.ts';
-import type { Timeline } from '../periods.ts';
+import { spanning, type Timeline } from '../periods.ts';
 import type { Meanwhile, SeenSpell } from '../witnesses.ts';
 
 /** Slow operations that are judged together: one stall's, or all. */
@@ -133,9 +133,7 @@ export function basisOf(scene: Scene, test: Test): Cause['basis'] {
 /** `2026-07-10 03:29:19 to 03:30:26`: that of its stalls, if it has any. */
 export function rangeOf({ spells, freezes, setting }: Scene): string {
   const stalls = spells.filter(({ operations }) => operations.length > 1);
-  const periods = [...(stalls.length > 0 ? stalls : spells), ...freezes];
-  const first = periods.reduce((earliest, period) => Math.min(earliest, period.first), Infinity);
-  const last = periods.reduce((latest, period) => Math.max(latest, period.last), first);
+  const { first, last } = spanning([...(stalls.length > 0 ? stalls : spells), ...freezes]);
   return formatRange(first, last + SECOND_MS, setting.offsetMs);
 }
 

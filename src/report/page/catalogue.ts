@@ -1,5 +1,4 @@
 import { getOrAdd } from '../../common/collections.ts';
-import type { Period } from '../../common/time.ts';
 import { type Clock, clockFor } from '../../diagnose/format.ts';
 import type { Fact, PageData, PageRequest, PageStall } from './data.ts';
 import { parseId } from './ids.ts';
@@ -43,8 +42,4 @@ export class Catalogue {
     const value = fact === 'server' ? this.data.lanes[request.lane]?.label : request.facts[fact];
     return typeof value === 'string' ? [value] : (value ?? []);
   }
-}
-
-export function periodOf({ start, durationMs }: PageRequest): Period {
-  return { first: start, last: start + durationMs };
 }

@@ -146,6 +146,8 @@ export interface Bar {
   /** The log's own figure for a nested trace, where that is longer. */
   printedMs?: number;
   estimated?: true;
+  /** So only its place can be estimated. */
+  isLengthMeasured?: true;
   /** For the top span of a block, event or line: which that is, and where. */
   source?: string;
   joinedBy?: 'audit-id' | 'key' | 'time';

@@ -2,8 +2,7 @@ import { Counts, largestFirst, sum } from '../../common/collections.ts';
 import { formatCount } from '../../common/text.ts';
 import { formatMs, type Period } from '../../common/time.ts';
 import { listCounts } from '../../diagnose/format.ts';
-import { ETCD_MARGIN_MS, overlapping, overlaps } from '../../diagnose/periods.ts';
-import { periodOf } from './catalogue.ts';
+import { ETCD_MARGIN_MS, overlapping, overlaps, periodFrom } from '../../diagnose/periods.ts';
 import type { Bar, EtcdLog, EtcdMark, PageRequest } from './data.ts';
 import { element } from './dom.ts';
 import type { Explorer } from './explorer.ts';
@@ -15,7 +14,7 @@ const MOST_BARS = 5;
 export function renderEtcdMeanwhile({ catalogue, state }: Explorer, request: PageRequest): HTMLElement[] {
   const { etcd, lanes } = catalogue.data;
   if (!etcd) return [];
-  const { first, last } = periodOf(request);
+  const { first, last } = periodFrom(request);
   const period = { first, last: last + ETCD_MARGIN_MS };
   const isItsOwn = ({ number }: EtcdMark): boolean => number !== undefined && request.ids.includes(number);
   const during = etcd.marks.filter((mark) => overlaps(activeTimeOf(mark), period));

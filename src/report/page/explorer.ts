@@ -1,7 +1,7 @@
 import type { Period } from '../../common/time.ts';
-import { overlaps } from '../../diagnose/periods.ts';
+import { overlaps, periodFrom } from '../../diagnose/periods.ts';
 import { Address, type Gesture } from './address.ts';
-import { Catalogue, periodOf } from './catalogue.ts';
+import { Catalogue } from './catalogue.ts';
 import type { Fact, Link, PageData, PageRequest } from './data.ts';
 import { type Listing, listRequests } from './listing.ts';
 import { Search } from './search.ts';
@@ -61,8 +61,8 @@ export class Explorer {
   /** The timeline follows an id to its request. */
   search(text: string): void {
     const [found] = this.#search.byId(text);
-    const isOutOfView = found && !overlaps(periodOf(found), this.view);
-    this.filter({ search: text, zoom: isOutOfView ? around(periodOf(found)) : this.state.zoom }, 'typing');
+    const isOutOfView = found && !overlaps(periodFrom(found), this.view);
+    this.filter({ search: text, zoom: isOutOfView ? around(periodFrom(found)) : this.state.zoom }, 'typing');
   }
 
   /** Keeps the other filters. Without a value, it removes this one. */

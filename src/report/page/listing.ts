@@ -1,6 +1,6 @@
 import { groupBy } from '../../common/collections.ts';
-import { overlaps } from '../../diagnose/periods.ts';
-import { type Catalogue, periodOf } from './catalogue.ts';
+import { overlaps, periodFrom } from '../../diagnose/periods.ts';
+import type { Catalogue } from './catalogue.ts';
 import { FACTS, type OtherKind, type PageRequest } from './data.ts';
 import type { Search } from './search.ts';
 import type { Filters } from './state.ts';
@@ -21,7 +21,7 @@ export function listRequests(catalogue: Catalogue, search: Search, filters: Filt
   const wanted = FACTS.flatMap((fact) => (facts[fact] === undefined ? [] : { fact, value: facts[fact] }));
   const passes = (request: PageRequest): boolean =>
     wanted.every(({ fact, value }) => catalogue.valuesOf(request, fact).includes(value)) &&
-    (!during || overlaps(during, periodOf(request)));
+    (!during || overlaps(during, periodFrom(request)));
 
   const identified = search.byId(filters.search);
   if (identified.length > 0)

@@ -1,6 +1,5 @@
-import { formatZone } from '../../common/time.ts';
-import { formatClock, formatDate } from '../../diagnose/format.ts';
-import { periodOf } from './catalogue.ts';
+import { formatMoment } from '../../diagnose/format.ts';
+import { periodFrom } from '../../diagnose/periods.ts';
 import type { Fact, PageRequest } from './data.ts';
 import { button, element, fill, withAttributes } from './dom.ts';
 import { renderEtcdMeanwhile } from './etcd-meanwhile.ts';
@@ -49,8 +48,7 @@ function describeAbsence({ state, catalogue }: Explorer): string {
 function renderRequest(explorer: Explorer, request: PageRequest): HTMLElement[] {
   const { catalogue, state, listing } = explorer;
   const { name, start, durationMs, number, ids, place, facts, time, bars } = request;
-  const { offsetMs } = catalogue.data;
-  const when = `${formatDate(start, offsetMs)} ${formatClock(start, offsetMs)} ${formatZone(offsetMs)}`;
+  const when = formatMoment(start, catalogue.data.offsetMs);
   const origins = [when, number && `Trace[${number}]`, place, `trace id ${ids[0]}`].filter(Boolean);
   const remarks = [
     !listing.requests.includes(request) && 'This one is not in the list, which the filters narrow.',
@@ -58,7 +56,7 @@ function renderRequest(explorer: Explorer, request: PageRequest): HTMLElement[] 
     request.isRoutineError && 'Clients expect this error, so the verdict counts it as no harm.',
     bars.length === 0 && `Its spans are past the cut. To draw them, run klogtrace report with --trace ${ids[0]}`,
   ];
-  const zoomToIt = (): void => explorer.change({ zoom: around(periodOf(request)) });
+  const zoomToIt = (): void => explorer.change({ zoom: around(periodFrom(request)) });
   return [
     element('h3', name, element('span.took', formatDuration(durationMs, state.isExact)), renderBadges(request)),
     element('p.note.inline', ...origins.map((text) => element('span', text)), button('link', zoomToIt, 'Zoom to it')),

@@ -49,7 +49,7 @@ export function renderBar(bar: Bar, totalMs: number, isExact: boolean): HTMLElem
   label.style.setProperty('--depth', String(Math.min(depth, DEEPEST_INDENT)));
   const [from, to] = [clamp(offsetMs / totalMs, 0, 1), clamp((offsetMs + durationMs) / totalMs, 0, 1)];
   const drawn = placeBar(element<'span'>(`span.bar.${marksOf(bar).join('.')}`), from, to - from);
-  const took = `${estimated && !isMeasuredWait(bar) ? '~' : ''}${formatDuration(durationMs, isExact)}${printedMs === undefined ? '' : '*'}`;
+  const took = `${estimated && !bar.isLengthMeasured ? '~' : ''}${formatDuration(durationMs, isExact)}${printedMs === undefined ? '' : '*'}`;
   const summary = element('summary', label, element('span.track', drawn), element('span.took', took));
   const details = element('details.span', summary, renderFields([...explain(bar), ...bar.fields]));
   details.classList.toggle('exact', isExact);
@@ -61,11 +61,6 @@ export function renderBar(bar: Bar, totalMs: number, isExact: boolean): HTMLElem
 
 export function renderFields(fields: Bar['fields']): HTMLElement {
   return element('dl', ...fields.flatMap(([key, value]) => [element('dt', key), element('dd', value)]));
-}
-
-/** The API server gave its length, so only its place can be estimated. */
-function isMeasuredWait({ kind, fields }: Bar): boolean {
-  return kind === 'phase' && fields.some(([key]) => key === 'measured');
 }
 
 function marksOf({ kind, estimated, error }: Bar): string[] {

@@ -2,7 +2,8 @@
 
 import { largestFirst } from '../../../common/collections.ts';
 import type { Period } from '../../../common/time.ts';
-import { type Catalogue, periodOf } from '../catalogue.ts';
+import { periodFrom } from '../../../diagnose/periods.ts';
+import type { Catalogue } from '../catalogue.ts';
 import type { EtcdMark, PageRequest, PageStall } from '../data.ts';
 
 /** Of the servers, and again of etcd's members. The least busy past it share one. */
@@ -32,7 +33,7 @@ export function tracksOf(catalogue: Catalogue): Track[] {
   const { lanes, requests, etcd, stalls } = catalogue.data;
   const filled = lanes.map((lane) => ({ ...lane, isOneServer: true, items: [] as Item[] }));
   for (const request of requests.filter(({ facts }) => facts.kind === undefined))
-    filled[request.lane]?.items.push({ ...periodOf(request), ms: request.durationMs, request });
+    filled[request.lane]?.items.push({ ...periodFrom(request), ms: request.durationMs, request });
   // Where etcd's log is alone, its records are there already, as requests.
   const isDrawn = ({ number, lane }: EtcdMark): boolean => number !== undefined && !!filled[lane]?.items[0]?.request;
   for (const mark of etcd?.marks.filter((each) => !isDrawn(each)) ?? [])

@@ -1,7 +1,7 @@
 // The arithmetic of a view: the period that the timeline shows.
 
 import { clamp, type Period } from '../../../common/time.ts';
-import { lengthOf } from '../../../diagnose/periods.ts';
+import { lengthOf, widened } from '../../../diagnose/periods.ts';
 
 const SHORTEST_VIEW_MS = 20;
 const MARGIN = 0.25;
@@ -15,8 +15,7 @@ export function within(extent: Period, view = extent): Period {
 
 /** With some of the calm before and after. */
 export function around(period: Period): Period {
-  const margin = Math.max(lengthOf(period) * MARGIN, SHORTEST_VIEW_MS);
-  return { first: period.first - margin, last: period.last + margin };
+  return widened(period, Math.max(lengthOf(period) * MARGIN, SHORTEST_VIEW_MS));
 }
 
 /** `factor` times as long. The time at `anchor`, a share of the width, stays where it is. */
