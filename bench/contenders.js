@@ -23,26 +23,32 @@ async function counting(command, args, expected) {
   return result;
 }
 
-/** Both of these write a line for each block. */
-async function writing(args, output, { blocks }) {
+async function writing(args, output, expectedLines) {
   const file = openSync(output, 'w');
   const result = await launch(node, args, file).done;
   closeSync(file);
   let lines = 0;
   for await (const chunk of createReadStream(output, { highWaterMark: 1 << 20 })) lines += countIn(chunk, 10);
-  check(`the lines from ${args.join(' ')}`, lines, blocks);
+  check(`the lines from ${args.join(' ')}`, lines, expectedLines);
   return result;
 }
 
-export const convert = (log) => writing([CLI, 'convert', log.path], `${log.path}.jsonl`, log);
-export const reserialise = (log) => writing([baseline('reserialise'), `${log.path}.jsonl`], `${log.path}.again`, log);
+export const convert = ({ path, blocks }) => writing([CLI, 'convert', path], `${path}.jsonl`, blocks);
+/** A piece that was not joined would be a line too many. */
+export const convertJoined = ({ path, requests }) =>
+  writing([CLI, 'convert', '--join', path], `${path}.jsonl`, requests);
+export const reserialise = ({ path, blocks }) =>
+  writing([baseline('reserialise'), `${path}.jsonl`], `${path}.again`, blocks);
+export const parseLines = (log) => counting(node, [baseline('parse-lines'), log.path], log.lines);
 export const readline = (log) => counting(node, [baseline('readline'), log.path], log.lines);
 export const grep = (log) => counting('grep', ['-c', '-F', 'Trace[', log.path], log.spans + log.blocks);
 export const imports = () => printing(node, [baseline('imports')]);
 
 export async function report(log) {
   const result = await printing(node, [CLI, 'report', '--json', log.path]);
-  check('the blocks reported', JSON.parse(result.printed).blocks, log.blocks);
+  const { blocks, operations } = JSON.parse(result.printed);
+  check('the blocks reported', blocks, log.blocks);
+  if (log.operations) check('the operations reported', operations, log.operations);
   return result;
 }
 

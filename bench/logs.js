@@ -1,15 +1,12 @@
-import { closeSync, openSync, writeFileSync } from 'node:fs';
+import { closeSync, mkdirSync, openSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { printBlock, printEntry } from '../test/support/go-printer.js';
 import { nested, request, START_MS, step } from '../test/support/models.js';
+import { logsOf, served } from '../test/support/request-logs.js';
+import { auditLine, isSlowEvent } from './audit-log.js';
+import { fillerLine } from './filler.js';
 
-const ORDINARY = [
-  'httplog.go:132] "HTTP" verb="GET" URI="/api/v1/namespaces/shop/pods/web-N" latency="2.N1ms" userAgent="kubelet/v1.28.4 (linux/amd64)" srcIP="192.0.2.7:4N" resp=200',
-  'controller.go:624] quota admission added evaluator for: widgets-N.example.com',
-  'handler.go:232] Adding GroupVersion group-N.example.com v1 to ResourceManager',
-  'alloc.go:330] "allocated clusterIPs" service="shop/web-N" clusterIPs={"IPv4":"10.96.0.1"}',
-  'watcher.go:245] watch chan error: etcdserver: mvcc: required revision N has been compacted [retrying]',
-  'cacher.go:460] cacher (pods): unexpected ListAndWatch error: too old resource version: N; reinitializing...',
-];
+const GAP_MS = { filler: 1.003, audit: 2.003, slowRequest: 100 };
 
 /** Distinct blocks in the shapes and proportions of a real 1.28 log: three spans each on average. */
 export function blockModel(index, startMs = START_MS + 7 * index) {
@@ -33,39 +30,91 @@ export function inCri(text) {
   return text.replace(/^(?=.)/gm, '2024-07-10T03:29:26.026697123Z stderr F ');
 }
 
+class LogFile {
+  bytes = 0;
+  #descriptor;
+  #pending = '';
+
+  constructor(path) {
+    this.#descriptor = openSync(path, 'w');
+  }
+
+  add(text) {
+    this.#pending += text;
+    this.bytes += text.length;
+    if (this.#pending.length < 1e6) return;
+    writeFileSync(this.#descriptor, this.#pending);
+    this.#pending = '';
+  }
+
+  close() {
+    writeFileSync(this.#descriptor, this.#pending);
+    closeSync(this.#descriptor);
+  }
+}
+
 /** Writes `megabytes` of log, of which `blockShare` is blocks. */
 export function writeLog(path, megabytes, blockShare, wrap = (text) => text) {
-  const lines = Array.from({ length: 600 }, (_, index) => {
-    const text = ORDINARY[index % ORDINARY.length].replaceAll('N', String(index * 7919));
-    return wrap(`I0710 03:29:26.${String(index).padStart(6, '0')}       1 ${text}\n`);
-  });
-  const file = openSync(path, 'w');
-  const log = { path, blocks: 0, spans: 0, lines: 0, bytes: 0 };
-  let [pending, blockBytes] = ['', 0];
+  const file = new LogFile(path);
+  const log = { path, blocks: 0, spans: 0, lines: 0 };
+  let [blockBytes, fillerLines] = [0, 0];
+  const nowMs = () => START_MS + GAP_MS.filler * fillerLines + 7 * log.blocks;
   const countSpans = ({ items }) => items.reduce((sum, item) => sum + countSpans(item), 1);
-  const add = (text, lineCount) => {
-    pending += text;
-    log.bytes += text.length;
-    log.lines += lineCount;
-    if (pending.length < 1e6) return;
-    writeFileSync(file, pending);
-    pending = '';
+  const addFiller = () => {
+    file.add(wrap(fillerLine(fillerLines, nowMs())));
+    fillerLines++;
+    log.lines++;
   };
-  while (log.bytes < megabytes * 1e6) {
-    if (blockBytes > blockShare * log.bytes) add(lines[log.lines % lines.length], 1);
+  while (file.bytes < megabytes * 1e6) {
+    if (blockBytes > blockShare * file.bytes) addFiller();
     else {
-      const model = blockModel(log.blocks++);
+      const model = blockModel(log.blocks, Math.floor(nowMs()));
       const text = wrap(printBlock(model));
-      log.spans += countSpans(model);
+      file.add(text);
       blockBytes += text.length;
-      add(text, countSpans(model) + 1);
+      log.blocks++;
+      log.spans += countSpans(model);
+      log.lines += countSpans(model) + 1;
     }
   }
   // The Collector ends a block only when the next line begins.
-  add(lines[0], 1);
-  writeFileSync(file, pending);
-  closeSync(file);
+  addFiller();
+  file.close();
   return log;
+}
+
+export function writeAuditLog(path, megabytes) {
+  const file = new LogFile(path);
+  const log = { path, blocks: 0, operations: 0, lines: 0 };
+  for (; file.bytes < megabytes * 1e6; log.lines++) {
+    file.add(auditLine(log.lines, START_MS, GAP_MS.audit));
+    if (isSlowEvent(log.lines)) log.operations++;
+  }
+  file.close();
+  return log;
+}
+
+/** The same blocks twice: each in a file of its own, and all in one. */
+export function writeSmallFiles(directory, count) {
+  const texts = Array.from({ length: count }, (_, index) => printBlock(blockModel(index)));
+  const [apart, together] = [join(directory, 'apart'), join(directory, 'together.log')];
+  mkdirSync(apart);
+  for (const [index, text] of texts.entries()) writeFileSync(join(apart, `api-${index}.log`), text);
+  writeFileSync(together, texts.join(''));
+  return [apart, together].map((path) => ({ path, blocks: count }));
+}
+
+/** A directory with an API server's log, its audit log and etcd's, in order of time. Every request is slow, and in all three. */
+export function writeCluster(path, megabytes) {
+  mkdirSync(path);
+  const files = Object.keys(logsOf([])).map((name) => [name, new LogFile(join(path, name))]);
+  let requests = 0;
+  for (; files.reduce((sum, [, { bytes }]) => sum + bytes, 0) < megabytes * 1e6; requests++) {
+    const texts = logsOf([served(requests, { at: GAP_MS.slowRequest * requests })]);
+    for (const [name, file] of files) file.add(texts[name]);
+  }
+  for (const [, file] of files) file.close();
+  return { path, requests };
 }
 
 /** One log of `count` pods, as `kubectl logs --prefix` gives it. Half are etcd's, and all stall at once. */

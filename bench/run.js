@@ -4,8 +4,8 @@ import { availableParallelism, cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import * as run from './contenders.js';
-import { benchFollow } from './follow.js';
-import { inCri, writeLog, writePods } from './logs.js';
+import { benchFollow, benchFollowJoined } from './follow.js';
+import { inCri, writeAuditLog, writeCluster, writeLog, writePods, writeSmallFiles } from './logs.js';
 import { compare } from './measure.js';
 
 const { values, positionals } = parseArgs({ allowPositionals: true, options: { runs: { type: 'string' } } });
@@ -36,6 +36,27 @@ const BENCHMARKS = {
       };
       await compare(`convert, 500 MB, 1% blocks, ${name}`, runs, contenders);
     }
+  },
+  async 'scan-report'() {
+    const log = sparse(500);
+    await compare('report, 500 MB, 1% blocks', runs, {
+      klogtrace: () => run.report(log),
+      'a readline loop': () => run.readline(log),
+    });
+  },
+  async audit() {
+    const log = writeAuditLog(join(directory, 'audit.log'), 500);
+    await compare('report, 500 MB of audit log, 0.5% slow', runs, {
+      klogtrace: () => run.report(log),
+      'readline and JSON.parse': () => run.parseLines(log),
+    });
+  },
+  async files() {
+    const [apart, together] = writeSmallFiles(directory, 5000);
+    await compare('convert, 5,000 blocks', runs, {
+      'a file for each': () => run.convert(apart),
+      'all in one file': () => run.convert(together),
+    });
   },
   async collector() {
     for (const [name, wrap] of Object.entries(WRAPPINGS)) {
@@ -73,6 +94,10 @@ const BENCHMARKS = {
     await tenfold('convert, 500 MB of blocks', logs, run.convert);
     await tenfold('send, 500 MB of blocks', logs, run.send);
   },
+  async 'scale-join'() {
+    const logs = [50, 500].map((megabytes) => writeCluster(join(directory, `cluster-${megabytes}`), megabytes));
+    await tenfold('convert --join, 500 MB of slow requests in three logs', logs, run.convertJoined);
+  },
   async 'scale-slow'() {
     const logs = [dense(50), dense(500)];
     await tenfold('convert, 500 MB of blocks, into a pipe of 25 MB/s', logs, run.convertIntoSlowPipe);
@@ -85,6 +110,7 @@ const BENCHMARKS = {
     await tenfold('report, 10,000 pods that stall at once', logs, run.report);
   },
   follow: () => benchFollow(directory),
+  'follow-join': () => benchFollowJoined(directory),
   async start() {
     const log = dense(0.02);
     await compare(`convert, ${log.blocks} blocks`, 4 * runs + 1, {
