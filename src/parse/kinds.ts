@@ -17,12 +17,15 @@ import { webhookFailures } from './warnings/webhook-failure.ts';
 /** What a kind makes of a line. It may know the time, or what copies share, better than the line shows them. */
 export type LineReading = Notice & Partial<Pick<LogRecord, 'time' | 'identity'>>;
 
+/** Text that makes a line worth reading, unless the next few characters fit `notBefore`. A newline may end a long one. */
+export type Marker = string | { text: string; notBefore: RegExp };
+
 /** A kind of record, and how its lines are found among all the others. */
 export interface RecordKind extends DeclaredSigns {
   /** Outside a block, a line with no marker of any kind is skipped unread. */
-  markers: string[];
+  markers: Marker[];
   /** Looked for only in a log's first megabytes, where most lines may have one and missing the rest loses nothing. */
-  earlyMarkers?: string[];
+  earlyMarkers?: Marker[];
   /** Sees a marked line before it is decoded, with its wrappers on. True if it is of this kind and needs no reading. */
   skim?(line: string, traffic: TrafficCounter): boolean;
   /** For a kind that is one line. Only a kind with opaque signs gets opaque lines. Undefined when it gives no record. */
@@ -46,7 +49,7 @@ const datedLines: RecordKind = {
   read: (_segment, line, time) => time && { kind: 'line', isEtcds: isEtcdLine(line) },
 };
 
-// A line is of the first kind that reads it. Every marker costs a search of the whole log.
+// A line is of the first kind that reads it. A marker costs little to search for, but every line with one is read.
 
 /** What gives spans without joining. An audit event gives none, but must not pass for the lines that it quotes. */
 export const TRACE_KINDS: RecordKind[] = [

@@ -13,10 +13,13 @@ export interface Segment {
   klog?: string;
 }
 
+/** `Trace`, or what a wrap or a cut left of it, but not `True` or `Transport`. */
+const START_OF_TRACE = { text: 'Tr', notBefore: /^(?:[b-z]|a[abd-z])/ };
+
 export const traceBlocks: RecordKind = {
   // Every Trace line has one, even when wrapped inside that word. The third is for the oldest dialect's steps,
   // and the last for a form that is yet to come.
-  markers: ['Tr', '] T\n', 's] [', 'trace.go'],
+  markers: [START_OF_TRACE, '] T\n', 's] [', 'trace.go'],
   mention: String.raw`Trace\\?\[\d`,
   label: String.raw`Trace\[\d{1,20}\]: +(?:---|\[)?|Trace (?=")`,
   brokenLabel: String.raw`\d\] (?:T|Tr|Tra|Trac)|Trace(?:\[\d{0,20}(?:\](?:: {0,12})?)?)?`,

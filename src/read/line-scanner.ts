@@ -1,7 +1,7 @@
 import { LIMITS } from '../common/limits.ts';
 import type { Position } from '../common/problem.ts';
-import { decodeLine, type Encoding, encodingOf, WIDE_LINE_MARKER } from '../sources/encoding.ts';
-import { Marker, tuneMarkers } from './marker.ts';
+import { decodeLine, type Encoding, encodingOf } from '../sources/encoding.ts';
+import { type MarkerSearch, startOfLine } from './marker-search.ts';
 
 /** Where a line begins. `offset` counts all bytes written, across files. */
 export interface LineStart extends Position {
@@ -20,41 +20,36 @@ export interface LineSink {
 
 /** Which lines to decode. */
 export interface Search {
-  markers: string[];
-  /** They count only in the first EARLY_BYTES. */
-  earlyMarkers: string[];
+  /** For a log's first EARLY_BYTES, and for the rest. */
+  early: MarkerSearch;
+  later: MarkerSearch;
   /** The lines in this many bytes at each chunk's end are decoded too, for a reader that wants to know how far a log runs. */
   tailBytes: number;
 }
 
 const EARLY_BYTES = 8 * 1024 * 1024;
+const NEWLINE = 0x0a;
 const CARRIAGE_RETURN = 0x0d;
-/** A small log is not worth tuning the search for, and a large one can change its character. */
-const TUNING_BYTES = { first: 256 * 1024, every: 64 * 1024 * 1024 };
 
 /** Cuts files in any chunks into lines. Most lines of a log matter to nobody, so it finds the rest as bytes. */
 export class LineScanner {
-  #markers: Marker[];
-  readonly #lastingMarkers: Marker[];
+  readonly #search: Search;
   readonly #sink: LineSink;
-  readonly #tailBytes: number;
+  #markers: MarkerSearch;
   #file = '';
   #line = 1;
   #encoding: Encoding | undefined;
   #written = 0;
-  #tuneAt = TUNING_BYTES.first;
   /** The file's bytes up to `#measured` in the current chunk. Less than `#written` while a character is cut. */
   #offset = 0;
   #measured = 0;
   #unfinished: { start: LineStart; pieces: Buffer[]; length: number } | undefined;
   #takeLongLine: ((bytes: Buffer, isLast: boolean) => void) | undefined;
 
-  constructor({ markers, earlyMarkers, tailBytes }: Search, sink: LineSink) {
-    const markersOf = (texts: string[]): Marker[] => [...new Set(texts)].map((text) => new Marker(text));
-    this.#lastingMarkers = markersOf([...markers, WIDE_LINE_MARKER]);
-    this.#markers = [...this.#lastingMarkers, ...markersOf(earlyMarkers)];
+  constructor(search: Search, sink: LineSink) {
+    this.#search = search;
+    this.#markers = search.early;
     this.#sink = sink;
-    this.#tailBytes = tailBytes;
   }
 
   get hasUnfinishedLine(): boolean {
@@ -89,27 +84,23 @@ export class LineScanner {
     this.#written += fileBytes.length;
     this.#measured = 0;
     const chunk = this.#encoding.toUtf8(fileBytes);
-    // A character for each byte. Searching a string costs a fraction of what a call into Buffer does.
-    const bytes = chunk.toString('latin1');
-    const wholeEnd = bytes.lastIndexOf('\n') + 1;
+    const wholeEnd = chunk.lastIndexOf(NEWLINE) + 1;
     let at = 0;
     if (this.#unfinished && wholeEnd > 0) {
-      at = bytes.indexOf('\n') + 1;
+      at = chunk.indexOf(NEWLINE) + 1;
       this.#hold(chunk, 0, at - 1);
       if (this.#canSkipUnfinished()) this.#unfinished = undefined;
       this.end();
       this.#line++;
     }
-    if (this.#written - fileBytes.length > EARLY_BYTES) this.#markers = this.#lastingMarkers;
-    if (this.#written >= this.#tuneAt) {
-      tuneMarkers(this.#markers, bytes);
-      this.#tuneAt = this.#written + TUNING_BYTES.every;
-    }
-    for (const marker of this.#markers) marker.reset();
+    if (this.#written - fileBytes.length > EARLY_BYTES) this.#markers = this.#search.later;
+    this.#markers.tune(chunk);
+    const view = viewOf(chunk);
+    const tailStart = startOfLine(chunk, wholeEnd - this.#search.tailBytes);
     while (at < wholeEnd) {
-      if (!this.#sink.needsEveryLine()) at = this.#skipToLineToRead(bytes, at, wholeEnd);
+      if (!this.#sink.needsEveryLine()) at = this.#skipToLineToRead(chunk, view, at, tailStart);
       if (at === wholeEnd) break;
-      const end = bytes.indexOf('\n', at);
+      const end = chunk.indexOf(NEWLINE, at);
       if (end - at <= LIMITS.lineBytes) this.#sink.onLine(decode(chunk, at, end), this.#advanceTo(chunk, at));
       else {
         this.#hold(chunk, at, end);
@@ -134,26 +125,21 @@ export class LineScanner {
 
   /** A line is no more worth reading because a chunk ended in it, or the result would depend on the chunks. */
   #canSkipUnfinished(): boolean {
-    if (this.#takeLongLine || this.#tailBytes > 0 || this.#sink.needsEveryLine()) return false;
-    const line = `${Buffer.concat(this.#unfinished?.pieces ?? []).toString('latin1')}\n`;
-    return !this.#markers.some((marker) => marker.isIn(line));
+    if (this.#takeLongLine || this.#search.tailBytes > 0 || this.#sink.needsEveryLine()) return false;
+    const line = Buffer.concat([...(this.#unfinished?.pieces ?? []), Buffer.of(NEWLINE)]);
+    return this.#markers.find(line, viewOf(line), 0, line.length).start === line.length;
   }
 
-  #skipToLineToRead(bytes: string, from: number, wholeEnd: number): number {
-    for (let at = this.#skipToMarkedLine(bytes, from, wholeEnd); ; this.#line++) {
-      const end = bytes.indexOf('\n', at);
-      if (at === wholeEnd || end >= wholeEnd - this.#tailBytes || !this.#sink.skim(bytes.slice(at, end))) return at;
-      at = this.#skipToMarkedLine(bytes, end + 1, wholeEnd);
-    }
-  }
-
-  #skipToMarkedLine(bytes: string, from: number, wholeEnd: number): number {
-    let target = Math.max(from, wholeEnd - this.#tailBytes);
-    for (const marker of this.#markers) target = Math.min(target, marker.find(bytes, from));
+  #skipToLineToRead(chunk: Buffer, view: DataView, from: number, to: number): number {
     let at = from;
-    for (let end = bytes.indexOf('\n', at); end !== -1 && end < target; end = bytes.indexOf('\n', at)) {
-      at = end + 1;
+    while (at < to) {
+      const { start, linesPassed } = this.#markers.find(chunk, view, at, to);
+      this.#line += linesPassed;
+      if (start === to) return to;
+      const end = chunk.indexOf(NEWLINE, start);
+      if (!this.#sink.skim(chunk.toString('latin1', start, end))) return start;
       this.#line++;
+      at = end + 1;
     }
     return at;
   }
@@ -182,8 +168,12 @@ export class LineScanner {
   }
 }
 
+function viewOf({ buffer, byteOffset, length }: Buffer): DataView {
+  return new DataView(buffer, byteOffset, length);
+}
+
 function decode(bytes: Buffer, start: number, end: number): string {
   let last = end;
   while (last > start && bytes[last - 1] === CARRIAGE_RETURN) last--;
-  return decodeLine(bytes.subarray(start, last));
+  return decodeLine(bytes, start, last);
 }

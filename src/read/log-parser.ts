@@ -9,8 +9,8 @@ import { needsOnlyNewline, type Segment } from '../parse/segments.ts';
 import { Dater } from '../timing/dater.ts';
 import type { Zone } from '../timing/zone.ts';
 import { Containers } from '../unwrap/containers/containers.ts';
-import { Unwrapper, WRAPPER_MARKERS } from '../unwrap/unwrapper.ts';
-import { compileSigns } from '../unwrap/wrapper.ts';
+import { Unwrapper } from '../unwrap/unwrapper.ts';
+import { compileKinds } from './compiled-kinds.ts';
 import { LineScanner, type LineSink, type LineStart } from './line-scanner.ts';
 import { recordOfBlock, recordOfLog, recordsOfLine } from './records.ts';
 import { Writers } from './writers.ts';
@@ -41,7 +41,7 @@ export class LogParser {
     const traffic = new TrafficCounter((reading) => onRecord(recordOfLog(reading, log, this.cursor)));
     const context = { log, kinds, writers, traffic };
     this.#traffic = traffic;
-    const signs = compileSigns(kinds);
+    const { search, signs } = compileKinds(kinds);
     this.#dater = new Dater(zone, (block, timed) => onRecord(recordOfBlock(block, timed, context)), onProblem);
     const onOtherLine = (segment: Segment, line: Line): void => {
       for (const record of recordsOfLine(segment, line, context)) onRecord(record);
@@ -60,10 +60,7 @@ export class LogParser {
       onLine: (text, start) => this.#addLine(text, start),
       onLongLine: (head, start) => this.#containers.addLongLine(head, start),
     };
-    const markers = [...kinds.flatMap((kind) => kind.markers), ...WRAPPER_MARKERS];
-    const earlyMarkers = kinds.flatMap((kind) => kind.earlyMarkers ?? []);
-    const tailBytes = Math.max(...kinds.map((kind) => kind.tailBytes ?? 0));
-    this.#scanner = new LineScanner({ markers, earlyMarkers, tailBytes }, sink);
+    this.#scanner = new LineScanner(search, sink);
   }
 
   /** Where the next byte stands. */

@@ -15,7 +15,7 @@ export const WIDE_LINE_MARKER = '\0';
 export const UTF8: Encoding = { toUtf8: (chunk) => chunk, lengthInFile: (_utf8, from, to) => to - from };
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a byte order mark, or the zero halves of two ASCII letters
 const UTF16_HEAD = /^(?:(?<littleEndian>\xff\xfe|(?:[ -~\r\n]\x00){2})|\xfe\xff|(?:\x00[ -~\r\n]){2})/;
-const lineDecoder = new TextDecoder();
+const BYTE_ORDER_MARK = 0xfeff;
 
 /** For one file, by its first bytes. */
 export function encodingOf(head: Buffer): Encoding {
@@ -29,7 +29,8 @@ export function encodingOf(head: Buffer): Encoding {
 }
 
 /** A line's text, without a byte order mark. */
-export function decodeLine(utf8: Uint8Array): string {
-  const text = lineDecoder.decode(utf8);
+export function decodeLine(utf8: Buffer, from = 0, to = utf8.length): string {
+  const decoded = utf8.toString('utf8', from, to);
+  const text = decoded.charCodeAt(0) === BYTE_ORDER_MARK ? decoded.slice(1) : decoded;
   return text.startsWith('\0') || text.endsWith('\0') ? text.replaceAll('\0', '') : text;
 }

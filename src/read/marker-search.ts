@@ -1,0 +1,162 @@
+// One pass finds every marker, however many there are. It looks at the bytes two at a time, and a table says which
+// pairs may be part of a marker. Wherever a marker begins, some of its pairs are looked at, so the table needs only two
+// of each: one for an even start, and one for an odd.
+
+import { getOrAdd, largestFirst, sum } from '../common/collections.ts';
+import type { Marker } from '../parse/kinds.ts';
+
+/** Two bytes as one number, the first in its low half. */
+type Pair = number;
+
+/** A pair's place in a marker. It is -1 when only its second byte is the marker's. */
+interface Probe {
+  bytes: Buffer;
+  notBefore: RegExp | undefined;
+  offset: number;
+}
+
+export interface MarkedLine {
+  /** The end of the search when no line has a marker. */
+  start: number;
+  linesPassed: number;
+}
+
+const NEWLINE = 0x0a;
+const PAIRS = 0x10000;
+const BYTES = Array.from({ length: 0x100 }, (_, byte) => byte);
+const STRIDE = 8;
+/** More than the newlines of a stride, so that one sum shows both. */
+const SUSPECT = 16;
+/** How much of what follows a marker its `notBefore` sees. */
+const LOOKAHEAD = 4;
+/** A small log is not worth tuning the search for, and a large one can change its character. */
+const TUNING_BYTES = { first: 256 * 1024, every: 64 * 1024 * 1024, sample: 32 * 1024 };
+
+/** It holds nothing of a log, so logs can share one. Tuning changes only its speed. */
+export class MarkerSearch {
+  readonly #markers: Omit<Probe, 'offset'>[];
+  /** By pair: its newlines, plus SUSPECT times the index of its probes. */
+  readonly #weights = new Uint16Array(PAIRS);
+  #probes: Probe[][] = [];
+  #bytesUntilTuning = TUNING_BYTES.first;
+  /** In the search that is running. */
+  #linesPassed = 0;
+
+  constructor(markers: Marker[]) {
+    this.#markers = [...new Set(markers)].map((marker) => {
+      const { text, notBefore } = typeof marker === 'string' ? { text: marker, notBefore: undefined } : marker;
+      return { bytes: Buffer.from(text), notBefore };
+    });
+    this.#chooseProbes(() => 0);
+  }
+
+  /** Show it each chunk. Now and then it chooses the pairs that are rarest there. */
+  tune(chunk: Buffer): void {
+    this.#bytesUntilTuning -= chunk.length;
+    if (this.#bytesUntilTuning > 0) return;
+    const sample = chunk.subarray(0, TUNING_BYTES.sample);
+    // A live log's small chunks say little, so the next try comes sooner.
+    this.#bytesUntilTuning = (TUNING_BYTES.every * sample.length) / TUNING_BYTES.sample;
+    const counts = new Uint16Array(PAIRS);
+    for (let at = 0; at < sample.length - 1; at++) {
+      const pair = pairOf(sample[at] ?? 0, sample[at + 1] ?? 0);
+      counts[pair] = (counts[pair] ?? 0) + 1;
+    }
+    this.#chooseProbes((pair) => counts[pair] ?? 0);
+  }
+
+  /** The first line with a marker. Between `from` and `to` stand whole lines, with their newlines. */
+  find(bytes: Buffer, view: DataView, from: number, to: number): MarkedLine {
+    this.#linesPassed = 0;
+    let at = from;
+    while (at < to - 1) {
+      at = this.#skipClearStrides(view, at, to);
+      for (const end = Math.min(at + STRIDE, to - 1); at < end; at += 2) {
+        const weight = this.#weights[view.getUint16(at, true)] ?? 0;
+        const markerAt = weight >= SUSPECT ? markerAround(this.#probes[Math.floor(weight / SUSPECT)], bytes, at) : -1;
+        if (markerAt !== -1) {
+          const start = startOfLine(bytes, markerAt);
+          return { start, linesPassed: this.#linesPassed + (start > at ? 1 : 0) };
+        }
+        this.#linesPassed += weight % SUSPECT;
+      }
+    }
+    // A byte that is left over is the last newline.
+    return { start: to, linesPassed: this.#linesPassed + to - at };
+  }
+
+  /** Nearly all of a log goes through this loop and no other. */
+  #skipClearStrides(view: DataView, from: number, to: number): number {
+    const weights = this.#weights;
+    let lines = 0;
+    let at = from;
+    for (const last = to - STRIDE; at <= last; at += STRIDE) {
+      const weight = weightOf(view.getInt32(at, true), weights) + weightOf(view.getInt32(at + 4, true), weights);
+      if (weight >= SUSPECT) break;
+      lines += weight;
+    }
+    this.#linesPassed += lines;
+    return at;
+  }
+
+  #chooseProbes(countOf: (pair: Pair) => number): void {
+    const byPair = new Map<Pair, Probe[]>();
+    for (const marker of this.#markers) {
+      const choices = offsetsIn(marker.bytes).map((offset) => ({ offset, pairs: pairsAt(marker.bytes, offset) }));
+      const rarestFirst = largestFirst(choices, ({ pairs }) => -sum(pairs, countOf));
+      for (const parity of [0, 1]) {
+        const { offset = 0, pairs = [] } = rarestFirst.find((choice) => Math.abs(choice.offset % 2) === parity) ?? {};
+        for (const pair of pairs)
+          getOrAdd(byPair, pair, () => []).push({ bytes: marker.bytes, notBefore: marker.notBefore, offset });
+      }
+    }
+    this.#weights.fill(0);
+    for (const byte of BYTES) {
+      this.#addWeight(pairOf(byte, NEWLINE), 1);
+      this.#addWeight(pairOf(NEWLINE, byte), 1);
+    }
+    this.#probes = [[], ...byPair.values()];
+    for (const [index, pair] of [...byPair.keys()].entries()) this.#addWeight(pair, SUSPECT * (index + 1));
+  }
+
+  #addWeight(pair: Pair, weight: number): void {
+    this.#weights[pair] = (this.#weights[pair] ?? 0) + weight;
+  }
+}
+
+export function startOfLine(bytes: Buffer, at: number): number {
+  return at > 0 ? bytes.lastIndexOf(NEWLINE, at - 1) + 1 : 0;
+}
+
+function pairOf(first: number, second: number): Pair {
+  return first | (second << 8);
+}
+
+function weightOf(twoPairs: number, weights: Uint16Array): number {
+  return (weights[twoPairs & 0xffff] ?? 0) + (weights[twoPairs >>> 16] ?? 0);
+}
+
+/** A marker of one or two bytes has too few pairs of its own, and takes those that overlap its ends too. */
+function offsetsIn({ length }: Buffer): number[] {
+  const overlap = length < 3 ? 1 : 0;
+  return Array.from({ length: length - 1 + 2 * overlap }, (_, index) => index - overlap);
+}
+
+/** Beside the marker, any byte may stand. */
+function pairsAt(marker: Buffer, offset: number): Pair[] {
+  const bytesAt = (at: number): number[] => (marker[at] === undefined ? BYTES : [marker[at]]);
+  return bytesAt(offset).flatMap((first) => bytesAt(offset + 1).map((second) => pairOf(first, second)));
+}
+
+/** Where a marker begins that has one of these probes at this place, or -1. */
+function markerAround(probes: Probe[] | undefined, bytes: Buffer, at: number): number {
+  if (probes) for (const probe of probes) if (standsAt(probe, bytes, at - probe.offset)) return at - probe.offset;
+  return -1;
+}
+
+function standsAt({ bytes: marker, notBefore }: Probe, bytes: Buffer, start: number): boolean {
+  const end = start + marker.length;
+  if (start < 0 || end > bytes.length) return false;
+  for (let at = start; at < end; at++) if (bytes[at] !== marker[at - start]) return false;
+  return !notBefore?.test(bytes.toString('latin1', end, end + LOOKAHEAD));
+}
