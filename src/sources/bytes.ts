@@ -1,6 +1,7 @@
-import { closeSync, constants, openSync, readSync } from 'node:fs';
+import { closeSync, constants, openSync, readFileSync, readSync, statSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { Socket } from 'node:net';
+import { setImmediate } from 'node:timers/promises';
 
 const CHUNK_BYTES = 1024 * 1024;
 
@@ -8,6 +9,14 @@ export type ByteSource = AsyncIterable<Uint8Array | string> | Iterable<Uint8Arra
 
 /** A chunk is valid only until the next is asked for. */
 export async function* readFileChunks(path: string): AsyncGenerator<Buffer> {
+  const stats = statSync(path);
+  if (!stats.isFile() || stats.size > CHUNK_BYTES) return yield* readAhead(path);
+  // Two buffers and the thread pool would cost a small file more than parsing it. Signals still need their turn.
+  await setImmediate();
+  yield readFileSync(path);
+}
+
+async function* readAhead(path: string): AsyncGenerator<Buffer> {
   const file = await open(path);
   // One buffer fills while the other is parsed.
   let spare = Buffer.allocUnsafe(CHUNK_BYTES);
