@@ -6,6 +6,7 @@ const CLEAR_LINE = '\r\x1b[K';
 const DEFAULT_WIDTH = 120;
 const PROGRESS_INTERVAL_MS = 250;
 
+let isStdoutFile: boolean | undefined;
 let isProgressShown = false;
 let lastProgressMs = performance.now();
 
@@ -36,7 +37,8 @@ export function terminalWidth(): number {
 export async function print(text: string): Promise<void> {
   if (process.stdout.isTTY) clearProgress();
   const { fd } = process.stdout;
+  isStdoutFile ??= fstatSync(fd).isFile();
   // For a file, process.stdout takes a short write for a whole one.
-  if (fstatSync(fd).isFile()) await tryTo('write the output', () => writeFileSync(fd, text));
+  if (isStdoutFile) await tryTo('write the output', () => writeFileSync(fd, text));
   else if (!process.stdout.write(text)) await new Promise((resolve) => process.stdout.once('drain', resolve));
 }
