@@ -26,6 +26,7 @@ export interface ClockTime extends Moment {
 const FIRST_YEAR = 1971;
 const LAST_YEAR = 2200;
 const LONGEST_DURATION_NS = 365 * DAY_MS * NANOS_PER_MILLI;
+const ZERO = '0'.charCodeAt(0);
 
 /** Midnight of a calendar date, or undefined when there is no such date. Months count from 1. */
 export function dateMs(year: number, month: number, day: number): number | undefined {
@@ -35,27 +36,34 @@ export function dateMs(year: number, month: number, day: number): number | undef
 }
 
 /** Milliseconds since midnight for digits of the form `15:04:05`, or undefined when no clock shows that. */
-export function clockMs(clock: string): number | undefined {
-  const hours = twoDigits(clock, 0);
-  const minutes = twoDigits(clock, 3);
-  const seconds = twoDigits(clock, 6);
+export function clockMs(text: string, at = 0): number | undefined {
+  const hours = digitsAt(text, at, 2);
+  const minutes = digitsAt(text, at + 3, 2);
+  const seconds = digitsAt(text, at + 6, 2);
   if (hours > 23 || minutes > 59 || seconds > 59) return undefined;
   return hours * HOUR_MS + minutes * MINUTE_MS + seconds * SECOND_MS;
 }
 
-function twoDigits(text: string, at: number): number {
-  return (text.charCodeAt(at) - 48) * 10 + text.charCodeAt(at + 1) - 48;
+/** For characters that are known to be digits. Slicing them out for `Number` takes several times as long. */
+export function digitsAt(text: string, at: number, count: number): number {
+  let value = 0;
+  for (let index = at; index < at + count; index++) value = value * 10 + text.charCodeAt(index) - ZERO;
+  return value;
+}
+
+/** The midnight of the digits that `text` begins with, in the form `2006-01-02`. */
+export function isoDateMs(text: string): number | undefined {
+  return dateMs(digitsAt(text, 0, 4), digitsAt(text, 5, 2), digitsAt(text, 8, 2));
 }
 
 // 2024-07-02T10:15:01.000380+02:00, or as Go prints it: 2019-03-14 08:02:11.2188 +0300
-const TIMESTAMP =
-  /^(?<date>\d{4}-\d\d-\d\d)[T ]?(?<clock>\d\d:\d\d:\d\d)(?:[.,](?<fraction>\d{1,9}))? ?(?<zone>Z|UTC|[+-]\d\d:?\d\d)?/;
+const TIMESTAMP = /^\d{4}-\d\d-\d\d[T ]?(\d\d:\d\d:\d\d)(?:[.,](\d{1,9}))? ?(Z|UTC|[+-]\d\d:?\d\d)?/;
 
 /** Reads the timestamp that `text` begins with. */
 export function parseTimestamp(text: string): ClockTime | undefined {
-  const { date, clock, fraction = '', zone } = TIMESTAMP.exec(text)?.groups ?? {};
-  if (!date || !clock) return undefined;
-  const midnight = dateMs(Number(date.slice(0, 4)), twoDigits(date, 5), twoDigits(date, 8));
+  const [, clock, fraction = '', zone] = TIMESTAMP.exec(text) ?? [];
+  if (!clock) return undefined;
+  const midnight = isoDateMs(text);
   const sinceMidnight = clockMs(clock);
   if (midnight === undefined || sinceMidnight === undefined) return undefined;
   const nanos = Number(fraction.padEnd(9, '0'));
@@ -83,7 +91,7 @@ export function parseOffset(text: string): number | undefined {
 }
 
 // 1h52m31.2s, 41.2µs. A micro sign that was re-encoded on its way is whatever non-ASCII stands before the s.
-const DURATION_PART = /(?<amount>\d{1,12}(?:\.\d{1,12})?)(?<unit>ns|ms|(?:u|\?\??|[^\0-~]{1,4})s|[smhd])/y;
+const DURATION_PART = /(\d{1,12}(?:\.\d{1,12})?)(ns|ms|(?:u|\?\??|[^\0-~]{1,4})s|[smhd])/y;
 const UNIT_NANOS = new Map(Object.entries({ ns: 1, ms: 1e6, s: 1e9, m: 60e9, h: 3600e9, d: 86_400e9 }));
 const MICROSECOND_NANOS = 1e3;
 
@@ -94,7 +102,7 @@ export function parseDuration(text: string): number | undefined {
   let nanos = 0;
   DURATION_PART.lastIndex = isNegative ? 1 : 0;
   do {
-    const { amount, unit } = DURATION_PART.exec(text)?.groups ?? {};
+    const [, amount, unit] = DURATION_PART.exec(text) ?? [];
     if (!unit) return undefined;
     nanos += Math.round(Number(amount) * (UNIT_NANOS.get(unit) ?? MICROSECOND_NANOS));
   } while (DURATION_PART.lastIndex < text.length);

@@ -1,4 +1,4 @@
-import { clockMs, DAY_MS, dateMs } from '../common/time.ts';
+import { clockMs, DAY_MS, dateMs, digitsAt } from '../common/time.ts';
 
 /** What a klog header says. It has no year and no zone. */
 export interface KlogHeader {
@@ -15,12 +15,12 @@ export const KLOG_HEADER = String.raw`[IWEF]\d{4} \d\d:\d\d:\d\d\.\d{6}\s{1,12}\
 
 /** Reads text that matched KLOG_HEADER. */
 export function parseKlogHeader(text: string): KlogHeader | undefined {
-  const clock = clockMs(text.slice(6, 14));
+  const clock = clockMs(text, 6);
   if (clock === undefined) return undefined;
   return {
-    month: Number(text.slice(1, 3)),
-    day: Number(text.slice(3, 5)),
-    clockMs: clock + Number(text.slice(15, 21)) / 1000,
+    month: digitsAt(text, 1, 2),
+    day: digitsAt(text, 3, 2),
+    clockMs: clock + digitsAt(text, 15, 6) / 1000,
     callerLine: Number(text.slice(text.lastIndexOf(':') + 1, -1)),
   };
 }

@@ -4,19 +4,19 @@ import type { Entry } from './block.ts';
 export const DURATION = String.raw`-?\d[^\s\]]{0,30}s`;
 
 // [1.2s] [704.3ms] About to write a response
-const TIMED_LINE = new RegExp(String.raw`^\[(?<elapsed>${DURATION}|0)\] ?\[(?<duration>${DURATION}|0)\] ?`);
+const TIMED_LINE = new RegExp(String.raw`^\[(${DURATION}|0)\] ?\[(${DURATION}|0)\] ?`);
 const END = /^END(?![\w-])/;
 const MOST_END_PIECES = 4;
 
 /** Reads a line of the form that every END has, and every step before 1.19. */
 export function parseTimedLine(text: string): { elapsed: number; duration: number; message: string } | undefined {
   const match = TIMED_LINE.exec(text);
-  if (!match?.groups) return undefined;
-  const { elapsed: printedElapsed = '', duration: printedDuration = '' } = match.groups;
+  if (!match) return undefined;
+  const [times, printedElapsed = '', printedDuration = ''] = match;
   const elapsed = parseDuration(printedElapsed);
   const duration = printedDuration === printedElapsed ? elapsed : parseDuration(printedDuration);
   if (elapsed === undefined || duration === undefined || elapsed < 0) return undefined;
-  return { elapsed, duration, message: withoutColumns(text.slice(match[0].length)) };
+  return { elapsed, duration, message: withoutColumns(text.slice(times.length)) };
 }
 
 /** A table, in Markdown or with tabs, has more after the text. */

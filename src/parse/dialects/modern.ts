@@ -5,7 +5,7 @@
 //   Trace[1]: [812.4ms] [812.4ms] END
 
 import { LIMITS } from '../../common/limits.ts';
-import { type ClockTime, clockMs, dateMs, MONTHS, NANOS_PER_MILLI } from '../../common/time.ts';
+import { type ClockTime, clockMs, dateMs, digitsAt, MONTHS, NANOS_PER_MILLI } from '../../common/time.ts';
 import { type BlockContent, type Dialect, type Entry, type PrintedItem, withoutHeader } from '../block.ts';
 import { joinPieces, type Tail } from '../continuation.ts';
 import { isShortened, parseNamed } from '../fields.ts';
@@ -70,7 +70,7 @@ function readStart(tail: Tail): ClockTime | undefined {
 
 function readClock(text: string): number | undefined {
   const whole = clockMs(text);
-  return whole === undefined ? undefined : whole + Number(text.slice(9));
+  return whole === undefined ? undefined : whole + digitsAt(text, 9, 3);
 }
 
 function readItemLine(entry: Entry): ItemLine {
