@@ -36,7 +36,9 @@ const LINE_START = new RegExp(
   String.raw`(${KLOG_HEADER}) ?|Trace\[(\d{1,20})\]:|Trace (?=")|(?=\[${DURATION}\] \[${DURATION}\] )`,
   'g',
 );
-const USUAL_START = new RegExp(String.raw`^(?:(${KLOG_HEADER}) )?Trace\[(\d{1,20})\]:`);
+const USUAL_START = new RegExp(String.raw`^(?:(${KLOG_HEADER}) )?(?:Trace\[(\d{1,20})\]:)?`);
+/** Text with neither has no Trace line in it, and no klog header. */
+const MAY_HAVE_START = /Trace|:\d{1,6}\]/;
 const WHOLE_LINE_END = /(?:\d\)\]*|s\):|[A-Z\d]\):| END)\s{0,200}$/;
 const TIMED_LINE_START = /^\s{0,8}\[-?\d/;
 
@@ -51,11 +53,11 @@ export function shouldGiveSpan({ text, klog }: Segment, line: Line): boolean {
 }
 
 export function splitSegments(line: string): Segment[] {
-  // Nearly every line is one Trace line, and the search for more would cost as much as reading it.
-  const usual = USUAL_START.exec(line);
-  const text = usual && line.slice(usual[0].length);
-  if (text && !text.includes('Trace') && !text.includes('.go:')) return [{ number: usual[2], text, klog: usual[1] }];
-  return splitAtLineStarts(line);
+  // Nearly every line is one Trace line or one of klog's, and the search for more would cost as much as reading it.
+  const [start = '', klog, number] = USUAL_START.exec(line) ?? [];
+  const text = line.slice(start.length);
+  const mayHaveMore = number ? text.includes('Trace') || text.includes('.go:') : !klog || MAY_HAVE_START.test(text);
+  return text === '' || mayHaveMore ? splitAtLineStarts(line) : [{ number, text, klog }];
 }
 
 function splitAtLineStarts(line: string): Segment[] {

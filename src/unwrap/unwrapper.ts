@@ -25,6 +25,9 @@ const opaquePartWrapper: Wrapper = {
   open: (text, signs) => (signs.opaquePart.test(text) ? { text, isOpaque: true, isCut: true } : undefined),
 };
 
+/** These look inside a line, and all the others at its start. */
+const LAST_RESORTS = [opaquePartWrapper, embeddedJsonWrapper, quotedWrapper];
+
 interface PartialLine {
   first: Line;
   pieces: string[];
@@ -41,9 +44,7 @@ export class Unwrapper {
     labelsWrapper,
     logfmtWrapper,
     createSternWrapper(),
-    opaquePartWrapper,
-    embeddedJsonWrapper,
-    quotedWrapper,
+    ...LAST_RESORTS,
   ];
   readonly #partials = new Map<string, PartialLine>();
   readonly #wrapped: WrappedLines;
@@ -95,8 +96,8 @@ export class Unwrapper {
       return;
     }
     line.isOpaque = line.content?.isOpaque || this.signs.opaqueStart.test(line.text);
-    if (!line.isOpaque && depth < DEEPEST_LAYER && !this.#isBare(line.text)) {
-      for (const wrapper of this.#wrappers) {
+    if (!line.isOpaque && depth < DEEPEST_LAYER) {
+      for (const wrapper of this.#wrappersFor(line.text)) {
         const opened = wrapper.after?.test(line.wrappers) === false ? undefined : wrapper.open(line.text, this.signs);
         if (!opened) continue;
         if (!Array.isArray(opened)) this.#enter(line, wrapper.name, opened, depth);
@@ -110,10 +111,12 @@ export class Unwrapper {
     if (!banner || !line.text.startsWith('==')) this.#wrapped.add(line);
   }
 
-  /** Most lines show at their start that no wrapper is left. */
-  #isBare(text: string): boolean {
+  /** Most lines show at their start that no wrapper is left, or none that stands before them. */
+  #wrappersFor(text: string): Wrapper[] {
     const klog = KLOG_START.exec(text)?.[0] ?? '';
-    return this.signs.start.test(text.slice(klog.length)) || (klog !== '' && !text.includes('"'));
+    if (this.signs.start.test(text.slice(klog.length))) return [];
+    if (klog === '') return this.#wrappers;
+    return text.includes('"') ? LAST_RESORTS : [];
   }
 
   #enter(outer: Line, wrapper: string, content: Content, depth: number): void {

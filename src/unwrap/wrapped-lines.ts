@@ -108,7 +108,9 @@ export class WrappedLines {
 
   /** It ends inside klog's header, a record's label, or a JSON record. */
   #stopsShort(text: string): boolean {
-    if (this.#signs.brokenLabel.test(text.slice(-LONGEST_LABEL)) || BROKEN_KLOG_HEADER.test(text)) return true;
+    if (this.#signs.brokenLabel.test(text.slice(-LONGEST_LABEL))) return true;
+    // The pattern is slow to fail on a whole header.
+    if (!text.includes(']') && BROKEN_KLOG_HEADER.test(text)) return true;
     const json = startOfJson(text);
     if (json === -1 || text.length >= LONGEST_JOINED) return false;
     const lead = text.slice(0, json);
