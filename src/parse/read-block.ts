@@ -13,7 +13,7 @@ export function readBlock(lines: BlockLines, onProblem: OnProblem): PrintedBlock
   const first = header ?? entries[0];
   const dialect = DIALECTS.find((candidate) => candidate.recognises(lines));
   if (!first || !dialect) return undefined;
-  const { unused, tooDeep, ...content } = dialect.read(lines);
+  const { name, fields, start, startDateMs, total, duration, items, incomplete, unused, tooDeep } = dialect.read(lines);
   if (tooDeep) {
     onProblem(limitPassed(tooDeep.line.position, `Trace[${number}] refused: it nests past the limit of 64 levels`));
     return undefined;
@@ -23,7 +23,23 @@ export function readBlock(lines: BlockLines, onProblem: OnProblem): PrintedBlock
   const klog = header?.klog === undefined ? undefined : parseKlogHeader(header.klog);
   const lineCount = entries.length + (header ? 1 : 0) - unused.length;
   if (lineCount === 0) return undefined;
-  return { dialect: dialect.name, number, klog, line: first.line, lineCount, ...content };
+  const { line } = first;
+  // A spread would be shorter, but V8 copies its keys one by one.
+  return {
+    dialect: dialect.name,
+    number,
+    name,
+    fields,
+    start,
+    startDateMs,
+    total,
+    duration,
+    klog,
+    items,
+    incomplete,
+    line,
+    lineCount,
+  };
 }
 
 function textOf(number: string, { pieces }: Entry): string {

@@ -22,7 +22,7 @@ export interface LogContext {
 }
 
 export function recordOfBlock(block: PrintedBlock, timed: TimedBlock, { log, writers }: LogContext): LogRecord {
-  const { root, start } = timed;
+  const { root, start, offsetMs, zone } = timed;
   const { number, dialect, incomplete, line } = block;
   const { origin, writer } = writers.of(line, log);
   const position = { file: line.position.file, line: line.position.line };
@@ -41,7 +41,10 @@ export function recordOfBlock(block: PrintedBlock, timed: TimedBlock, { log, wri
     origin,
     writer,
     position,
-    ...timed,
+    start,
+    offsetMs,
+    zone,
+    root,
   };
   const program = request && !isServedByAdapter(request.path) ? API_SERVER : meaningOf(root).program;
   origin.service ??= (dialect === 'etcd' ? 'etcd' : program) ?? log.fallbackService;
@@ -53,9 +56,11 @@ export function recordsOfLine(segment: Segment, line: Line, context: LogContext)
   const { log, writers, kinds, traffic } = context;
   const time = timeOfLine(segment.klog, line);
   const recordOf = (reading: LineReading): LogRecord => {
-    const record = { time, position: line.position, ...writers.of(line, log), ...reading };
-    if (!time || line.isOpaque || reading.kind === 'line') return record;
-    return { identity: identityOfLine(segment, line, time), clock: clockOfLine(time, line), ...record };
+    const { origin, writer } = writers.of(line, log);
+    const { position } = line;
+    if (!time || line.isOpaque || reading.kind === 'line') return { time, position, origin, writer, ...reading };
+    const identity = reading.identity ?? identityOfLine(segment, line, time);
+    return { identity, clock: clockOfLine(time, line), time, position, origin, writer, ...reading };
   };
   for (const kind of kinds) {
     const isOpaqueKind = kind.opaqueStart !== undefined;
