@@ -17,6 +17,12 @@ export function printableJson(value: unknown): string {
   return JSON.stringify(value, undefined, 2).replace(/[\x7f-\u2069]/g, printable);
 }
 
+/** All of the text when it has no separator. `split` takes several times as long. */
+export function textBefore(separator: string, text: string): string {
+  const at = text.indexOf(separator);
+  return at === -1 ? text : text.slice(0, at);
+}
+
 export function shorten(text: string, length: number): string {
   return text.length > length ? `${text.slice(0, length - 1)}…` : text;
 }

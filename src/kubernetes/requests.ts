@@ -1,4 +1,5 @@
 // What a request to the API server asked for, by its fields and its path.
+import { textBefore } from '../common/text.ts';
 import { type Fields, meaningOf, type Printed } from './operations.ts';
 
 /** What a request to the API server asked for. A part is missing where its field is, or was dropped. */
@@ -29,12 +30,13 @@ const STREAMING_SUBRESOURCES = new Set(['log', 'exec', 'attach', 'portforward', 
 // Spares most requests the cost of API_PATH.
 const MAY_STREAM = new RegExp(['watch', ...STREAMING_SUBRESOURCES].join('|'));
 const LONGEST_SHARED_ID = 64;
-const UUID = /^(?!0{8}-?(?:0{4}-?){3}0{12}$)[\da-f]{8}-?(?:[\da-f]{4}-?){3}[\da-f]{12}$/i;
+const UUID = /^(?![0-]+$)([\da-f]{8})-?([\da-f]{4})-?([\da-f]{4})-?([\da-f]{4})-?([\da-f]{12})$/i;
 
 /** Undefined when the block is no request. */
 export function requestOf(block: Printed): ApiRequest | undefined {
-  const [path] = urlOf(block)?.split('?', 1) ?? [];
-  if (path === undefined) return undefined;
+  const url = urlOf(block);
+  if (url === undefined) return undefined;
+  const path = textBefore('?', url);
   const verb = block.fields.get('verb') || actionOfHandler(block.name).toUpperCase();
   const resource = block.fields.get('resource') || parseApiPath(path).resource;
   return { method: methodOf(verb), path, resource };
@@ -52,8 +54,7 @@ function urlOf(block: Printed): string | undefined {
 
 /** A handler's name, without the URL that it has before 1.16. */
 export function actionOfHandler(name: string): string {
-  const space = name.indexOf(' ');
-  return space === -1 ? name : name.slice(0, space);
+  return textBefore(' ', name);
 }
 
 type ApiPath = Partial<Record<'group' | 'watch' | 'namespace' | 'resource' | 'name' | 'subresource', string>>;
@@ -74,14 +75,16 @@ export function isLongByDesign(block: Printed): boolean {
   if (STREAMING_SUBRESOURCES.has(fields.get('subresource') ?? '')) return true;
   if (url.startsWith('/debug/pprof/')) return true;
   if (!MAY_STREAM.test(url)) return false;
-  const { watch, subresource = '' } = parseApiPath(url.split('?', 1)[0]);
+  const { watch, subresource = '' } = parseApiPath(textBefore('?', url));
   return watch !== undefined || STREAMING_SUBRESOURCES.has(subresource) || /[?&]watch=(?:true|1)/.test(url);
 }
 
 /** The audit id in lower case without dashes, if the block has one that can serve as a trace id. */
 export function auditIdOf(fields: Fields): string | undefined {
-  const id = fields.get('audit-id');
-  return id && UUID.test(id) ? id.replaceAll('-', '').toLowerCase() : undefined;
+  return UUID.exec(fields.get('audit-id') ?? '')
+    ?.slice(1)
+    .join('')
+    .toLowerCase();
 }
 
 /**
@@ -89,7 +92,7 @@ export function auditIdOf(fields: Fields): string | undefined {
  * not escape its commas.
  */
 export function sharedIdOf(fields: Fields): string | undefined {
-  return fields.get('audit-id')?.slice(0, LONGEST_SHARED_ID).split(',', 1)[0] || undefined;
+  return textBefore(',', fields.get('audit-id') ?? '').slice(0, LONGEST_SHARED_ID) || undefined;
 }
 
 /** The API server's version, where it is its own client. */

@@ -1,6 +1,6 @@
 // What audit events and httplog lines have in common, put as a handler's block would put it.
 
-import { shorten } from '../../common/text.ts';
+import { shorten, textBefore } from '../../common/text.ts';
 import { NANOS_PER_MILLI, parseDuration } from '../../common/time.ts';
 import { isLongByDesign, parseApiPath } from '../../kubernetes/requests.ts';
 
@@ -23,7 +23,7 @@ export function accessFields(
   uri: string,
   more: Record<string, unknown>,
 ): Map<string, string> | undefined {
-  const [url = ''] = uri.split('?', 1);
+  const url = textBefore('?', uri);
   const { group, namespace, resource, name, subresource } = parseApiPath(url);
   const isList = verb === 'GET' && resource !== undefined && name === undefined;
   const ofPath = { verb: isList ? 'LIST' : verb, url, 'api-group': group, resource, subresource, namespace, name };
