@@ -3,7 +3,8 @@
 
 import { intern } from '../../common/collections.ts';
 import { isObject, parseJson } from '../../common/json.ts';
-import { epochMsOf, roundMs, SECOND_MS } from '../../common/time.ts';
+import { searchFrom } from '../../common/text.ts';
+import { clockMs, digitsAt, epochMsOf, isoDateMs, roundMs, SECOND_MS } from '../../common/time.ts';
 import { failedWebhookOf } from '../../kubernetes/errors.ts';
 import { WAITS } from '../../kubernetes/requests.ts';
 import type { Access } from '../../model/access.ts';
@@ -28,8 +29,12 @@ const VERBS = new Map(Object.entries({ create: 'POST', update: 'PUT' }));
 // As the API server writes them. Named groups would cost an object for each event.
 const ID_END = 'ID":"';
 const STAGE = /"stage":"(\w+)"/;
-const STATUS = /"responseStatus":\{.{0,2000}?"code":(\d{3})\}/;
-const TIMES = /"requestReceivedTimestamp":"([^"]{27})","stageTimestamp":"([^"]{27})"/;
+const findStatus = searchFrom('Status', /(?<="response)Status"(?::\{.{0,2000}?"code":(\d{3})\})?/);
+const STAMP = String.raw`\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z`;
+const findTimes = searchFrom(
+  'Times',
+  new RegExp(`(?<="requestReceived)Timestamp":"(${STAMP})","stageTimestamp":"(${STAMP})"`),
+);
 const TEXTS = { verb: /"verb":"(\w+)"/, requestURI: /"requestURI":"([^"]*)"/, userAgent: /"userAgent":"([^"]*)"/ };
 
 export const auditEvents: RecordKind = {
@@ -58,11 +63,13 @@ function countIfFast(line: string, traffic: TrafficCounter): boolean {
   if (start === -1 || !line.endsWith('}')) return false;
   // Another event on this line, or in a body, would have its times taken for this one's.
   if (line.includes(ID_END, line.indexOf(ID_END) + 1)) return false;
-  const [, received = '', staged = ''] = TIMES.exec(line) ?? [];
-  const [receivedMs, stagedMs] = [exactMsOf(received), exactMsOf(staged)];
+  const [, received = '', staged = ''] = findTimes(line) ?? [];
+  const receivedMs = exactMsOf(received);
+  const stagedMs = exactMsOf(staged);
   if (!(stagedMs >= receivedMs)) return false;
-  const status = Number(STATUS.exec(line)?.[1] ?? 0);
-  if (status === 0 && line.includes('"responseStatus"')) return false;
+  const response = findStatus(line);
+  const status = Number(response?.[1] ?? 0);
+  if (response && status === 0) return false;
   const stage = STAGE.exec(line)?.[1];
   const isLast = endsRequest(stage, status, traffic);
   if (isLast && (isWorthKeeping(stagedMs - receivedMs, status) || isRefusal(status))) return false;
@@ -74,7 +81,8 @@ function countIfFast(line: string, traffic: TrafficCounter): boolean {
 
 /** `2024-07-10T03:29:25.421337Z`. Several times as fast as reading any form. */
 function exactMsOf(stamp: string): number {
-  return Date.parse(stamp) + Number(stamp.slice(-4, -1)) / 1000;
+  const wholeSecondMs = (isoDateMs(stamp) ?? Number.NaN) + (clockMs(stamp, 11) ?? Number.NaN);
+  return wholeSecondMs + digitsAt(stamp, 20, 3) + digitsAt(stamp, 23, 3) / 1000;
 }
 
 function isCutToSeconds(receivedMs: number, stagedMs: number): boolean {

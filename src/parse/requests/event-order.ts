@@ -55,7 +55,8 @@ export class EventOrder {
     this.#nextResponse = { ms: Infinity };
     const isSlow = stagedMs - receivedMs >= SLOW_REQUEST_MS;
     const clues = isSlow ? this.#cluesOf(event) : undefined;
-    this.#running.delete(receivedMs);
+    // Most policies log no arrivals, and hashing a fraction is slow.
+    if (this.#running.size > 0) this.#running.delete(receivedMs);
     this.#noteSilence(event, isSlow);
     if (!isSlow) this.#noteWrite(event);
     this.#lastResponseMs = Math.max(this.#lastResponseMs, stagedMs);
