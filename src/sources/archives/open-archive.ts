@@ -6,6 +6,8 @@ import { asBuffers, type Peeked } from '../peek.ts';
 import type { SourceFile } from '../sources.ts';
 import { type Archive, ArchiveLimitError, EntryAllowance } from './archive.ts';
 
+const TOO_LARGE_TO_HOLD = `it is past the limit of ${LIMITS.heldArchiveBytes / 2 ** 20} MiB for one in a pipe or in another archive`;
+
 /** The archives that a file lies in. */
 export interface Nesting {
   levels: number;
@@ -62,8 +64,7 @@ async function hold(chunks: AsyncIterable<Buffer>): Promise<Buffer[]> {
   let length = 0;
   for await (const chunk of chunks) {
     length += chunk.length;
-    if (length > LIMITS.heldArchiveBytes)
-      throw new ArchiveLimitError('it is past the limit of 256 MiB for one in a pipe or in another archive');
+    if (length > LIMITS.heldArchiveBytes) throw new ArchiveLimitError(TOO_LARGE_TO_HOLD);
     held.push(Buffer.from(chunk));
   }
   return held;
