@@ -1,25 +1,22 @@
 import { basename } from 'node:path';
-import { largestFirst, sum } from '../common/collections.ts';
+import { sum } from '../common/collections.ts';
 import { describeError, errorCode } from '../common/errors.ts';
-import { counted } from '../common/text.ts';
 import { SECOND_MS } from '../common/time.ts';
 import type { LogRecord } from '../model/record.ts';
 import { LogParser, type ParseSettings } from '../read/log-parser.ts';
 import { describeLog } from '../sources/describe-log.ts';
 import { GzipError } from '../sources/gunzip.ts';
 import { compareAge } from '../sources/rotation.ts';
-import { Cursor, FileRewritten, type Mark, RotationTooShort } from './cursor.ts';
+import { Cursor, FileRewritten, type Mark } from './cursor.ts';
 import { type DiskFile, FileMoved } from './disk-file.ts';
-import { PROBE_BYTES } from './fingerprint.ts';
-import { type Fault, LogFiles, type Snapshot } from './log-files.ts';
+import { LogFiles, type Snapshot } from './log-files.ts';
+import { type LossEvents, Losses } from './losses.ts';
+import { isUnreadableFileOf, matchFiles } from './match-files.ts';
 import type { SavedLog } from './state.ts';
 import { Stream } from './stream.ts';
 
-export interface TailEvents {
+export interface TailEvents extends LossEvents {
   onRecord(record: LogRecord): void;
-  /** Lines are gone that were not read, or may be. */
-  onLoss(message: string): void;
-  onNotice(message: string): void;
   /** The files or the parser have changed, so there may be more to acknowledge. */
   onProgress(): void;
 }
@@ -36,10 +33,6 @@ const SUCCESSOR_GRACE_MS = SECOND_MS;
 /** A log that vanishes between two looks this close together was deleted with its pod, not rotated away unread. */
 const LONGEST_BLINK_MS = 2 * SECOND_MS;
 
-const REWRITTEN = 'was truncated or rewritten, so it is read from its start; its last lines before that may be lost';
-const TOO_SHORT = 'begins like a file that was read further than it goes, so it is read from its start';
-const VANISHED = 'was deleted, truncated or moved away; what was written since it was last read may be lost';
-
 /** Follows one log through its rotations, as one stream of bytes into one parser. */
 export class Tail {
   readonly path: string;
@@ -49,6 +42,7 @@ export class Tail {
   readonly #foundAs: string;
   readonly #createParser: () => LogParser;
   readonly #events: TailEvents;
+  readonly #losses: Losses;
   #stream: Stream;
   /** Oldest first. */
   #cursors: Cursor[];
@@ -66,6 +60,7 @@ export class Tail {
     this.path = path;
     this.#foundAs = foundAs;
     this.#events = events;
+    this.#losses = new Losses(path, events);
     this.#createParser = () => new LogParser(describeLog(path, [path, foundAs]), settings, events.onRecord);
     this.#stream = new Stream(this.#createParser());
     this.#cursors = files.map((saved) => new Cursor(saved));
@@ -111,12 +106,13 @@ export class Tail {
       if (!waiting.includes(cursor)) this.#forget(cursor, wentQuietly);
       cursor.file = undefined;
     }
-    this.#reportFaults(snapshot, waiting);
+    this.#losses.tellOfFaults(snapshot, waiting);
+    const blocking = this.#losses.blockingFault;
+    this.#lookFailure = blocking && `${blocking.path}: ${blocking.reason}`;
     const present = snapshot.files.map((file) => {
       const cursor = owners.get(file) ?? Cursor.atStartOf(file);
       const lost = cursor.attach(file, file.path === this.path, snapshot.liveInode);
-      if (lost > 0)
-        this.#events.onLoss(`${this.path} was truncated with ${counted(lost, 'byte')} unread that its copy lacks`);
+      if (lost > 0) this.#losses.tellOfShortCopy(lost);
       return cursor;
     });
     this.#cursors = [...waiting, ...present].sort((a, b) => compareAge(a.name, b.name));
@@ -195,8 +191,7 @@ export class Tail {
     this.#lastReadError = isRewritten ? undefined : error;
     if (error instanceof GzipError) this.#events.onLoss(`${path}: ${error.message}`);
     else if (isRewritten) {
-      if (error instanceof RotationTooShort) this.#events.onNotice(`${path} ${TOO_SHORT}`);
-      else this.#events.onLoss(`${path} ${REWRITTEN}`);
+      this.#losses.tellOfRewrite(path, error);
       this.#endStream();
       cursor.rewind();
     } else if (!isMoved) this.#readFailure = `${path}: ${describeError(error)}`;
@@ -204,37 +199,11 @@ export class Tail {
     return isRewritten || error instanceof GzipError;
   }
 
-  /** Each is told once, whatever it is renamed to. A rotation that was delivered to its end costs nothing. */
-  #reportFaults({ faults, files }: Snapshot, waiting: Cursor[]): void {
-    const isBlocking = ({ kind, path }: Fault): boolean => kind === 'unreadable' && path === this.path;
-    const earlier = this.#snapshot?.faults ?? [];
-    const blocked = earlier.find(isBlocking)?.stats;
-    const holdsBlocked = ({ stats }: Fault | DiskFile): boolean =>
-      stats.ino === blocked?.ino && (stats.size > blocked.size || stats.mtimeMs === blocked.mtimeMs);
-    if (blocked && ![...files, ...faults].some(holdsBlocked)) this.#events.onLoss(`${this.path} ${VANISHED}`);
-    const blocking = faults.find(isBlocking);
-    this.#lookFailure = blocking && `${blocking.path}: ${blocking.reason}`;
-
-    const idOf = ({ kind, path, stats }: Fault): string =>
-      `${kind} ${stats.ino} ${path === this.path || stats.mtimeMs}`;
-    const told = new Set(earlier.map(idOf));
-    for (const fault of faults.filter((each) => each !== blocking && !told.has(idOf(each)))) {
-      const isDelivered = waiting.some((cursor) => cursor.hasDelivered(fault.stats));
-      const isNoLog = fault.kind === 'binary' && (fault.path === this.path || files.length === 0);
-      const message = `passing over ${fault.path}: ${fault.reason}`;
-      if (isDelivered || isNoLog) this.#events.onNotice(message);
-      else this.#events.onLoss(`${message}; its blocks are lost unless that is mended`);
-    }
-  }
-
   #forget(cursor: Cursor, wentQuietly: boolean): void {
-    const name = `${this.path} (last seen as ${cursor.name})`;
     const unread = cursor.bytesPast(cursor.offset);
     const isNewest = cursor === this.#cursors.at(-1);
-    if (unread > 0)
-      this.#events.onLoss(`${name} was deleted with ${counted(unread, 'byte')} unread; its blocks there are lost`);
     // Rotation deletes the oldest first. If the newest that we knew is gone, files that we never saw may be too.
-    else if (isNewest && !wentQuietly) this.#events.onLoss(`${name} ${VANISHED}`);
+    this.#losses.tellOfDeletion(cursor.name, unread, isNewest && !wentQuietly);
     if (unread > 0 || (isNewest && (!wentQuietly || this.files.areGone))) this.#endStream();
     if (cursor.offset > cursor.acknowledged.offset) this.#departed.push(cursor);
   }
@@ -249,22 +218,4 @@ export class Tail {
     this.#stream = new Stream(this.#createParser());
     this.#events.onProgress();
   }
-}
-
-/** Which cursor each file has, if any. */
-function matchFiles(cursors: Cursor[], files: DiskFile[]): Map<DiskFile, Cursor> {
-  const owners = new Map<DiskFile, Cursor>();
-  // A short head fits many files. So the long ones choose first, and a short one only among files older than theirs.
-  for (const cursor of largestFirst(cursors, ({ headLength }) => headLength)) {
-    const newer = cursor.headLength < PROBE_BYTES ? cursors.slice(cursors.indexOf(cursor) + 1) : [];
-    const bound = files.findIndex((file) => newer.some((other) => other === owners.get(file)));
-    const file = cursor.findAmong(files.filter((file, index) => !owners.has(file) && (bound === -1 || index < bound)));
-    if (file) owners.set(file, cursor);
-  }
-  return owners;
-}
-
-/** After a start, only its name is known. */
-function isUnreadableFileOf({ inode, name }: Cursor, { kind, path, stats }: Fault): boolean {
-  return kind === 'unreadable' && (inode === undefined ? name === basename(path) : inode === stats.ino);
 }
