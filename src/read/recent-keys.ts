@@ -16,8 +16,8 @@ export class RecentKeys {
 
   /** Remembers the key, and says whether it is new. */
   add(key: string): boolean {
-    const hex = hash('sha256', key);
-    const digest = { high: Number.parseInt(hex.slice(0, 8), 16) || 1, low: Number.parseInt(hex.slice(8, 16), 16) };
+    const bytes = hash('sha256', key, 'binary');
+    const digest = { high: wordAt(bytes, 0) || 1, low: wordAt(bytes, 4) };
     if (this.#newest.has(digest) || this.#older.some((table) => table.has(digest))) return false;
     this.#newest.add(digest);
     if (this.#newest.isFull) this.#beginTable();
@@ -29,6 +29,13 @@ export class RecentKeys {
     this.#older = full.capacity === this.#reach ? [full] : [...this.#older, full];
     this.#newest = new DigestTable(Math.min(this.#reach, GROWTH * full.capacity));
   }
+}
+
+/** Of a string with a character for each byte, which costs less to make than a Buffer. */
+function wordAt(bytes: string, at: number): number {
+  let word = 0;
+  for (let index = at; index < at + 4; index++) word = word * 256 + bytes.charCodeAt(index);
+  return word;
 }
 
 /** `high` is never 0, which marks a free slot. */
@@ -45,9 +52,10 @@ class DigestTable {
 
   constructor(capacity: number) {
     this.capacity = capacity;
-    // Half empty, so that a search soon meets a free slot.
-    this.#highs = new Uint32Array(2 * capacity);
-    this.#lows = new Uint32Array(2 * capacity);
+    // A quarter stays empty, so that a search soon meets a free slot.
+    const slots = Math.ceil((4 * capacity) / 3);
+    this.#highs = new Uint32Array(slots);
+    this.#lows = new Uint32Array(slots);
   }
 
   get isFull(): boolean {
