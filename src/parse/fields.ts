@@ -1,10 +1,11 @@
+import { intern } from '../common/collections.ts';
 import { closingQuote, unescapeQuoted } from '../common/text.ts';
 import type { Fields } from '../kubernetes/operations.ts';
 import { type Named, NO_FIELDS } from './block.ts';
 
 export const KEY = String.raw`[A-Za-z][\w.-]{0,63}`;
 
-const NEXT_KEY = new RegExp(`,${KEY}:`, 'g');
+const NEXT_KEY = new RegExp(`,${KEY}:`, 'y');
 /** In 1.22 to 1.25, before that, and since. */
 const AFTER_USER_AGENT = ['audit-id', 'client', 'verb'];
 
@@ -13,13 +14,14 @@ export function parseFields(text: string): Fields {
   if (text === '') return NO_FIELDS;
   const fields = new Map<string, string>();
   const colon = text.indexOf(':');
-  let key = colon > 0 ? text.slice(0, colon) : 'fields';
+  let key = colon > 0 ? intern(text.slice(0, colon)) : 'fields';
   let valueStart = colon > 0 ? colon + 1 : 0;
-  NEXT_KEY.lastIndex = valueStart;
-  while (NEXT_KEY.test(text)) {
+  for (let comma = text.indexOf(',', valueStart); comma !== -1; comma = text.indexOf(',', comma + 1)) {
+    NEXT_KEY.lastIndex = comma;
+    if (!NEXT_KEY.test(text)) continue;
     const nextValueStart = NEXT_KEY.lastIndex;
-    const comma = text.lastIndexOf(',', nextValueStart - 1);
-    const nextKey = text.slice(comma + 1, nextValueStart - 1);
+    // A key is looked up many times, and a shared copy has its hash already.
+    const nextKey = intern(text.slice(comma + 1, nextValueStart - 1));
     // Go prints no key twice, so this is a value that looks like a field.
     if (nextKey === key || fields.has(nextKey)) continue;
     // A client can choose its audit id, and write in it a key that is still to come. The real next one is `client`.
@@ -50,7 +52,10 @@ export function parseNamed(text: string, isCut = false): Named {
   const close = text.startsWith('"') ? closingQuote(text, 0) : -1;
   if (close === -1) return { fields: NO_FIELDS };
   const fields = parseFields(text.slice(text[close + 1] === ' ' ? close + 2 : close + 1));
-  return { name: unescapeQuoted(text.slice(1, close)), fields: isCut ? new Map([...fields].slice(0, -1)) : fields };
+  return {
+    name: intern(unescapeQuoted(text.slice(1, close))),
+    fields: isCut ? new Map([...fields].slice(0, -1)) : fields,
+  };
 }
 
 /** journalctl and people shorten a long header in its middle. */

@@ -14,6 +14,7 @@ import { DURATION, endTotal, parseTimedLine } from '../timed-line.ts';
 const START = String.raw` ?\(started:? ?(?<start>\d{4}-[\d :.+-]{15,40})`;
 const HEADER_TAIL = new RegExp(String.raw`${START}[^()]{0,60}\) ?\(total ?time: ?(?<total>${DURATION})\)`);
 const CUT_AFTER_START = new RegExp(START);
+const STARTED = '(started:';
 const START_DATE = /\(started:? (?<date>\d{4}-\d\d-\d\d)/;
 // A step's name has no quotes and runs into its fields. "name: text" and a URL are still the name.
 const FIRST_FIELD = new RegExp(` (?=${KEY}:(?! |//))`);
@@ -56,9 +57,8 @@ function lacksEnd({ name = '', duration, items }: BlockContent, total: number): 
 
 export function hasStartedHeader({ pieces }: Entry): boolean {
   const text = pieces.length === 1 ? (pieces[0] ?? '') : pieces.join('');
-  const at = text.lastIndexOf('(started:');
   // A field of a modern header could say so too.
-  return at !== -1 && !/\(\d\d-\w{3}-\d{4} /.test(text.slice(at));
+  return text.includes(STARTED) && !/\(\d\d-\w{3}-\d{4} /.test(text.slice(text.lastIndexOf(STARTED)));
 }
 
 function readOldBlock(header: Entry | undefined, entries: Entry[]): BlockContent {
