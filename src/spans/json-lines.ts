@@ -10,7 +10,7 @@ const LONGEST_LINE = 340_000;
 const NEEDS_ESCAPES = /["\\\0-\x1f\x7f-\x9f\ud800-\udfff]/;
 
 // Joined, since a string made with + would be taken apart again at each use.
-const keyOpening = memoise((key) => [',{"key":', quote(key), ',"value":{"'].join(''));
+const textOpening = memoise((key) => [',{"key":', quote(key), ',"value":{"stringValue":"'].join(''));
 const openings = new WeakMap<object, string>();
 
 /**
@@ -58,17 +58,20 @@ function spanJson(span: ReadableSpan): string {
 function attributesJson(attributes: Attributes): string {
   let text = '';
   for (const key in attributes) {
-    const opening = keyOpening(key);
-    text += (text === '' ? opening.slice(1) : opening) + valueJson(attributes[key]);
+    const value = attributes[key];
+    // Nearly all are plain text, and each piece that is added costs more than its characters do.
+    if (typeof value === 'string' && !NEEDS_ESCAPES.test(value)) {
+      const opening = textOpening(key);
+      text = `${text}${text === '' ? opening.slice(1) : opening}${value}"}}`;
+    } else text += `${text === '' ? '' : ','}{"key":${quote(key)},"value":{${valueJson(value)}}}`;
   }
   return text;
 }
 
 function valueJson(value: AttributeValue | undefined): string {
-  if (typeof value === 'boolean') return `boolValue":${value}}}`;
-  if (typeof value === 'number') return `${Number.isInteger(value) ? 'int' : 'double'}Value":${value}}}`;
-  const text = String(value);
-  return NEEDS_ESCAPES.test(text) ? `stringValue":${quote(text)}}}` : `stringValue":"${text}"}}`;
+  if (typeof value === 'boolean') return `"boolValue":${value}`;
+  if (typeof value === 'number') return `"${Number.isInteger(value) ? 'int' : 'double'}Value":${value}`;
+  return `"stringValue":${quote(String(value))}`;
 }
 
 /** stdout may be a terminal, which acts on the controls above ASCII too. */
