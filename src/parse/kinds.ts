@@ -17,7 +17,7 @@ import { webhookFailures } from './warnings/webhook-failure.ts';
 /** What a kind makes of a line. It may know the time, or what copies share, better than the line shows them. */
 export type LineReading = Notice & Partial<Pick<LogRecord, 'time' | 'identity'>>;
 
-/** Text that makes a line worth reading, unless the next few characters fit `notBefore`. A newline may end a long one. */
+/** Text that makes a line worth reading, unless the next few characters fit `notBefore`. A newline may end it. */
 export type Marker = string | { text: string; notBefore: RegExp };
 
 /** A kind of record, and how its lines are found among all the others. */

@@ -25,6 +25,7 @@ const NEWLINE = 0x0a;
 const PAIRS = 0x10000;
 const BYTES = Array.from({ length: 0x100 }, (_, byte) => byte);
 const STRIDE = 8;
+const LONGEST_SHORT_MARKER = 4;
 /** More than the newlines of a stride, so that one sum shows both. */
 const SUSPECT = 16;
 /** How much of what follows a marker its `notBefore` sees. */
@@ -35,9 +36,9 @@ const TUNING_BYTES = { first: 256 * 1024, every: 64 * 1024 * 1024, sample: 32 * 
 /** It holds nothing of a log, so logs can share one. Tuning changes only its speed. */
 export class MarkerSearch {
   readonly #markers: Omit<Probe, 'offset'>[];
-  /** By pair: its newlines, plus SUSPECT times the index of its probes. */
-  readonly #weights = new Uint16Array(PAIRS);
-  #probes: Probe[][] = [];
+  /** By pair: its newlines, plus SUSPECT if it has probes. */
+  readonly #weights = new Uint8Array(PAIRS);
+  readonly #probes = new Map<Pair, Probe[]>();
   #bytesUntilTuning = TUNING_BYTES.first;
   /** In the search that is running. */
   #linesPassed = 0;
@@ -72,8 +73,9 @@ export class MarkerSearch {
     while (at < to - 1) {
       at = this.#skipClearStrides(view, at, to);
       for (const end = Math.min(at + STRIDE, to - 1); at < end; at += 2) {
-        const weight = this.#weights[view.getUint16(at, true)] ?? 0;
-        const markerAt = weight >= SUSPECT ? markerAround(this.#probes[Math.floor(weight / SUSPECT)], bytes, at) : -1;
+        const pair = view.getUint16(at, true);
+        const weight = this.#weights[pair] ?? 0;
+        const markerAt = weight >= SUSPECT ? markerAround(this.#probes.get(pair), bytes, at) : -1;
         if (markerAt !== -1) {
           const start = startOfLine(bytes, markerAt);
           return { start, linesPassed: this.#linesPassed + (start > at ? 1 : 0) };
@@ -100,14 +102,14 @@ export class MarkerSearch {
   }
 
   #chooseProbes(countOf: (pair: Pair) => number): void {
-    const byPair = new Map<Pair, Probe[]>();
+    this.#probes.clear();
     for (const marker of this.#markers) {
       const choices = offsetsIn(marker.bytes).map((offset) => ({ offset, pairs: pairsAt(marker.bytes, offset) }));
       const rarestFirst = largestFirst(choices, ({ pairs }) => -sum(pairs, countOf));
       for (const parity of [0, 1]) {
         const { offset = 0, pairs = [] } = rarestFirst.find((choice) => Math.abs(choice.offset % 2) === parity) ?? {};
         for (const pair of pairs)
-          getOrAdd(byPair, pair, () => []).push({ bytes: marker.bytes, notBefore: marker.notBefore, offset });
+          getOrAdd(this.#probes, pair, () => []).push({ bytes: marker.bytes, notBefore: marker.notBefore, offset });
       }
     }
     this.#weights.fill(0);
@@ -115,8 +117,7 @@ export class MarkerSearch {
       this.#addWeight(pairOf(byte, NEWLINE), 1);
       this.#addWeight(pairOf(NEWLINE, byte), 1);
     }
-    this.#probes = [[], ...byPair.values()];
-    for (const [index, pair] of [...byPair.keys()].entries()) this.#addWeight(pair, SUSPECT * (index + 1));
+    for (const pair of this.#probes.keys()) this.#addWeight(pair, SUSPECT);
   }
 
   #addWeight(pair: Pair, weight: number): void {
@@ -132,14 +133,16 @@ function pairOf(first: number, second: number): Pair {
   return first | (second << 8);
 }
 
-function weightOf(twoPairs: number, weights: Uint16Array): number {
+function weightOf(twoPairs: number, weights: Uint8Array): number {
   return (weights[twoPairs & 0xffff] ?? 0) + (weights[twoPairs >>> 16] ?? 0);
 }
 
-/** A marker of one or two bytes has too few pairs of its own, and takes those that overlap its ends too. */
-function offsetsIn({ length }: Buffer): number[] {
-  const overlap = length < 3 ? 1 : 0;
-  return Array.from({ length: length - 1 + 2 * overlap }, (_, index) => index - overlap);
+/** A short marker has few pairs of its own, so those that overlap its ends come next. No byte need follow a newline. */
+function offsetsIn(marker: Buffer): number[] {
+  const last = marker.length - 1;
+  const own = Array.from({ length: last }, (_, offset) => offset);
+  if (marker.length > LONGEST_SHORT_MARKER) return own;
+  return marker[last] === NEWLINE ? [...own, -1] : [...own, -1, last];
 }
 
 /** Beside the marker, any byte may stand. */

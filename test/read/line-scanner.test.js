@@ -29,7 +29,7 @@ test('finds the lines that a plain search does, however it is tuned', () => {
   const textOf = (letters, lengths) => fc.string({ unit: fc.constantFrom(...letters), ...lengths });
   const marker = fc.oneof(
     textOf('abcµ', { minLength: 1, maxLength: 6 }),
-    textOf('abc', { minLength: 2, maxLength: 4 }).map((text) => `${text}\n`),
+    textOf('abc', { minLength: 1, maxLength: 4 }).map((text) => `${text}\n`),
   );
   const logs = textOf('abcµxxx\n', { maxLength: 200, size: 'max' });
   const markerLists = fc.array(marker, { minLength: 1, maxLength: 4 });
