@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import type { ReadableSpan } from '@opentelemetry/sdk-trace-base';
 import { counted, shorten } from '../common/text.ts';
 import { clamp, formatMs } from '../common/time.ts';
@@ -54,7 +54,10 @@ export class Sender {
     await this.#room;
     for (const span of spans) {
       const full = this.#batch.add(span);
-      if (full) await this.#handOver(full);
+      if (!full) continue;
+      await this.#handOver(full);
+      // The request leaves only on a turn of the event loop, and the backend can work on it while the caller reads on.
+      await setImmediate();
     }
     if (spans.length > 0) this.#linger ??= setTimeout(() => this.#handOver(this.#batch.take()), LINGER_MS);
   }
