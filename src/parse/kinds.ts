@@ -61,9 +61,9 @@ export const TRACE_KINDS: RecordKind[] = [
 export const HINT_KINDS: RecordKind[] = [
   ...BLOCK_KINDS,
   { ...auditEvents, markers: ['stageTimestamp'] },
-  { ...httplogLines, markers: [], earlyMarkers: httplogLines.markers },
+  onlyEarly(httplogLines),
   webhookFailures,
-  { ...serverStarts, markers: [], earlyMarkers: serverStarts.markers },
+  onlyEarly(serverStarts),
 ];
 
 export const JOIN_KINDS: RecordKind[] = [
@@ -77,3 +77,7 @@ export const JOIN_KINDS: RecordKind[] = [
 ];
 
 export const ALL_KINDS: RecordKind[] = [...JOIN_KINDS, etcdWarnings, dialFailures, sqlWarnings, datedLines];
+
+function onlyEarly(kind: RecordKind): RecordKind {
+  return { ...kind, markers: [], earlyMarkers: [...kind.markers, ...(kind.earlyMarkers ?? [])] };
+}

@@ -9,7 +9,9 @@ const VERSION = /^Version: (?<version>v1\.\d{1,3}\.[\w.+-]{1,40})\s*$/;
 const LOGS_BLOCKS = /^FLAG: --(?:v="(?:[2-9]|\d\d)"|vmodule="(?:.*,)?trace=[2-9])|^"Update CurrentCL"/;
 
 export const serverStarts: RecordKind = {
-  markers: ['Version: v1', 'FLAG: --v', 'CurrentCL'],
+  markers: ['Version: v1', 'FLAG: --v'],
+  // A busy server logs it every few seconds, and the first says all.
+  earlyMarkers: ['CurrentCL'],
   read({ text }) {
     if (LOGS_BLOCKS.test(text)) return { kind: 'blocks-on' };
     const version = VERSION.exec(text)?.groups?.version;
