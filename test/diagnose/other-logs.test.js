@@ -78,7 +78,7 @@ describe('the store', () => {
   const dial = (reason) =>
     klog(
       '03:29:26.000000',
-      `grpc: addrConn.createTransport failed to connect to {Addr: "etcd:2379"}. Err: connection error: desc = "transport: Error while dialing: dial tcp 192.0.2.7:2379: ${reason}"`,
+      `[core] [Channel #2 SubChannel #3]grpc: addrConn.createTransport failed to connect to {Addr: "etcd:2379"}. Err: connection error: desc = "transport: Error while dialing: dial tcp 192.0.2.7:2379: ${reason}"`,
     );
   const sql =
     'time="2024-07-10T03:29:26Z" level=info msg="Slow SQL (started: 2024-07-10 03:29:25 +0000 UTC) (total time: 1.5s): SELECT SECRET"\n';

@@ -9,9 +9,12 @@ import type { RecordKind } from '../kinds.ts';
 const NOT_ETCD = /:(?:4317|8090|813[12])$/;
 
 const LEADER_ELECTION = /rror retrieving (?:resource|lease) lock/;
+/** A healthy API server can log this all day, of spare connections that it gave up itself. */
+const CANCELLED = /^[^[]*\] \[core\] \[Channel [^[]*: operation was canceled"$/;
 
 export const dialFailures: RecordKind = {
   markers: [GRPC_DIAL, 'rror retrieving'],
+  skim: (line) => CANCELLED.test(line),
   read({ text }, { content }) {
     const peer = LEADER_ELECTION.test(text) ? 'api-server' : 'etcd';
     // A JSON line has the reason beside the message.
