@@ -2,7 +2,7 @@
 
 import { UsageError } from '../common/errors.ts';
 import { parsePair, parsePairs } from '../common/pairs.ts';
-import { NANOS_PER_MILLI, parseDuration, parseTimestamp } from '../common/time.ts';
+import { millisOf, NANOS_PER_MILLI, parseDuration, parseTimestamp } from '../common/time.ts';
 import type { DestinationOptions } from '../export/options.ts';
 import type { Selection } from '../read/selector.ts';
 import type { SpanSettings } from '../spans/to-spans.ts';
@@ -47,8 +47,8 @@ export function destinationOptions({ endpoint, protocol, compression, proxy, hea
 
 export function parseDurationFlag(flag: string, text: string | undefined): number | undefined {
   if (text === undefined) return undefined;
-  const nanos = parseDuration(text);
-  if (nanos !== undefined && nanos >= 0) return nanos / NANOS_PER_MILLI;
+  const ms = millisOf(text);
+  if (ms !== undefined) return ms;
   throw new UsageError(`${flag} is "${text}", which is not a duration. Give a unit, as in 500ms, 1.5s or 2m.`);
 }
 

@@ -95,6 +95,12 @@ const DURATION_PART = /(\d{1,12}(?:\.\d{1,12})?)(ns|ms|(?:u|\?\??|[^\0-~]{1,4})s
 const UNIT_NANOS = new Map(Object.entries({ ns: 1, ms: 1e6, s: 1e9, m: 60e9, h: 3600e9, d: 86_400e9 }));
 const MICROSECOND_NANOS = 1e3;
 
+/** A Go duration in milliseconds, if it is one that something can take. */
+export function millisOf(value: unknown): number | undefined {
+  const nanos = typeof value === 'string' ? parseDuration(value) : undefined;
+  return nanos === undefined || nanos < 0 ? undefined : nanos / NANOS_PER_MILLI;
+}
+
 /** A Go duration in nanoseconds. Also takes days, for flags. */
 export function parseDuration(text: string): number | undefined {
   if (text === '0') return 0;

@@ -1,7 +1,7 @@
 // A "Failed calling webhook" line names no request. A fast call that succeeded looks just like one that failed, with no
 // steps, so it takes more than the time to say that a line is a call's.
 
-import { NANOS_PER_MILLI, type Period, parseDuration, SECOND_MS } from '../common/time.ts';
+import { millisOf, type Period, SECOND_MS } from '../common/time.ts';
 import { meaningOf, webhookOf } from '../kubernetes/operations.ts';
 import type { RecordOf } from '../model/record.ts';
 import { nodesOf, periodOf, type TraceNode } from '../model/trace.ts';
@@ -73,7 +73,7 @@ function gapBetween({ piece, node, period }: Call, line: Line, atMs: number): nu
     return hasAnswer ? undefined : ifWithin(atMs - periodOf(trace, node).last, PROMPT_MS);
   }
   const tookMs = atMs - period.first;
-  const timeoutMs = (parseDuration(TIMEOUT.exec(line.error)?.groups?.timeout ?? '') ?? 0) / NANOS_PER_MILLI;
+  const timeoutMs = millisOf(TIMEOUT.exec(line.error)?.groups?.timeout) ?? 0;
   // The timeout in the URL is rounded up to seconds.
   if (tookMs < timeoutMs - SECOND_MS) return undefined;
   const moments = nodesOf(trace.root).flatMap((other) => {

@@ -1,7 +1,6 @@
 // What audit events and httplog lines have in common, put as a handler's block would put it.
 
 import { shorten, textBefore } from '../../common/text.ts';
-import { NANOS_PER_MILLI, parseDuration } from '../../common/time.ts';
 import { isLongByDesign, parseApiPath } from '../../kubernetes/requests.ts';
 
 /** etcd logs an operation from here on, so a request this long may be the one that caused its record. */
@@ -36,10 +35,4 @@ export function accessFields(
   return isUpgraded || WATCH_QUERY.test(uri) || isLongByDesign({ kind: 'request', name: verb, fields })
     ? undefined
     : fields;
-}
-
-/** A Go duration, if it is one that a request can have. */
-export function millisOf(value: unknown): number | undefined {
-  const nanos = typeof value === 'string' ? parseDuration(value) : undefined;
-  return nanos === undefined || nanos < 0 ? undefined : nanos / NANOS_PER_MILLI;
 }

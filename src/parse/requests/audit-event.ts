@@ -4,14 +4,14 @@
 import { intern } from '../../common/collections.ts';
 import { isObject, parseJson } from '../../common/json.ts';
 import { searchFrom } from '../../common/text.ts';
-import { clockMs, digitsAt, epochMsOf, isoDateMs, roundMs, SECOND_MS } from '../../common/time.ts';
+import { clockMs, digitsAt, epochMsOf, isoDateMs, millisOf, roundMs, SECOND_MS } from '../../common/time.ts';
 import { failedWebhookOf } from '../../kubernetes/errors.ts';
 import { WAITS } from '../../kubernetes/requests.ts';
 import type { Access } from '../../model/access.ts';
 import type { Refusal } from '../../model/record.ts';
 import { startOfJson } from '../../unwrap/embedded-json.ts';
 import type { LineReading, RecordKind } from '../kinds.ts';
-import { accessFields, isWorthKeeping, millisOf } from './access-fields.ts';
+import { accessFields, isWorthKeeping } from './access-fields.ts';
 import { type AuditEvent, eventOf, isAuditRecord } from './audit-exports.ts';
 import type { TimedEvent } from './event-order.ts';
 import type { TrafficCounter } from './traffic.ts';

@@ -4,10 +4,11 @@
 //   Before:    GET /api/v1/pods: (1.2s) 200 [a 1.2.3.4:5]
 
 import type { JsonObject } from '../../common/json.ts';
+import { millisOf } from '../../common/time.ts';
 import type { Access } from '../../model/access.ts';
 import { readPairs } from '../../unwrap/logfmt.ts';
 import type { RecordKind } from '../kinds.ts';
-import { accessFields, isWorthKeeping, millisOf } from './access-fields.ts';
+import { accessFields, isWorthKeeping } from './access-fields.ts';
 
 const MESSAGE = '"HTTP" ';
 const OLDEST_FORM =

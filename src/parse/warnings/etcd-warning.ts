@@ -1,4 +1,4 @@
-import { NANOS_PER_MILLI, parseDuration } from '../../common/time.ts';
+import { millisOf } from '../../common/time.ts';
 import type { Line } from '../../model/line.ts';
 import type { RecordKind } from '../kinds.ts';
 
@@ -23,8 +23,7 @@ export const etcdWarnings: RecordKind = {
     const name = time && !klog && ETCD_WARNINGS.find(([marker]) => text.includes(marker))?.[1];
     if (!name) return undefined;
     const took = line.content?.record?.took ?? TOOK.exec(text)?.groups?.took;
-    const nanos = typeof took === 'string' ? parseDuration(took) : undefined;
-    return { kind: 'etcd-warning', name, tookMs: nanos && nanos / NANOS_PER_MILLI };
+    return { kind: 'etcd-warning', name, tookMs: millisOf(took) };
   },
 };
 

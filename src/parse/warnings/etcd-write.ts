@@ -3,7 +3,7 @@
 //  "request content":"compare:<target:MOD key:\"/registry/pods/shop/web\" ..."}
 
 import { isObject, parseJson } from '../../common/json.ts';
-import { epochMsOf, NANOS_PER_MILLI, parseDuration } from '../../common/time.ts';
+import { epochMsOf, millisOf } from '../../common/time.ts';
 import type { RecordKind } from '../kinds.ts';
 
 const MESSAGE = 'request stats';
@@ -19,8 +19,8 @@ export const etcdWrites: RecordKind = {
     const field = (name: string): string => (isObject(record) && typeof record[name] === 'string' ? record[name] : '');
     const key = KEY.exec(field('request content'))?.groups?.key;
     const first = epochMsOf(field('start time'));
-    const nanos = parseDuration(field('time spent'));
-    if (!field('response type').endsWith(TRANSACTION) || !key || !first || !nanos) return undefined;
-    return { kind: 'etcd-write', key, period: { first, last: first + nanos / NANOS_PER_MILLI } };
+    const spentMs = millisOf(field('time spent'));
+    if (!field('response type').endsWith(TRANSACTION) || !key || !first || !spentMs) return undefined;
+    return { kind: 'etcd-write', key, period: { first, last: first + spentMs } };
   },
 };

@@ -3,8 +3,8 @@
 //   level=info msg="Slow SQL: SELECT ..." duration=1.6s started="2026-05-18T12:10:16.8Z"
 //   level=error msg="error in txn: exec (try: 500): database is locked"
 
+import { millisOf } from '../../common/time.ts';
 import type { RecordKind } from '../kinds.ts';
-import { millisOf } from '../requests/access-fields.ts';
 
 const SLOW = 'Slow SQL';
 const LOCKED = 'database is locked';
