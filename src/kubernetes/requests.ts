@@ -27,6 +27,7 @@ const METHODS = new Map(
 const API_PATH =
   /^\/(?:api|apis\/(?<group>[^/]+))\/[^/]+(?<watch>\/watch)?(?:\/namespaces\/(?<namespace>[^/]+)(?!\/(?:status|finalize)$))?\/(?<resource>[^/]+)(?:\/(?<name>[^/]+)(?:\/(?<subresource>[^/]+))?)?(?=\/|$)/;
 const STREAMING_SUBRESOURCES = new Set(['log', 'exec', 'attach', 'portforward', 'proxy']);
+export const WATCH_QUERY = /[?&]watch=(?:true|1)/;
 // Spares most requests the cost of API_PATH.
 const MAY_STREAM = new RegExp(['watch', ...STREAMING_SUBRESOURCES].join('|'));
 const LONGEST_SHARED_ID = 64;
@@ -76,7 +77,7 @@ export function isLongByDesign(block: Printed): boolean {
   if (url.startsWith('/debug/pprof/')) return true;
   if (!MAY_STREAM.test(url)) return false;
   const { watch, subresource = '' } = parseApiPath(textBefore('?', url));
-  return watch !== undefined || STREAMING_SUBRESOURCES.has(subresource) || /[?&]watch=(?:true|1)/.test(url);
+  return watch !== undefined || STREAMING_SUBRESOURCES.has(subresource) || WATCH_QUERY.test(url);
 }
 
 /** The audit id in lower case without dashes, if the block has one that can serve as a trace id. */

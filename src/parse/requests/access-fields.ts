@@ -1,7 +1,7 @@
 // What audit events and httplog lines have in common, put as a handler's block would put it.
 
 import { shorten, textBefore } from '../../common/text.ts';
-import { isLongByDesign, parseApiPath } from '../../kubernetes/requests.ts';
+import { isLongByDesign, parseApiPath, WATCH_QUERY } from '../../kubernetes/requests.ts';
 
 /** etcd logs an operation from here on, so a request this long may be the one that caused its record. */
 const SHORTEST_KEPT_MS = 100;
@@ -9,7 +9,6 @@ const SHORTEST_KEPT_MS = 100;
 const GATEWAY_TIMEOUT = 504;
 const SWITCHING_PROTOCOLS = '101';
 const LONGEST_VALUE = 2000;
-const WATCH_QUERY = /[?&]watch=(?:true|1)/;
 
 /** Whether another log may have a piece of this request. Of any other only a count is kept. */
 export function isWorthKeeping(durationMs: number, status: number): boolean {
