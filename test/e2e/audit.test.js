@@ -1,9 +1,9 @@
 import { appendFileSync, chmodSync, mkdirSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { eventually } from '../support/otlp.js';
 import { run, scratch } from '../support/processes.js';
+import { freeze } from './freeze.js';
 import { manifestsFor, ofKind } from './kustomize.js';
 import { createNode, POD_LOG, startPod } from './pod.js';
 import { startCluster, startJaeger } from './servers.js';
@@ -41,11 +41,9 @@ test.runIf(process.getuid?.() === 0)(
     const pod = await startPod(objects, node, { prefix: setpriv(runAsUser, capabilities.add) });
 
     async function expectSlowRequestInJaeger() {
-      cluster.etcd.child.kill('SIGSTOP');
-      const answer = cluster.call(CONFIG_MAPS, { metadata: { generateName: 'slow-' } });
-      await sleep(1200);
-      cluster.etcd.child.kill('SIGCONT');
-      const traceId = (await answer).headers['audit-id'].replaceAll('-', '');
+      await freeze(cluster.etcd, 1200);
+      const { headers } = await cluster.call(CONFIG_MAPS, { metadata: { generateName: 'slow-' } });
+      const traceId = headers['audit-id'].replaceAll('-', '');
       await eventually(async () => {
         const request = (await jaeger.spansOfTrace(traceId)).find(({ name }) => name === 'POST configmaps');
         expect(request?.attributes['user.name'], pod.follower.stderr).toBe('admin');

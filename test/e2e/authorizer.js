@@ -7,11 +7,11 @@ import { onTestFinished } from 'vitest';
 export const AUTHORIZER_MS = 700;
 
 /** An authorization webhook that allows everything, slowly. Gives the kubeconfig that names it. */
-export async function startSlowAuthorizer(onAnswer = () => {}) {
+export async function startSlowAuthorizer(beforeAnswer = () => {}) {
   const server = createServer(async (request, response) => {
     const review = await json(request);
     await sleep(AUTHORIZER_MS);
-    onAnswer();
+    await beforeAnswer();
     response.setHeader('content-type', 'application/json');
     response.end(JSON.stringify({ ...review, status: { allowed: true } }));
   });

@@ -5,6 +5,7 @@ import { expect, test } from 'vitest';
 import { eventually, spansOfLines } from '../support/otlp.js';
 import { klogtrace, scratch, startCli } from '../support/processes.js';
 import { startSlowAuthorizer } from './authorizer.js';
+import { freeze } from './freeze.js';
 import { program } from './programs.js';
 import { startCluster, startJaeger } from './servers.js';
 
@@ -44,8 +45,7 @@ test('each slow request of an API server at its default verbosity is one trace, 
   const traceIdOf = ({ headers }) => headers['audit-id'].replaceAll('-', '');
   const waitForAuthorizer = async (name) => traceIdOf(await call(`${CONFIG_MAPS}/${name}`, undefined, 'dev-token'));
   const waitForEtcd = async () => {
-    etcd.child.kill('SIGSTOP');
-    setTimeout(() => etcd.child.kill('SIGCONT'), 900);
+    await freeze(etcd, 1200);
     return traceIdOf(await call(`${CONFIG_MAPS}/absent`));
   };
   const rotate = async () => {

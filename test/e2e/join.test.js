@@ -5,6 +5,7 @@ import { eventually } from '../support/otlp.js';
 import { klogtrace, run, scratch } from '../support/processes.js';
 import { logsOf, served } from '../support/request-logs.js';
 import { AUTHORIZER_MS, startSlowAuthorizer } from './authorizer.js';
+import { freeze } from './freeze.js';
 import { program } from './programs.js';
 import { openPage, startCluster, startJaeger, startJaegerUi } from './servers.js';
 
@@ -24,10 +25,7 @@ test("a real request that waited for its authorizer and then for etcd is one tra
       apiVersion: 'audit.k8s.io/v1',
       rules: [{ level: 'RequestResponse' }],
     }),
-    'authorizer.json': await startSlowAuthorizer(() => {
-      cluster.etcd.child.kill('SIGSTOP');
-      setTimeout(() => cluster.etcd.child.kill('SIGCONT'), 1000);
-    }),
+    'authorizer.json': await startSlowAuthorizer(() => freeze(cluster.etcd, 1200)),
   });
   const path = (name) => join(cwd, name);
   cluster = await startCluster((text) => appendFileSync(path('apiserver.log'), text), {
@@ -87,10 +85,7 @@ test('an API server at its default verbosity is said to be silent, and the switc
   const { stdout } = await klogtrace(['report', '--json', log]);
   const { input, args } = /printf (?<input>\d) \| kubectl (?<args>.+)$/.exec(JSON.parse(stdout).next[0]).groups;
   expect((await run(program('kubectl'), [...kubectlFlags, ...args.split(' ')], { input })).code).toBe(0);
-  await eventually(async () => {
-    etcd.child.kill('SIGSTOP');
-    setTimeout(() => etcd.child.kill('SIGCONT'), 700);
-    await call('/api/v1/namespaces/kube-system/configmaps', { metadata: { generateName: 'slow-' } });
-    expect(readFileSync(log, 'utf8')).toContain('Trace[');
-  });
+  await freeze(etcd, 1200);
+  await call('/api/v1/namespaces/kube-system/configmaps', { metadata: { generateName: 'slow-' } });
+  await eventually(() => expect(readFileSync(log, 'utf8')).toContain('Trace['));
 });

@@ -1,9 +1,9 @@
 import { appendFileSync, readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { eventually } from '../support/otlp.js';
 import { ROOT, run, scratch, startCli } from '../support/processes.js';
+import { freeze } from './freeze.js';
 import { program } from './programs.js';
 import { createCollector, createJaeger, startCluster } from './servers.js';
 
@@ -17,20 +17,13 @@ test('slow requests to a real API server reach Jaeger, across a kill, a rotation
     startCli(['follow', log, '--state-dir', 'state', '--endpoint', collector.http, '--listen', '127.0.0.1:0'], { cwd });
 
   const auditIds = [];
-  /** Now and then the API server logs no block for one, which leaves nothing to follow, so it is made again. */
-  async function slowRequest(triesLeft = 2) {
-    cluster.etcd.child.kill('SIGSTOP');
-    const answer = cluster.call('/api/v1/namespaces/kube-system/configmaps', { metadata: { generateName: 'slow-' } });
-    await sleep(1200);
-    cluster.etcd.child.kill('SIGCONT');
-    const auditId = (await answer).headers['audit-id'];
-    try {
-      await vi.waitFor(() => expect(readFileSync(log, 'utf8')).toContain(`audit-id:${auditId}`), { timeout: 10_000 });
-      auditIds.push(auditId);
-    } catch (error) {
-      if (triesLeft === 0) throw error;
-      await slowRequest(triesLeft - 1);
-    }
+  async function slowRequest() {
+    await freeze(cluster.etcd, 1200);
+    const body = { metadata: { generateName: 'slow-' } };
+    const { headers } = await cluster.call('/api/v1/namespaces/kube-system/configmaps', body);
+    const auditId = headers['audit-id'];
+    await eventually(() => expect(readFileSync(log, 'utf8')).toContain(`audit-id:${auditId}`));
+    auditIds.push(auditId);
   }
   const expectAllInJaeger = () =>
     eventually(async () => {
