@@ -41,7 +41,7 @@ test.runIf(process.getuid?.() === 0)(
     const pod = await startPod(objects, node, { prefix: setpriv(runAsUser, capabilities.add) });
 
     async function expectSlowRequestInJaeger() {
-      await freeze(cluster.etcd, 1200);
+      await freeze(cluster.etcd);
       const { headers } = await cluster.call(CONFIG_MAPS, { metadata: { generateName: 'slow-' } });
       const traceId = headers['audit-id'].replaceAll('-', '');
       await eventually(async () => {

@@ -45,7 +45,7 @@ test('each slow request of an API server at its default verbosity is one trace, 
   const traceIdOf = ({ headers }) => headers['audit-id'].replaceAll('-', '');
   const waitForAuthorizer = async (name) => traceIdOf(await call(`${CONFIG_MAPS}/${name}`, undefined, 'dev-token'));
   const waitForEtcd = async () => {
-    await freeze(etcd, 1200);
+    await freeze(etcd);
     return traceIdOf(await call(`${CONFIG_MAPS}/absent`));
   };
   const rotate = async () => {

@@ -3,6 +3,8 @@ import { expect } from 'vitest';
 import { eventually } from '../support/otlp.js';
 
 const STOPPED = 'T';
+/** Well over the 500 ms from which a request counts as slow, even if it is made late. */
+const FROZEN_MS = 1200;
 
 function threadStates(pid) {
   const threads = `/proc/${pid}/task`;
@@ -10,11 +12,11 @@ function threadStates(pid) {
 }
 
 /**
- * Resolves once the program is frozen, and thaws it `durationMs` later. Sending SIGSTOP is not enough: on a busy
+ * Resolves once the program is frozen, and thaws it `FROZEN_MS` later. Sending SIGSTOP is not enough: on a busy
  * machine its threads run on for some milliseconds, in which etcd can answer a request.
  */
-export async function freeze({ child }, durationMs) {
+export async function freeze({ child }) {
   child.kill('SIGSTOP');
   await eventually(() => expect(new Set(threadStates(child.pid))).toEqual(new Set([STOPPED])));
-  setTimeout(() => child.kill('SIGCONT'), durationMs);
+  setTimeout(() => child.kill('SIGCONT'), FROZEN_MS);
 }

@@ -25,7 +25,7 @@ test("a real request that waited for its authorizer and then for etcd is one tra
       apiVersion: 'audit.k8s.io/v1',
       rules: [{ level: 'RequestResponse' }],
     }),
-    'authorizer.json': await startSlowAuthorizer(() => freeze(cluster.etcd, 1200)),
+    'authorizer.json': await startSlowAuthorizer(() => freeze(cluster.etcd)),
   });
   const path = (name) => join(cwd, name);
   cluster = await startCluster((text) => appendFileSync(path('apiserver.log'), text), {
@@ -85,7 +85,7 @@ test('an API server at its default verbosity is said to be silent, and the switc
   const { stdout } = await klogtrace(['report', '--json', log]);
   const { input, args } = /printf (?<input>\d) \| kubectl (?<args>.+)$/.exec(JSON.parse(stdout).next[0]).groups;
   expect((await run(program('kubectl'), [...kubectlFlags, ...args.split(' ')], { input })).code).toBe(0);
-  await freeze(etcd, 1200);
+  await freeze(etcd);
   await call('/api/v1/namespaces/kube-system/configmaps', { metadata: { generateName: 'slow-' } });
   await eventually(() => expect(readFileSync(log, 'utf8')).toContain('Trace['));
 });

@@ -18,7 +18,7 @@ test('slow requests to a real API server reach Jaeger, across a kill, a rotation
 
   const auditIds = [];
   async function slowRequest() {
-    await freeze(cluster.etcd, 1200);
+    await freeze(cluster.etcd);
     const body = { metadata: { generateName: 'slow-' } };
     const { headers } = await cluster.call('/api/v1/namespaces/kube-system/configmaps', body);
     const auditId = headers['audit-id'];
