@@ -7,8 +7,8 @@ import { LIMITS } from './common/limits.ts';
 import type { OnProblem } from './common/problem.ts';
 import { clamp } from './common/time.ts';
 import { type Diagnosis, diagnose } from './diagnose/diagnose.ts';
-import { LogSummary, refusePastLimit, type SummarySettings } from './diagnose/log-summary.ts';
-import { OmissionCounter } from './diagnose/omissions.ts';
+import { Evidence, type EvidenceSettings, refusePastLimit } from './evidence/evidence.ts';
+import { OmissionCounter } from './evidence/omissions.ts';
 import { Backlog } from './join/backlog.ts';
 import { isJoined, Joiner, type Release } from './join/joiner.ts';
 import { isOfAuditLog, type LogRecord } from './model/record.ts';
@@ -62,7 +62,7 @@ export interface ReadOptions extends Pick<ReadSettings, 'isPrompt' | 'signal' | 
 }
 
 export interface Report extends Diagnosis {
-  summary: LogSummary;
+  evidence: Evidence;
 }
 
 export class Analysis {
@@ -115,9 +115,9 @@ export class Analysis {
       yield requests.map((request) => this.redactor.request(request, output));
   }
 
-  async report(sources: Source[], options: ReadOptions & Pick<SummarySettings, 'onMeasured'> = {}): Promise<Report> {
+  async report(sources: Source[], options: ReadOptions & Pick<EvidenceSettings, 'onMeasured'> = {}): Promise<Report> {
     const { onMeasured, onRecord } = options;
-    const summary = new LogSummary({ logs: sources.map(({ log }) => log), period: this.selector.period, onMeasured });
+    const evidence = new Evidence({ logs: sources.map(({ log }) => log), period: this.selector.period, onMeasured });
     const aliases = new Aliases(this.redactor);
     const runs = new Runs();
     let handlerCount = 0;
@@ -128,17 +128,17 @@ export class Analysis {
       onRecord?.(record);
     };
     const noteDated = (record: LogRecord): void => {
-      summary.addRecord(record);
+      evidence.addRecord(record);
       aliases.noteRecord(record);
     };
     for await (const requests of this.#read(sources, ALL_KINDS, { ...options, onRecord: noteRead }, noteDated)) {
       for (const request of requests) {
         const shown = this.redactor.request(request, 'report');
-        summary.addRequest(request, shown);
+        evidence.addRequest(request, shown);
         aliases.noteRequest(request, shown);
       }
     }
-    return { ...diagnose(summary, this.omissions.describe(this.selector.filtered), aliases.show), summary };
+    return { ...diagnose(evidence, this.omissions.describe(this.selector.filtered), aliases.show), evidence };
   }
 
   async *#read(

@@ -3,11 +3,11 @@ import type { ReadableSpan } from '@opentelemetry/sdk-trace-base';
 import { Analysis, type ReadOptions as Reading } from './analyze.ts';
 import { describeProblem, isFailure, type Problem } from './common/problem.ts';
 import { printable } from './common/text.ts';
-import type { Findings } from './diagnose/findings.ts';
 import { openBackend } from './export/backend.ts';
 import { resolveDestination } from './export/destination.ts';
 import type { DestinationOptions } from './export/options.ts';
 import { DEFAULT_RETRY_FOR_MS, describeFailure, Sender } from './export/sender.ts';
+import type { Findings } from './model/findings.ts';
 import { UNUSED_AUDIT } from './model/record.ts';
 import { alone, type Request } from './model/request.ts';
 import type { BlockTrace } from './model/trace.ts';
@@ -19,7 +19,7 @@ import { createToSpans, type ToSpans } from './spans/to-spans.ts';
 import { parseZone } from './timing/zone.ts';
 
 export type { Problem } from './common/problem.ts';
-export type { Cause, Findings } from './diagnose/findings.ts';
+export type { Cause, Findings } from './model/findings.ts';
 export type { Part, Request } from './model/request.ts';
 export type {
   BlockNode as TraceNode,

@@ -2,7 +2,7 @@ import { type BigIntStats, fstatSync } from 'node:fs';
 import { Analysis, type AnalysisSettings, type ReadOptions, type Report } from '../analyze.ts';
 import { UsageError } from '../common/errors.ts';
 import { counted } from '../common/text.ts';
-import type { SummarySettings } from '../diagnose/log-summary.ts';
+import type { EvidenceSettings } from '../evidence/evidence.ts';
 import type { Request } from '../model/request.ts';
 import { endMsOf } from '../model/trace.ts';
 import type { Output } from '../redact/redactor.ts';
@@ -87,7 +87,7 @@ export class Inputs {
     this.#noteInterruption(options);
   }
 
-  async report(onMeasured?: SummarySettings['onMeasured']): Promise<Report> {
+  async report(onMeasured?: EvidenceSettings['onMeasured']): Promise<Report> {
     const options = this.#readOptions({});
     const report = await this.#analysis.report(this.#sources, { ...options, onMeasured });
     this.#noteInterruption(options);

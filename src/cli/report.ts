@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { tryTo, UsageError } from '../common/errors.ts';
 import { counted, printableJson } from '../common/text.ts';
-import type { Findings } from '../diagnose/findings.ts';
 import { replaceFile } from '../export/output-file.ts';
+import type { Findings } from '../model/findings.ts';
 import { renderHtml } from '../report/html.ts';
 import { toPageData } from '../report/page-data.ts';
 import { RequestStore } from '../report/request-store.ts';
@@ -42,7 +42,7 @@ export async function makeReport(inputs: Inputs, htmlPath: string | undefined): 
   if (htmlPath === undefined) return diagnosis.findings;
   const notes = [...inputs.notices, ...inputs.describe(undefined, true)];
   const asset = (name: string): string => readFileSync(new URL(`../report/page/${name}`, import.meta.url), 'utf8');
-  const page = renderHtml(toPageData(diagnosis, diagnosis.summary, store, notes), {
+  const page = renderHtml(toPageData(diagnosis, diagnosis.evidence, store, notes), {
     script: asset('main.js'),
     style: asset('style.css'),
   });

@@ -1,7 +1,7 @@
 import { getOrAdd } from '../common/collections.ts';
 import { describeProblem, isFailure, type Position, type Problem, placeOf } from '../common/problem.ts';
 import { counted, formatCount, WHY_NO_BLOCKS } from '../common/text.ts';
-import { ServerStarts } from '../diagnose/server-starts.ts';
+import { ServerStarts } from '../evidence/server-starts.ts';
 import { type LogRecord, UNUSED_AUDIT, type UnusedAudit } from '../model/record.ts';
 import { type Request, tracesIn } from '../model/request.ts';
 import type { Selector } from '../read/selector.ts';

@@ -2,9 +2,9 @@
 
 import { largestFirst } from '../common/collections.ts';
 import { formatMs, MINUTE_MS, roundMs } from '../common/time.ts';
-import { TO_LOG_BLOCKS } from './advice.ts';
-import { isDroppedName } from './describe.ts';
-import type { Findings, SlowTime } from './findings.ts';
+import { TO_LOG_BLOCKS } from '../evidence/advice.ts';
+import { isDroppedName } from '../evidence/describe.ts';
+import type { Findings, SlowTime } from '../model/findings.ts';
 import { formatCause, isAnswer, listInWords } from './format.ts';
 
 export interface Run {

@@ -1,7 +1,7 @@
 // Shared by the terminal and the page, so it imports nothing of Node's.
 import type { Count } from '../common/collections.ts';
 import { formatMs, formatZone } from '../common/time.ts';
-import type { Cause } from './findings.ts';
+import type { Cause } from '../model/findings.ts';
 
 export type Clock = (time: string | number) => string;
 

@@ -3,11 +3,11 @@
 import { groupBy, largestFirst, sum } from '../common/collections.ts';
 import { counted } from '../common/text.ts';
 import { formatMs, SECOND_MS } from '../common/time.ts';
-import type { Cause, Findings, LeaseFinding, UserFinding } from './findings.ts';
+import type { Spell } from '../evidence/spells.ts';
+import type { Cause, Findings, LeaseFinding, UserFinding } from '../model/findings.ts';
 import { isAnswer, listInWords, listSome } from './format.ts';
 import { durationOf } from './rules/scene.ts';
 import type { Show } from './shown-names.ts';
-import type { Spell } from './spells.ts';
 
 /** What went wrong while things were slow. */
 export interface Damage {

@@ -1,16 +1,16 @@
 // The findings in words, in the order of an operator's questions: what, how bad, why, who, and what now.
 
 import { sum } from '../common/collections.ts';
+import { lengthOf, periodFrom, unionOf } from '../common/periods.ts';
 import { counted, formatCount, shortenMiddle } from '../common/text.ts';
 import { formatMs } from '../common/time.ts';
-import type { Cause, Findings, TimeShare } from './findings.ts';
+import type { Spell } from '../evidence/spells.ts';
+import { UNEXPLAINED } from '../evidence/time-shares.ts';
+import type { Cause, Findings, TimeShare } from '../model/findings.ts';
 import { formatCause, formatShare, isAnswer, listCounts, listInWords, listSome } from './format.ts';
 import { type Damage, harmOf, whoWasHit } from './harm.ts';
-import { lengthOf, periodFrom, unionOf } from './periods.ts';
 import type { Ruling } from './rules/scene.ts';
 import { type Show, shownCause } from './shown-names.ts';
-import type { Spell } from './spells.ts';
-import { UNEXPLAINED } from './time-shares.ts';
 import type { Verdict } from './verdict.ts';
 
 /** How the one step begins that only a terminal can take. */

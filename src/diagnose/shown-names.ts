@@ -1,4 +1,4 @@
-import type { Cause } from './findings.ts';
+import type { Cause } from '../model/findings.ts';
 import type { Facts } from './sentences.ts';
 
 /** Gives a name from the logs as it may be shown. Nothing is decided by what it gives. */

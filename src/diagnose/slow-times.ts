@@ -1,6 +1,6 @@
 import { getOrAdd, largestFirst } from '../common/collections.ts';
 import { roundMs } from '../common/time.ts';
-import type { SlowTime } from './findings.ts';
+import type { SlowTime } from '../model/findings.ts';
 
 export class SlowTimes {
   readonly #totals = new Map<string, SlowTime>();

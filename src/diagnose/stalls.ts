@@ -1,8 +1,8 @@
 import { Counts, sum } from '../common/collections.ts';
+import { lengthOf } from '../common/periods.ts';
 import { isoTime, roundMs } from '../common/time.ts';
-import type { Cause, Stall } from './findings.ts';
-import type { Operation } from './operation.ts';
-import { lengthOf } from './periods.ts';
+import type { Operation } from '../evidence/operation.ts';
+import type { Cause, Stall } from '../model/findings.ts';
 import type { Show } from './shown-names.ts';
 import type { SeenSpell } from './witnesses.ts';
 

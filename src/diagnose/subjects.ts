@@ -1,16 +1,16 @@
 // Whose slowness the verdict is about, when the logs are of several programs.
 
 import { groupBy, sum } from '../common/collections.ts';
+import { unionOf } from '../common/periods.ts';
 import type { Period } from '../common/time.ts';
+import type { Evidence } from '../evidence/evidence.ts';
+import { isEtcds } from '../evidence/logs.ts';
+import { SLOW_SPAN_MS } from '../evidence/operation.ts';
+import type { Server } from '../evidence/server.ts';
+import { findSpells } from '../evidence/spells.ts';
 import { isMicroK8sName } from '../kubernetes/programs.ts';
-import type { LogSummary } from './log-summary.ts';
-import { isEtcds } from './logs.ts';
-import { SLOW_SPAN_MS } from './operation.ts';
-import { unionOf } from './periods.ts';
 import type { Setting } from './rules/scene.ts';
-import type { Server } from './server.ts';
 import type { Show } from './shown-names.ts';
-import { findSpells } from './spells.ts';
 import { createWitness, extentOfServer, type SeenSpell } from './witnesses.ts';
 
 export interface Subjects {
@@ -29,10 +29,10 @@ export interface Subjects {
   covered: Period[];
 }
 
-export function subjectsOf(summary: LogSummary): Subjects {
-  const all = summary.servers;
+export function subjectsOf(evidence: Evidence): Subjects {
+  const all = evidence.servers;
   for (const server of all) {
-    const { first, last } = summary.extentOf(server.name);
+    const { first, last } = evidence.extentOf(server.name);
     server.start = Math.min(server.start, first);
     server.end = Math.max(server.end, last);
   }
@@ -46,11 +46,14 @@ export function subjectsOf(summary: LogSummary): Subjects {
     apiServers.some(hasSlowRequest) || others.every(({ operations }) => operations.length === 0);
   const [timed, untimed] = isAboutApiServers ? [apiServers, others] : [others, apiServers];
 
-  const quietLogs = summary.logs.all.filter(
+  const quietLogs = evidence.logs.all.filter(
     (log) => all.length === 0 || log.auditFiles || log.isApiServers || (log.service === undefined && !isEtcds(log)),
   );
-  const covered = unionOf([...servers.map(extentOfServer), ...quietLogs.map(({ writer }) => summary.extentOf(writer))]);
-  const witness = createWitness(summary, witnesses);
+  const covered = unionOf([
+    ...servers.map(extentOfServer),
+    ...quietLogs.map(({ writer }) => evidence.extentOf(writer)),
+  ]);
+  const witness = createWitness(evidence, witnesses);
   const spellsOf = (some: Server[]): SeenSpell[] =>
     [...groupBy(some, groupOf).values()]
       .flatMap((group) =>
@@ -63,8 +66,8 @@ export function subjectsOf(summary: LogSummary): Subjects {
       )
       .sort((a, b) => a.first - b.first);
   // etcd logs from 100 ms, which is no trouble where an audit log shows that no request was slow.
-  const needsSlowRequest = isAboutApiServers || (isEtcdAlone && summary.audit.traffic !== undefined);
-  const isAnySlow = needsSlowRequest ? timed.some(hasSlowRequest) : !isOutage(summary, timed);
+  const needsSlowRequest = isAboutApiServers || (isEtcdAlone && evidence.audit.traffic !== undefined);
+  const isAnySlow = needsSlowRequest ? timed.some(hasSlowRequest) : !isOutage(evidence, timed);
   return {
     servers,
     timed,
@@ -76,19 +79,19 @@ export function subjectsOf(summary: LogSummary): Subjects {
   };
 }
 
-export function settingOf(summary: LogSummary, { timed }: Subjects, hasSqlWarning: boolean, show: Show): Setting {
-  const { servers, logs, starts } = summary;
+export function settingOf(evidence: Evidence, { timed }: Subjects, hasSqlWarning: boolean, show: Show): Setting {
+  const { servers, logs, starts } = evidence;
   const hasEtcdLog = servers.some(({ isEtcd }) => isEtcd) || logs.all.some(isEtcds);
   const isMicroK8s = !hasEtcdLog && timed.some(({ service = '' }) => isMicroK8sName(service));
-  const sqlStore = hasSqlWarning || summary.hasSqlBlock ? 'shown' : isMicroK8s && 'likely';
+  const sqlStore = hasSqlWarning || evidence.hasSqlBlock ? 'shown' : isMicroK8s && 'likely';
   return {
-    hasAuditLog: summary.audit.traffic !== undefined || summary.audit.untimedLines > 0,
+    hasAuditLog: evidence.audit.traffic !== undefined || evidence.audit.untimedLines > 0,
     hasApiServerLog:
       servers.some(({ isApiServer, blockCount }) => isApiServer && blockCount > 0) ||
       logs.all.some(({ isApiServers, writer }) => isApiServers || starts.versionOf(writer) !== undefined),
     hasEtcdLog,
     isEtcdAlone: timed.length > 0 && timed.every(({ isEtcd }) => isEtcd),
-    starts: summary.startLines.timelines().get('version'),
+    starts: evidence.startLines.timelines().get('version'),
     silence: starts.describeSilence(),
     sqlStore: sqlStore || undefined,
     offsetMs: (servers.find(({ isEtcd }) => !isEtcd) ?? servers[0])?.offsetMs ?? 0,
@@ -97,7 +100,7 @@ export function settingOf(summary: LogSummary, { timed }: Subjects, hasSqlWarnin
 }
 
 /** A refused connection fails at once and leaves no block, so a client's few blocks can be beside the point. */
-function isOutage({ unreached, period }: LogSummary, clients: Server[]): boolean {
+function isOutage({ unreached, period }: Evidence, clients: Server[]): boolean {
   const operations = clients.flatMap((client) => client.operations);
   const failures = sum(unreached['api-server'].count(period), ({ count }) => count);
   return failures > 2 * operations.length && !operations.some(({ blames }) => blames[0]?.id === 'unreachable');

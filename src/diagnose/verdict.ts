@@ -1,10 +1,10 @@
 // One cause for each stall, and one for them all.
 
 import { groupBy, largestFirst, sum } from '../common/collections.ts';
-import type { Cause, SlowTime } from './findings.ts';
-import type { Freeze } from './freezes.ts';
-import { SLOW_SPAN_MS } from './operation.ts';
-import { lengthOf } from './periods.ts';
+import { lengthOf } from '../common/periods.ts';
+import type { Freeze } from '../evidence/freezes.ts';
+import { SLOW_SPAN_MS } from '../evidence/operation.ts';
+import type { Cause, SlowTime } from '../model/findings.ts';
 import { judge } from './rules/rules.ts';
 import { causeRanking, holdsMost, MAJORITY, type Ruling, type Scene, type Setting, sceneOf } from './rules/scene.ts';
 import { isNotable, mixed } from './rules/undecided.ts';

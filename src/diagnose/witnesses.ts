@@ -1,10 +1,6 @@
 // What the other lines and logs say of the time of each spell.
 
 import { type Count, groupBy } from '../common/collections.ts';
-import { MINUTE_MS, type Period, SECOND_MS } from '../common/time.ts';
-import type { LogSummary } from './log-summary.ts';
-import { isEtcds } from './logs.ts';
-import type { Operation } from './operation.ts';
 import {
   countDuring,
   ETCD_MARGIN_MS,
@@ -14,9 +10,13 @@ import {
   timelineOf,
   unionOf,
   widened,
-} from './periods.ts';
-import type { Server } from './server.ts';
-import type { Spell } from './spells.ts';
+} from '../common/periods.ts';
+import { MINUTE_MS, type Period, SECOND_MS } from '../common/time.ts';
+import type { Evidence } from '../evidence/evidence.ts';
+import { isEtcds } from '../evidence/logs.ts';
+import type { Operation } from '../evidence/operation.ts';
+import type { Server } from '../evidence/server.ts';
+import type { Spell } from '../evidence/spells.ts';
 
 export interface Meanwhile {
   /** Undefined when no etcd log was given. */
@@ -44,15 +44,15 @@ export interface SeenSpell extends Spell {
 }
 
 /** `members` are the servers of etcd's records, where those are not themselves the subject. */
-export function createWitness(summary: LogSummary, members: Server[]): (spells: Spell[]) => SeenSpell[] {
-  const { logs } = summary;
-  const etcdDuring = createEtcdWitness(summary, members);
-  const dials = summary.unreached.etcd.timelines();
+export function createWitness(evidence: Evidence, members: Server[]): (spells: Spell[]) => SeenSpell[] {
+  const { logs } = evidence;
+  const etcdDuring = createEtcdWitness(evidence, members);
+  const dials = evidence.unreached.etcd.timelines();
   const loggingBlocks = [
-    ...summary.servers.filter(({ isApiServer, blockCount }) => isApiServer && blockCount > 0).map(extentOfServer),
+    ...evidence.servers.filter(({ isApiServer, blockCount }) => isApiServer && blockCount > 0).map(extentOfServer),
     ...logs.all
-      .filter(({ writer, isApiServers }) => isApiServers && summary.starts.logsBlocks(writer))
-      .map(({ writer }) => summary.extentOf(writer)),
+      .filter(({ writer, isApiServers }) => isApiServers && evidence.starts.logsBlocks(writer))
+      .map(({ writer }) => evidence.extentOf(writer)),
   ];
   const withBlocks = unionOf(loggingBlocks.map((period) => widened(period, MINUTE_MS)));
 
@@ -61,7 +61,7 @@ export function createWitness(summary: LogSummary, members: Server[]): (spells: 
       const meanwhile = {
         etcd: etcdDuring?.(spell, spells[index - 1]),
         undialled: dials.size > 0 ? countDuring(dials, widened(spell, SECOND_MS)).list()[0]?.name : undefined,
-        queueFull: summary.audit.traffic?.throttled ? summary.audit.countRefusals([spell]).queueFull : 0,
+        queueFull: evidence.audit.traffic?.throttled ? evidence.audit.countRefusals([spell]).queueFull : 0,
         logsBlocks: overlapping(withBlocks, spell).length > 0,
       };
       return Object.assign(spell, { meanwhile });
@@ -69,17 +69,17 @@ export function createWitness(summary: LogSummary, members: Server[]): (spells: 
 }
 
 function createEtcdWitness(
-  summary: LogSummary,
+  evidence: Evidence,
   members: Server[],
 ): ((spell: Spell, previous: Spell | undefined) => EtcdWitness) | undefined {
-  const covered = coveredByEtcd(summary);
+  const covered = coveredByEtcd(evidence);
   if (!covered) return undefined;
   const records = members.flatMap(({ operations }) => operations);
   const traced = [...groupBy(records, ({ action }) => `${action} trace`)].map(([name, alike]): [string, Timeline] => [
     name,
     timelineOfRecords(alike),
   ]);
-  const timelines = [...summary.etcdWarnings.timelines(), ...traced];
+  const timelines = [...evidence.etcdWarnings.timelines(), ...traced];
   const scans = timelineOfRecords(records.filter(({ traits }) => traits.sort === 'list'));
   const waits = timelineOfRecords(records.filter(({ traits }) => traits.sort !== 'list'));
 
@@ -96,11 +96,11 @@ function createEtcdWitness(
 }
 
 /** The time of which etcd's logs can speak, as a union. Undefined when none was given. */
-export function coveredByEtcd(summary: LogSummary): Period[] | undefined {
-  const logs = summary.logs.all.filter(isEtcds);
-  const servers = summary.servers.filter(({ isEtcd }) => isEtcd);
+export function coveredByEtcd(evidence: Evidence): Period[] | undefined {
+  const logs = evidence.logs.all.filter(isEtcds);
+  const servers = evidence.servers.filter(({ isEtcd }) => isEtcd);
   if (logs.length + servers.length === 0) return undefined;
-  const extents = [...servers.map(extentOfServer), ...logs.map(({ writer }) => summary.extentOf(writer))];
+  const extents = [...servers.map(extentOfServer), ...logs.map(({ writer }) => evidence.extentOf(writer))];
   return unionOf(extents.map((period) => widened(period, MINUTE_MS)));
 }
 

@@ -4,10 +4,10 @@ import { Counter, Histogram, Registry } from 'prom-client';
 import { sum } from '../common/collections.ts';
 import { DROPPED, shorten } from '../common/text.ts';
 import { SECOND_MS } from '../common/time.ts';
-import { blamesOf } from '../diagnose/blame.ts';
-import { LONGEST_NAME } from '../diagnose/describe.ts';
-import type { RootCauseId } from '../diagnose/findings.ts';
+import { blamesOf } from '../evidence/blame.ts';
+import { LONGEST_NAME } from '../evidence/describe.ts';
 import { LEASE_KINDS, leaseOf } from '../kubernetes/leases.ts';
+import type { RootCauseId } from '../model/findings.ts';
 import { handlerOf, type Request } from '../model/request.ts';
 import { durationMsOf, type Trace } from '../model/trace.ts';
 

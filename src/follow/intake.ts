@@ -4,7 +4,7 @@ import type { Analysis } from '../analyze.ts';
 import { placeOf } from '../common/problem.ts';
 import { DROPPED } from '../common/text.ts';
 import { SECOND_MS } from '../common/time.ts';
-import { ServerStarts } from '../diagnose/server-starts.ts';
+import { ServerStarts } from '../evidence/server-starts.ts';
 import { isOfAuditLog, type LogRecord, type RecordOf, UNUSED_AUDIT } from '../model/record.ts';
 import { blocksOf, type Request } from '../model/request.ts';
 import { createToSpans, type SpanSettings, type ToSpans } from '../spans/to-spans.ts';

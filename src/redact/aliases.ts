@@ -2,7 +2,7 @@
 // words, so that it can still be told from others.
 
 import { getOrAdd } from '../common/collections.ts';
-import { clientOf, resourceOf, userOf } from '../diagnose/describe.ts';
+import { clientOf, resourceOf, userOf } from '../evidence/describe.ts';
 import { failedWebhookOf, unreachedAddressOf } from '../kubernetes/errors.ts';
 import { webhookOf } from '../kubernetes/operations.ts';
 import { CONVERTED } from '../kubernetes/resources.ts';

@@ -1,22 +1,22 @@
 import { largestFirst } from '../common/collections.ts';
+import { lengthOf, overlaps } from '../common/periods.ts';
 import { roundMs } from '../common/time.ts';
-import type { LogSummary } from '../diagnose/log-summary.ts';
-import { lengthOf, overlaps } from '../diagnose/periods.ts';
 import { coveredByEtcd } from '../diagnose/witnesses.ts';
+import type { Evidence } from '../evidence/evidence.ts';
 import type { Lanes } from './lanes.ts';
 import type { EtcdLog, EtcdMark } from './page/data.ts';
 import { type EtcdRecord, MOST_ETCD_MARKS } from './request-store.ts';
 
 /** etcd's warnings and records, for its lanes and for what it did during each request. */
 export function markEtcd(
-  summary: LogSummary,
+  evidence: Evidence,
   records: EtcdRecord[],
   lanes: Lanes,
   isFiltered: boolean,
 ): EtcdLog | undefined {
-  const covered = coveredByEtcd(summary);
+  const covered = coveredByEtcd(evidence);
   if (!covered) return undefined;
-  const warnings = summary.etcdWarnings.list().filter((burst) => overlaps(burst, summary.period));
+  const warnings = evidence.etcdWarnings.list().filter((burst) => overlaps(burst, evidence.period));
   const traced = records.map((record) => ({ ...record, count: 1, worstMs: lengthOf(record) }));
   const marks = [...warnings, ...traced].map(
     ({ writer, worstMs, ...mark }): EtcdMark => ({

@@ -1,6 +1,6 @@
-import type { LogSummary } from '../diagnose/log-summary.ts';
-import { extentOf, isEtcds } from '../diagnose/logs.ts';
-import { lengthOf } from '../diagnose/periods.ts';
+import { lengthOf } from '../common/periods.ts';
+import type { Evidence } from '../evidence/evidence.ts';
+import { extentOf, isEtcds } from '../evidence/logs.ts';
 import type { Lane } from './page/data.ts';
 import { commonDirectory } from './tables.ts';
 
@@ -14,8 +14,8 @@ export class Lanes {
   readonly all: Lane[];
   readonly #indexes: Map<string, number>;
 
-  constructor(summary: LogSummary) {
-    const { servers, logs } = summary;
+  constructor(evidence: Evidence) {
+    const { servers, logs } = evidence;
     // Where no server logs blocks, an empty lane would not mean that its server was quick.
     const showsQuietServers = servers.some(({ isApiServer, blockCount }) => isApiServer && blockCount > 0);
     const isAuditLogAlone = servers.every(({ isEtcd }) => isEtcd);
@@ -31,7 +31,7 @@ export class Lanes {
     this.all = writers.map(({ name, isEtcd }) => {
       const short = name.slice(directory.length);
       const isAmbiguous = isEtcd && (!short.includes('etcd') || distinct.has(keyOf({ name, isEtcd: false })));
-      return { label: isAmbiguous ? `etcd in ${short}` : short, isEtcd, offsetMs: summary.offsetOf(name) };
+      return { label: isAmbiguous ? `etcd in ${short}` : short, isEtcd, offsetMs: evidence.offsetOf(name) };
     });
   }
 

@@ -1,11 +1,11 @@
 import { largestFirst } from '../common/collections.ts';
+import { lengthOf, periodFrom, spanning, widened } from '../common/periods.ts';
 import { formatCount } from '../common/text.ts';
 import { formatMs, type Period } from '../common/time.ts';
 import type { Diagnosis } from '../diagnose/diagnose.ts';
 import { formatCause, listSome } from '../diagnose/format.ts';
-import type { LogSummary } from '../diagnose/log-summary.ts';
-import { lengthOf, periodFrom, spanning, widened } from '../diagnose/periods.ts';
 import { TRACE_HINT } from '../diagnose/sentences.ts';
+import type { Evidence } from '../evidence/evidence.ts';
 import { cutRequests } from './cut.ts';
 import { markEtcd } from './etcd-marks.ts';
 import { Lanes } from './lanes.ts';
@@ -21,12 +21,12 @@ const EXTENT_MARGIN = 0.01;
 const OTHER_KINDS: OtherKind[] = ['etcd', 'stream', 'call'];
 
 /** `notes` are what the terminal says of the reading. */
-export function toPageData(diagnosis: Diagnosis, summary: LogSummary, store: RequestStore, notes: string[]): PageData {
+export function toPageData(diagnosis: Diagnosis, evidence: Evidence, store: RequestStore, notes: string[]): PageData {
   const { findings } = diagnosis;
-  const { verdict, evidence, next, servers, failures, freezes } = findings;
+  const { verdict, next, servers, failures, freezes } = findings;
   const tables = tabulate(findings, 'page', () => MOST_ROWS);
   const stalls = numberStalls(findings);
-  const lanes = new Lanes(summary);
+  const lanes = new Lanes(evidence);
   const factsOf = countedFacts(diagnosis, stalls);
 
   const links = [
@@ -41,16 +41,16 @@ export function toPageData(diagnosis: Diagnosis, summary: LogSummary, store: Req
   });
   const requests = largestFirst(unpacked, ({ durationMs }) => durationMs);
 
-  const etcd = markEtcd(summary, store.etcdRecords.list(), lanes, findings.filtered > 0);
+  const etcd = markEtcd(evidence, store.etcdRecords.list(), lanes, findings.filtered > 0);
   const logged =
-    servers.length > 0 ? [extentOf(servers)] : summary.logs.all.map(({ writer }) => summary.extentOf(writer));
+    servers.length > 0 ? [extentOf(servers)] : evidence.logs.all.map(({ writer }) => evidence.extentOf(writer));
   const frozen = freezes.map(periodFrom);
   const etcdCut = `the ${formatCount(MOST_ETCD_MARKS)} longest of etcd's warnings and records`;
   return {
     verdict,
-    evidence,
+    evidence: findings.evidence,
     next: next.filter((step) => !step.startsWith(TRACE_HINT)),
-    logs: describeLogs(diagnosis, summary),
+    logs: describeLogs(diagnosis, evidence),
     notes,
     caveats: caveatsOf(findings),
     tables,
@@ -94,7 +94,7 @@ function countedFacts(diagnosis: Diagnosis, stalls: NumberedStall[]): (request: 
 }
 
 /** The servers' headings, and the names of the other logs, which a quiet page would otherwise not have. */
-function describeLogs({ findings: { servers } }: Diagnosis, { logs }: LogSummary): string[] {
+function describeLogs({ findings: { servers } }: Diagnosis, { logs }: Evidence): string[] {
   const names = new Set(servers.map(({ name }) => name));
   const others = logs.all.map(({ writer }) => writer).filter((writer) => !names.has(writer));
   const headings = headingsOf(servers.slice(0, MOST_LOGS));

@@ -1,9 +1,9 @@
 import { Heaviest } from '../common/collections.ts';
 import { type Period, roundMs } from '../common/time.ts';
-import { clientOf, labelOf } from '../diagnose/describe.ts';
-import type { Measure } from '../diagnose/log-summary.ts';
 import { listMainShares } from '../diagnose/sentences.ts';
-import { divide } from '../diagnose/time-shares.ts';
+import { clientOf, labelOf } from '../evidence/describe.ts';
+import type { Measure } from '../evidence/evidence.ts';
+import { divide } from '../evidence/time-shares.ts';
 import { isRoutineError } from '../kubernetes/errors.ts';
 import { failureOf, handlerOf, type Request, tracesIn } from '../model/request.ts';
 import { durationMsOf, periodOf } from '../model/trace.ts';

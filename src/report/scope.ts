@@ -1,10 +1,10 @@
 // What the findings are of, and what they cannot be of.
 
+import { spanning } from '../common/periods.ts';
 import { counted } from '../common/text.ts';
 import { formatZone, type Period } from '../common/time.ts';
-import type { Findings, LeftApart } from '../diagnose/findings.ts';
 import { formatRange } from '../diagnose/format.ts';
-import { spanning } from '../diagnose/periods.ts';
+import type { Findings, LeftApart } from '../model/findings.ts';
 
 const BELOW_THRESHOLD = 'Not in the log: anything under its threshold (500ms for requests)';
 

@@ -1,7 +1,7 @@
 import { largestFirst } from '../common/collections.ts';
 import { formatMs } from '../common/time.ts';
-import type { Findings, Stall } from '../diagnose/findings.ts';
 import { type Clock, formatCause, listCounts } from '../diagnose/format.ts';
+import type { Findings, Stall } from '../model/findings.ts';
 import type { Row } from './page/data.ts';
 
 export interface NumberedStall {

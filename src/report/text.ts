@@ -1,5 +1,5 @@
 import { formatCount, printable, shorten, shortenMiddle } from '../common/text.ts';
-import type { Findings } from '../diagnose/findings.ts';
+import type { Findings } from '../model/findings.ts';
 import type { Table } from './page/data.ts';
 import { caveatsOf, headingsOf } from './scope.ts';
 import { tabulate } from './tables.ts';

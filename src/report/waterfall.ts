@@ -1,9 +1,9 @@
 import { groupBy } from '../common/collections.ts';
+import { spanning } from '../common/periods.ts';
 import { placeOf } from '../common/problem.ts';
 import { shorten } from '../common/text.ts';
 import { NANOS_PER_MILLI, roundMs } from '../common/time.ts';
-import { labelOf } from '../diagnose/describe.ts';
-import { spanning } from '../diagnose/periods.ts';
+import { labelOf } from '../evidence/describe.ts';
 import { traceIdOf } from '../model/ids.ts';
 import { spanNameOf } from '../model/names.ts';
 import { handlerOf, type JoinedBy, type Request, tracesIn } from '../model/request.ts';

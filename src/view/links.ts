@@ -1,6 +1,6 @@
 import { Heaviest, largestFirst } from '../common/collections.ts';
 import { formatMs, MINUTE_MS } from '../common/time.ts';
-import { labelOf } from '../diagnose/describe.ts';
+import { labelOf } from '../evidence/describe.ts';
 import { traceIdOf } from '../model/ids.ts';
 import { handlerOf, type Request } from '../model/request.ts';
 import { durationMsOf, endMsOf, startMsOf } from '../model/trace.ts';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { sumDuring, timelineOf } from '../../src/diagnose/periods.ts';
+import { sumDuring, timelineOf } from '../../src/common/periods.ts';
 import { SEED } from '../support/models.js';
 
 const periods = fc.tuple(fc.nat(1000), fc.nat(100)).map(([first, length]) => ({ first, last: first + length }));

@@ -1,12 +1,12 @@
 // Authentication, the queue and authorization, which end before the handler and so before any block begins.
 
 import { sum } from '../../common/collections.ts';
+import { lengthOf, unionOf } from '../../common/periods.ts';
 import { counted } from '../../common/text.ts';
+import { SHOW_QUEUE, TO_LOG_WAITS } from '../../evidence/advice.ts';
 import type { Wait } from '../../kubernetes/requests.ts';
-import { SHOW_QUEUE, TO_LOG_WAITS } from '../advice.ts';
-import type { Cause } from '../findings.ts';
+import type { Cause } from '../../model/findings.ts';
 import { formatShare } from '../format.ts';
-import { lengthOf, unionOf } from '../periods.ts';
 import {
   basisOf,
   durationOf,

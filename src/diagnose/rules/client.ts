@@ -1,6 +1,6 @@
 import { sum } from '../../common/collections.ts';
 import { counted } from '../../common/text.ts';
-import type { Cause } from '../findings.ts';
+import type { Cause } from '../../model/findings.ts';
 import { formatShare } from '../format.ts';
 import {
   basisOf,

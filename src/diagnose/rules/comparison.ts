@@ -1,6 +1,6 @@
 // For requests whose time nothing measured: what do the slow ones share, and what was still fast?
 
-import type { Operation } from '../operation.ts';
+import type { Operation } from '../../evidence/operation.ts';
 import { isQueueLike, wasQueueFull, whichWait } from './before-handler.ts';
 import { oneClientsLists } from './client.ts';
 import { holdsMost, operationsThat, type Rule, type Ruling, type Scene, shareOf, type Test } from './scene.ts';

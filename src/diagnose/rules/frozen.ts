@@ -1,7 +1,7 @@
 import { sum } from '../../common/collections.ts';
-import { AT_ONCE_MS } from '../freezes.ts';
-import type { Operation } from '../operation.ts';
-import { lengthOf, sumDuring } from '../periods.ts';
+import { lengthOf, sumDuring } from '../../common/periods.ts';
+import { AT_ONCE_MS } from '../../evidence/freezes.ts';
+import type { Operation } from '../../evidence/operation.ts';
 import { holdsMost, MAJORITY, type Rule, rangeOf, ranking, type Test, UNKNOWN } from './scene.ts';
 
 /** With this share of the explained time, one webhook or store is a likelier cause than the server. */

@@ -2,8 +2,8 @@
 
 import type { Count } from '../../common/collections.ts';
 import { counted, WHY_NO_BLOCKS } from '../../common/text.ts';
-import type { Cause, Findings } from '../findings.ts';
-import type { Omissions } from '../omissions.ts';
+import type { Omissions } from '../../evidence/omissions.ts';
+import type { Cause, Findings } from '../../model/findings.ts';
 import { inSomeQueue } from './before-handler.ts';
 import { type Ruling, type Setting, UNKNOWN } from './scene.ts';
 import { inSqlStore, onEtcdsDisk, SLOW_FSYNC } from './storage.ts';

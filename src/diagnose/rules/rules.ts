@@ -1,6 +1,6 @@
 import { sum } from '../../common/collections.ts';
+import type { Blame } from '../../evidence/blame.ts';
 import { SLOW_REQUEST_MS } from '../../kubernetes/operations.ts';
-import type { Blame } from '../blame.ts';
 import { authentication, authorization, beforeHandler, queueing } from './before-handler.ts';
 import { floodOfLists, largeResponses } from './client.ts';
 import { everyone, noBlock, oneCustomResource, oneUsersLists, onlyWrites, someUsers } from './comparison.ts';

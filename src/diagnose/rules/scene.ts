@@ -1,14 +1,14 @@
 // What a rule looks at, and what it gives.
 
 import { getOrAdd, largestFirst, sum } from '../../common/collections.ts';
+import { spanning, type Timeline } from '../../common/periods.ts';
 import { SECOND_MS } from '../../common/time.ts';
-import { TO_LOG_BLOCKS } from '../advice.ts';
-import type { Blame } from '../blame.ts';
-import type { Cause, RootCauseId } from '../findings.ts';
+import { TO_LOG_BLOCKS } from '../../evidence/advice.ts';
+import type { Blame } from '../../evidence/blame.ts';
+import type { Freeze } from '../../evidence/freezes.ts';
+import type { Operation } from '../../evidence/operation.ts';
+import type { Cause, RootCauseId } from '../../model/findings.ts';
 import { formatRange } from '../format.ts';
-import type { Freeze } from '../freezes.ts';
-import type { Operation } from '../operation.ts';
-import { spanning, type Timeline } from '../periods.ts';
 import type { Show } from '../shown-names.ts';
 import type { Meanwhile, SeenSpell } from '../witnesses.ts';
 

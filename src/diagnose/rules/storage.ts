@@ -1,6 +1,6 @@
 import { sum } from '../../common/collections.ts';
-import type { Cause } from '../findings.ts';
-import { lengthOf } from '../periods.ts';
+import { lengthOf } from '../../common/periods.ts';
+import type { Cause } from '../../model/findings.ts';
 import { basisOf, holdsMost, is, type Rule, type Ruling, rangeOf, type Scene, shareOf, UNKNOWN } from './scene.ts';
 
 export const SLOW_FSYNC = 'slow fsync';

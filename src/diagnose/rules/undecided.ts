@@ -1,6 +1,6 @@
 // Where the logs do not settle it: what they do show, and what would.
 
-import { TO_LOG_WAITS } from '../advice.ts';
+import { TO_LOG_WAITS } from '../../evidence/advice.ts';
 import { formatShare, listInWords } from '../format.ts';
 import {
   askForBlocks,

@@ -1,4 +1,4 @@
-import type { Cause } from '../findings.ts';
+import type { Cause } from '../../model/findings.ts';
 import type { Show } from '../shown-names.ts';
 import { holdsMost, is, operationsThat, type Rule, type Ruling, ranking, type Test } from './scene.ts';
 

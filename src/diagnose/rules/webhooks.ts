@@ -1,4 +1,4 @@
-import type { Cause } from '../findings.ts';
+import type { Cause } from '../../model/findings.ts';
 import { listInWords } from '../format.ts';
 import type { Show } from '../shown-names.ts';
 import {

@@ -1,5 +1,5 @@
+import { overlaps, periodFrom } from '../../common/periods.ts';
 import type { Period } from '../../common/time.ts';
-import { overlaps, periodFrom } from '../../diagnose/periods.ts';
 import { Address, type Gesture } from './address.ts';
 import { Catalogue } from './catalogue.ts';
 import type { Fact, Link, PageData, PageRequest } from './data.ts';

@@ -1,5 +1,5 @@
 import { groupBy } from '../../common/collections.ts';
-import { overlaps, periodFrom } from '../../diagnose/periods.ts';
+import { overlaps, periodFrom } from '../../common/periods.ts';
 import type { Catalogue } from './catalogue.ts';
 import { FACTS, type OtherKind, type PageRequest } from './data.ts';
 import type { Search } from './search.ts';

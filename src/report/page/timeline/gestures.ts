@@ -1,7 +1,7 @@
 // Turns drags, the wheel and keys into changes of the view.
 
+import { lengthOf } from '../../../common/periods.ts';
 import { clamp, type Period } from '../../../common/time.ts';
-import { lengthOf } from '../../../diagnose/periods.ts';
 import type { Gesture } from '../address.ts';
 import { element, placeBar } from '../dom.ts';
 import type { Explorer } from '../explorer.ts';

@@ -1,5 +1,5 @@
+import { overlaps } from '../../../common/periods.ts';
 import type { Period } from '../../../common/time.ts';
-import { overlaps } from '../../../diagnose/periods.ts';
 import type { PageRequest } from '../data.ts';
 import { element } from '../dom.ts';
 import type { Item, Track } from './tracks.ts';

@@ -1,5 +1,5 @@
+import { lengthOf, overlaps } from '../../../common/periods.ts';
 import { clamp, formatMs, type Period } from '../../../common/time.ts';
-import { lengthOf, overlaps } from '../../../diagnose/periods.ts';
 import type { Catalogue } from '../catalogue.ts';
 import type { PageStall } from '../data.ts';
 import { button, labelled, withAttributes } from '../dom.ts';

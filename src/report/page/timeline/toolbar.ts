@@ -1,6 +1,6 @@
+import { lengthOf, overlaps } from '../../../common/periods.ts';
 import { counted } from '../../../common/text.ts';
 import { formatMs, formatZone } from '../../../common/time.ts';
-import { lengthOf, overlaps } from '../../../diagnose/periods.ts';
 import { button, element, fill, labelled, select } from '../dom.ts';
 import type { Explorer } from '../explorer.ts';
 import { zoomTo } from './gestures.ts';

@@ -1,8 +1,8 @@
 // Sorts what the timeline draws into its lanes.
 
 import { largestFirst } from '../../../common/collections.ts';
+import { periodFrom } from '../../../common/periods.ts';
 import type { Period } from '../../../common/time.ts';
-import { periodFrom } from '../../../diagnose/periods.ts';
 import type { Catalogue } from '../catalogue.ts';
 import type { EtcdMark, PageRequest, PageStall } from '../data.ts';
 

@@ -1,7 +1,7 @@
 // The arithmetic of a view: the period that the timeline shows.
 
+import { lengthOf, widened } from '../../../common/periods.ts';
 import { clamp, type Period } from '../../../common/time.ts';
-import { lengthOf, widened } from '../../../diagnose/periods.ts';
 
 const SHORTEST_VIEW_MS = 20;
 const MARGIN = 0.25;

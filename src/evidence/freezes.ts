@@ -2,11 +2,11 @@
 // stands still nothing is answered either, but requests keep arriving, and those that follow are from the same clients.
 
 import { firstWhere, largestFirst, sum } from '../common/collections.ts';
+import { lengthOf, overlapping } from '../common/periods.ts';
 import { MINUTE_MS, type Period, SECOND_MS } from '../common/time.ts';
 import { SLOW_REQUEST_MS } from '../kubernetes/operations.ts';
 import type { Silence } from '../model/record.ts';
 import type { Operation } from './operation.ts';
-import { lengthOf, overlapping } from './periods.ts';
 
 export interface Freeze extends Period {
   /** The programs that arrived at once as it ended, and had not been waiting inside. */

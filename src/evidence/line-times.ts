@@ -1,9 +1,9 @@
 // When the lines outside blocks were logged.
 
 import { type Count, Counts, getOrAdd, groupBy, keyWithinBound } from '../common/collections.ts';
+import { addBurst, type Burst, countDuring, type Timeline, timelineOf } from '../common/periods.ts';
 import type { Period } from '../common/time.ts';
 import type { LogRecord } from '../model/record.ts';
-import { addBurst, type Burst, countDuring, type Timeline, timelineOf } from './periods.ts';
 
 const BURST_MS = 1000;
 const MOST_EXACT_TIMES = 2000;

@@ -1,26 +1,26 @@
 import { getOrAdd, Heaviest, keyWithinBound } from '../common/collections.ts';
 import { FREE_HEAP_KB } from '../common/heap.ts';
 import { LIMITS } from '../common/limits.ts';
+import { addBurst, type Burst } from '../common/periods.ts';
 import { compareText, counted, DROPPED, shortenMiddle } from '../common/text.ts';
 import { clamp, type Period } from '../common/time.ts';
 import { isPart } from '../join/piece.ts';
 import { isSqlError, unreachedAddressOf } from '../kubernetes/errors.ts';
 import { type Lease, leaseOf } from '../kubernetes/leases.ts';
 import { meaningOf } from '../kubernetes/operations.ts';
+import type { Failure } from '../model/findings.ts';
 import type { Log } from '../model/line.ts';
 import type { LogRecord } from '../model/record.ts';
 import { alone, failureOf, handlerOf, type Request, tracesAndUnplacedIn, tracesIn } from '../model/request.ts';
 import { durationMsOf, periodOf, type Trace } from '../model/trace.ts';
-import { AuditEvidence } from './audit-evidence.ts';
+import { AuditLogs } from './audit-logs.ts';
 import { blamesOf } from './blame.ts';
 import { type CauseKey, type CauseTime, causesOf } from './causes.ts';
 import { Clients } from './clients.ts';
 import { clientOf, isOfApiServer, referTo } from './describe.ts';
-import type { Failure } from './findings.ts';
 import { NamedLines } from './line-times.ts';
 import { extentOf, Logs } from './logs.ts';
 import { type Operation, operationOf } from './operation.ts';
-import { addBurst, type Burst } from './periods.ts';
 import { Server } from './server.ts';
 import { ServerStarts } from './server-starts.ts';
 import { MOST_CAUSES } from './time-shares.ts';
@@ -38,7 +38,7 @@ export function refusePastLimit(operations: number): void {
     throw new Error(`a report has a limit of ${LIMIT}. Narrow the log with --since, --until or --min-duration.`);
 }
 
-export interface SummarySettings {
+export interface EvidenceSettings {
   /** The logs that will be read. */
   logs: Log[];
   /** The time that was asked for. */
@@ -57,11 +57,11 @@ export interface Measure {
 }
 
 /** Takes in records and requests, and keeps what a diagnosis needs: the slowest requests, and a few numbers of the rest. */
-export class LogSummary {
+export class Evidence {
   readonly period: Period;
   readonly logs: Logs;
   readonly starts = new ServerStarts();
-  readonly audit: AuditEvidence;
+  readonly audit: AuditLogs;
   readonly startLines = new NamedLines();
   readonly etcdWarnings = new NamedLines();
   readonly sqlWarnings = new NamedLines();
@@ -78,17 +78,17 @@ export class LogSummary {
   longRunning = 0;
   /** The pieces that came after their requests had been counted. */
   readonly leftApart: Burst = { first: Infinity, last: -Infinity, count: 0 };
-  readonly #settings: SummarySettings;
+  readonly #settings: EvidenceSettings;
   readonly #servers = new Map<string, Server>();
   /** Where two steps overlap, the same one gets the time throughout a log. */
   readonly #causesSeen = new Set<CauseKey>();
   #requestCount = 0;
 
-  constructor(settings: SummarySettings) {
+  constructor(settings: EvidenceSettings) {
     this.#settings = settings;
     this.period = settings.period;
     this.logs = new Logs(settings.logs);
-    this.audit = new AuditEvidence(settings.period);
+    this.audit = new AuditLogs(settings.period);
   }
 
   /** Those that have blocks first, and then by name, so that the order of the logs changes nothing. */

@@ -7,11 +7,11 @@ import { isMasterLease } from '../kubernetes/leases.ts';
 import { API_SERVER, meaningOf } from '../kubernetes/operations.ts';
 import { actionOfHandler, parseApiPath, programOf } from '../kubernetes/requests.ts';
 import { mayBeExtension } from '../kubernetes/resources.ts';
+import type { Reference } from '../model/findings.ts';
 import { traceIdOf } from '../model/ids.ts';
 import { spanNameOf } from '../model/names.ts';
 import { handlerOf, type Request } from '../model/request.ts';
 import { durationMsOf, type Trace } from '../model/trace.ts';
-import type { Reference } from './findings.ts';
 
 export const LONGEST_NAME = 200;
 /** What its block would be called, for a request that has none. */

@@ -1,9 +1,9 @@
 import { isoTime } from '../common/time.ts';
 import { isPart } from '../join/piece.ts';
 import { serverVersionOf } from '../kubernetes/requests.ts';
+import type { ServerFinding } from '../model/findings.ts';
 import { endMsOf, startMsOf, type Trace } from '../model/trace.ts';
 import type { CauseKey, CauseTime } from './causes.ts';
-import type { ServerFinding } from './findings.ts';
 import type { Operation } from './operation.ts';
 import { addTimes } from './time-shares.ts';
 

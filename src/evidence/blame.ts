@@ -6,11 +6,11 @@ import type { Period } from '../common/time.ts';
 import { failedWebhookOf, GRPC_DIAL, unreachedAddressOf } from '../kubernetes/errors.ts';
 import { type CauseId, meaningOf, webhookOf } from '../kubernetes/operations.ts';
 import { CONVERTED, isServedByAdapter } from '../kubernetes/resources.ts';
+import type { RootCauseId } from '../model/findings.ts';
 import { failureOf, type Request, tracesAndUnplacedIn } from '../model/request.ts';
 import { durationMsOf, nodesOf, periodOf } from '../model/trace.ts';
 import { type CauseKey, type CauseTime, causesOf, take } from './causes.ts';
 import { isOfApiServer, LONGEST_NAME } from './describe.ts';
-import type { RootCauseId } from './findings.ts';
 
 export interface Blame {
   id: RootCauseId;

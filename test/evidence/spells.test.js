@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { findSpells } from '../../src/diagnose/spells.ts';
+import { findSpells } from '../../src/evidence/spells.ts';
 import { SEED } from '../support/models.js';
 
 const operation = fc

@@ -2,7 +2,7 @@
 // Times are ISO 8601 in UTC, and durations are milliseconds.
 import type { Count } from '../common/collections.ts';
 import type { Lease } from '../kubernetes/leases.ts';
-import type { Traffic } from '../model/record.ts';
+import type { Traffic } from './record.ts';
 
 /** docs/report.md explains each. */
 export type RootCauseId =

@@ -1,7 +1,7 @@
 import { getOrAdd, intern, largestFirst, MOST_NAMES } from '../common/collections.ts';
 import { roundMs } from '../common/time.ts';
 import type { Lease } from '../kubernetes/leases.ts';
-import type { ClientFinding, LeaseFinding } from './findings.ts';
+import type { ClientFinding, LeaseFinding } from '../model/findings.ts';
 import type { Operation } from './operation.ts';
 
 /** Who waited, and for which leases. */

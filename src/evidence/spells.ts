@@ -1,9 +1,9 @@
 // Which slow operations belong together, by their times alone.
 
 import { groupBy } from '../common/collections.ts';
+import { lengthOf, overlapping } from '../common/periods.ts';
 import { type Period, SECOND_MS, stretchOver } from '../common/time.ts';
 import type { Operation } from './operation.ts';
-import { lengthOf, overlapping } from './periods.ts';
 
 /** A slow operation and all that are chained to it by overlap. With two or more it is a stall, or sustained load. */
 export interface Spell extends Period {

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { causesOf } from '../../src/diagnose/causes.ts';
+import { causesOf } from '../../src/evidence/causes.ts';
 import { SEED } from '../support/models.js';
 
 const LENGTH_MS = 60;

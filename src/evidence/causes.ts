@@ -1,10 +1,10 @@
 import { getOrAdd, groupBy, sum } from '../common/collections.ts';
+import { indexesOverlapping } from '../common/periods.ts';
 import { shorten } from '../common/text.ts';
 import { clamp, type Period } from '../common/time.ts';
 import { CAUSE_IDS, type CauseId, meaningOf } from '../kubernetes/operations.ts';
 import { type Request, tracesAndUnplacedIn } from '../model/request.ts';
 import { durationMsOf, isMeasuredWait, periodOf, type Trace, type TraceNode } from '../model/trace.ts';
-import { indexesOverlapping } from './periods.ts';
 
 /** One of the table's causes, or a step that the table gives none. Its numbers are replaced by `#`. */
 export type CauseKey = CauseId | `step "${string}"`;

@@ -1,20 +1,20 @@
 import { getOrAdd, keyWithinBound, largestFirst, sum } from '../common/collections.ts';
+import { type Burst, overlaps, sumDuring, type Timeline, timelineOf, unionOf } from '../common/periods.ts';
 import { compareText } from '../common/text.ts';
 import { type Period, roundMs, SECOND_MS, stretchOver } from '../common/time.ts';
 import { SLOW_REQUEST_MS } from '../kubernetes/operations.ts';
+import type { UserFinding } from '../model/findings.ts';
 import type { RecordOf, Silence, Traffic } from '../model/record.ts';
 import { JITTER_MS } from '../parse/requests/event-order.ts';
-import type { UserFinding } from './findings.ts';
 import { type AuditedLog, type Freeze, findFreezes } from './freezes.ts';
 import type { Logs } from './logs.ts';
 import type { Operation } from './operation.ts';
-import { type Burst, overlaps, sumDuring, type Timeline, timelineOf, unionOf } from './periods.ts';
 import type { Server } from './server.ts';
 
 type Refused = Record<'queueFull' | 'serverErrors', number>;
 
 /** What the audit logs say beyond their slow requests: how many there were, who was refused, and when all was still. */
-export class AuditEvidence {
+export class AuditLogs {
   /** Undefined without an audit log. */
   traffic: Traffic | undefined;
   /** Audit lines that give no request's duration. */

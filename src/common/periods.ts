@@ -1,5 +1,5 @@
-import { Counts, firstWhere, halves } from '../common/collections.ts';
-import { type Period, stretchOver } from '../common/time.ts';
+import { Counts, firstWhere, halves } from './collections.ts';
+import { type Period, stretchOver } from './time.ts';
 
 /** Lines of one kind that were logged close together. */
 export interface Burst extends Period {

@@ -1,8 +1,8 @@
 import { getOrAdd, keyWithinBound, largestFirst, sum } from '../common/collections.ts';
 import { roundMs } from '../common/time.ts';
 import { CAUSE_IDS, type CauseId } from '../kubernetes/operations.ts';
+import type { TimeShare } from '../model/findings.ts';
 import type { CauseTime } from './causes.ts';
-import type { TimeShare } from './findings.ts';
 import type { Server } from './server.ts';
 
 /** What the findings call each cause. These names are promised. A step goes by its key. */

@@ -1,15 +1,15 @@
 import { Counts, getOrAdd, intern, largestFirst, MOST_NAMES, memoise, sum } from '../common/collections.ts';
+import { addBurst, overlaps, sumDuring, timelineOf } from '../common/periods.ts';
 import { shorten } from '../common/text.ts';
 import type { Period } from '../common/time.ts';
 import { isoTime, roundMs } from '../common/time.ts';
 import { webhookOf } from '../kubernetes/operations.ts';
+import type { WebhookFailure, WebhookFinding } from '../model/findings.ts';
 import type { RecordOf } from '../model/record.ts';
 import { durationMsOf, nodesOf, type Trace, type TraceNode } from '../model/trace.ts';
 import { LONGEST_NAME } from './describe.ts';
-import type { WebhookFailure, WebhookFinding } from './findings.ts';
 import { Occurrences } from './line-times.ts';
 import { SLOW_SPAN_MS } from './operation.ts';
-import { addBurst, overlaps, sumDuring, timelineOf } from './periods.ts';
 import type { Spell } from './spells.ts';
 
 const NO_CALLS = { operations: 0, calls: 0, slowCalls: 0, estimatedCalls: 0, totalMs: 0, worstMs: 0 };
