@@ -1,19 +1,19 @@
 // The one pipeline, for the CLI, the library and follow:
-//   bytes -> records, each once -> dated -> joined into requests -> selected -> measured -> redacted
+//   bytes -> records, each once -> dated -> joined into requests -> selected -> diagnosed -> redacted -> worded
 
 import { setImmediate } from 'node:timers/promises';
 import { FREE_HEAP_KB } from './common/heap.ts';
 import { LIMITS } from './common/limits.ts';
 import type { OnProblem } from './common/problem.ts';
 import { clamp } from './common/time.ts';
-import { type Diagnosis, diagnose } from './diagnose/diagnose.ts';
+import { diagnose } from './diagnose/diagnose.ts';
 import { Evidence, type EvidenceSettings, refusePastLimit } from './evidence/evidence.ts';
 import { OmissionCounter } from './evidence/omissions.ts';
 import { Backlog } from './join/backlog.ts';
 import { isJoined, Joiner, type Release } from './join/joiner.ts';
 import { isOfAuditLog, type LogRecord } from './model/record.ts';
 import { alone, type Request } from './model/request.ts';
-import { ALL_KINDS, JOIN_KINDS, type RecordKind, UNJOINED_KINDS } from './parse/kinds.ts';
+import { JOIN_KINDS, type RecordKind, UNJOINED_KINDS } from './parse/kinds.ts';
 import { AuditParts } from './read/audit-parts.ts';
 import type { ParseSettings } from './read/log-parser.ts';
 import { Pace } from './read/pace.ts';
@@ -21,7 +21,10 @@ import { type ReadSettings, readSources } from './read/read.ts';
 import { Runs } from './read/runs.ts';
 import { type Selection, Selector } from './read/selector.ts';
 import { Aliases } from './redact/aliases.ts';
+import { redactDiagnosis } from './redact/diagnosis.ts';
 import { type Output, Redactor } from './redact/redactor.ts';
+import { findingsOf, type Report } from './report/findings.ts';
+import { ALL_KINDS } from './signals/signals.ts';
 import type { Source } from './sources/sources.ts';
 import { LogClock } from './timing/log-clock.ts';
 import type { Zone } from './timing/zone.ts';
@@ -59,10 +62,6 @@ export interface ReadOptions extends Pick<ReadSettings, 'isPrompt' | 'signal' | 
   /** Gets each record as it is read, so its time may not be final. */
   onRecord?(record: LogRecord): void;
   onRequest?(request: Request): void;
-}
-
-export interface Report extends Diagnosis {
-  evidence: Evidence;
 }
 
 export class Analysis {
@@ -138,7 +137,9 @@ export class Analysis {
         aliases.noteRequest(request, shown);
       }
     }
-    return { ...diagnose(evidence, this.omissions.describe(this.selector.filtered), aliases.show), evidence };
+    const diagnosis = diagnose(evidence, this.omissions.describe(this.selector.filtered));
+    redactDiagnosis(diagnosis, aliases);
+    return { findings: findingsOf(diagnosis), evidence, members: diagnosis.members, show: aliases.show };
   }
 
   async *#read(

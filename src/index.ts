@@ -19,7 +19,8 @@ import { createToSpans, type ToSpans } from './spans/to-spans.ts';
 import { parseZone } from './timing/zone.ts';
 
 export type { Problem } from './common/problem.ts';
-export type { Cause, Findings } from './model/findings.ts';
+export type { Findings } from './model/findings.ts';
+export type { Cause, Incident } from './model/incident.ts';
 export type { Part, Request } from './model/request.ts';
 export type {
   BlockNode as TraceNode,

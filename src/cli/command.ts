@@ -23,6 +23,7 @@ export interface Flags {
   listen?: string;
   jaeger?: string;
   open?: boolean;
+  details?: boolean;
   json?: boolean;
   html?: string;
   trace?: string;

@@ -130,10 +130,11 @@ export const COMMANDS: Command[] = [
   },
   {
     name: 'report',
-    usage: '[PATH...] [--json] [--html FILE] [--trace ID]',
-    summary: 'Name the cause of the slow requests, who did it and who was hit',
+    usage: '[PATH...] [--details] [--json] [--html FILE] [--trace ID]',
+    summary: 'Tell each incident: its cause, what followed, who was hit and what to do',
     flags: {
       Output: {
+        details: { type: 'boolean', describe: 'Add the tables: time, stalls, users, webhooks and the slowest' },
         json: { type: 'boolean', describe: 'Print the findings as JSON' },
         html: value('Also write a self-contained page with a timeline and waterfalls'),
         trace: value('Draw one request, by the number in Trace[...] or its audit-id'),
@@ -141,7 +142,7 @@ export const COMMANDS: Command[] = [
       Reading: READING,
     },
     examples: [
-      ['report apiserver.log audit.log etcd.log', 'The verdict, with what etcd logged in each stall'],
+      ['report logs/', 'The incidents in every log of a control plane'],
       ['report apiserver.log --html incident.html', 'A page to attach to an incident'],
       ['report apiserver.log --trace 410285619', 'One request as a waterfall'],
     ],

@@ -1,6 +1,6 @@
 import { UsageError } from '../common/errors.ts';
 import { printableJson } from '../common/text.ts';
-import { compare, DEFAULT_FACTOR, type Run, whyNoPass } from '../diagnose/compare.ts';
+import { compare, DEFAULT_FACTOR, type Run, whyNoPass } from '../report/compare.ts';
 import { renderComparison } from '../report/comparison-text.ts';
 import type { ExitCode, Flags } from './command.ts';
 import { Inputs } from './inputs.ts';

@@ -1,11 +1,12 @@
 import { type BigIntStats, fstatSync } from 'node:fs';
-import { Analysis, type AnalysisSettings, type ReadOptions, type Report } from '../analyze.ts';
+import { Analysis, type AnalysisSettings, type ReadOptions } from '../analyze.ts';
 import { UsageError } from '../common/errors.ts';
 import { counted } from '../common/text.ts';
 import type { EvidenceSettings } from '../evidence/evidence.ts';
 import type { Request } from '../model/request.ts';
 import { endMsOf } from '../model/trace.ts';
 import type { Output } from '../redact/redactor.ts';
+import type { Report } from '../report/findings.ts';
 import { fileId, idOf } from '../sources/find-files.ts';
 import { findSources, type Source, streamSource } from '../sources/sources.ts';
 import type { ExitCode, Flags } from './command.ts';

@@ -26,7 +26,7 @@ export async function run(flags: Flags): Promise<ExitCode> {
 
   if (html !== undefined) inputs.refuseToOverwrite('--html', html);
   const findings = await makeReport(inputs, html);
-  await print(json ? `${printableJson(findings)}\n` : renderText(findings, width));
+  await print(json ? `${printableJson(findings)}\n` : renderText(findings, width, flags.details));
   inputs.summarise(html === undefined ? undefined : `report written to ${html}`, true);
   return inputs.exitCode;
 }
@@ -34,20 +34,20 @@ export async function run(flags: Flags): Promise<ExitCode> {
 /** Reads everything, and writes the page if there is a path for it. */
 export async function makeReport(inputs: Inputs, htmlPath: string | undefined): Promise<Findings> {
   const store = new RequestStore();
-  const diagnosis = await inputs.report(htmlPath === undefined ? undefined : store.add);
+  const report = await inputs.report(htmlPath === undefined ? undefined : store.add);
   if (inputs.requestCount === 0 && inputs.exitCode !== 0) {
     inputs.summarise();
     throw new Error('no slow operation was found, but not all could be read, so there is no report.');
   }
-  if (htmlPath === undefined) return diagnosis.findings;
+  if (htmlPath === undefined) return report.findings;
   const notes = [...inputs.notices, ...inputs.describe(undefined, true)];
   const asset = (name: string): string => readFileSync(new URL(`../report/page/${name}`, import.meta.url), 'utf8');
-  const page = renderHtml(toPageData(diagnosis, diagnosis.evidence, store, notes), {
+  const page = renderHtml(toPageData(report, store, notes), {
     script: asset('main.js'),
     style: asset('style.css'),
   });
   await tryTo(`write ${htmlPath}`, () => replaceFile(htmlPath, page));
-  return diagnosis.findings;
+  return report.findings;
 }
 
 async function drawTrace(inputs: Inputs, finder: TraceFinder, width: number): Promise<ExitCode> {

@@ -5,6 +5,7 @@ import { ServerStarts } from '../evidence/server-starts.ts';
 import { type LogRecord, UNUSED_AUDIT, type UnusedAudit } from '../model/record.ts';
 import { type Request, tracesIn } from '../model/request.ts';
 import type { Selector } from '../read/selector.ts';
+import { describeSilence } from '../report/advice.ts';
 import { say } from './messages.ts';
 import { ZoneNotes } from './zone-notes.ts';
 
@@ -92,7 +93,7 @@ export class Tally {
       this.#wholeRequests > 0 && counted(this.#wholeRequests, 'slow request'),
       done,
     ];
-    const silence = hasReport ? undefined : this.#starts.describeSilence();
+    const silence = hasReport ? undefined : describeSilence(this.#starts.silentServer);
     const unusedAudit = [...this.#unusedAudit].map(
       ([why, { count, first }]) =>
         `${placeOf(first)}: ${UNUSED_AUDIT[why]}${count > 1 ? ` (${counted(count, 'line')})` : ''}`,
@@ -101,7 +102,7 @@ export class Tally {
       ...unusedAudit,
       this.#hasPassedOverAll && 'nothing could be read: no file there is a text log',
       silence,
-      isEmpty && this.#whyEmpty(hasReport || silence !== undefined),
+      isEmpty && (!hasReport || this.bytes === 0) && this.#whyEmpty(silence !== undefined),
       (!isEmpty || notes.length > 0) && [counts.filter(Boolean).join(', '), ...notes].join('; '),
     ].filter((line) => typeof line === 'string');
   }

@@ -1,11 +1,5 @@
-import { Counts, firstWhere, halves } from './collections.ts';
-import { type Period, stretchOver } from './time.ts';
-
-/** Lines of one kind that were logged close together. */
-export interface Burst extends Period {
-  count: number;
-  worstMs?: number;
-}
+import { firstWhere } from './collections.ts';
+import type { Period } from './time.ts';
 
 /** etcd logs an operation as it ends, which is just about when the API server's wait for it does. */
 export const ETCD_MARGIN_MS = 50;
@@ -14,57 +8,57 @@ export function overlaps(a: Period, b: Period): boolean {
   return a.first <= b.last && b.first <= a.last;
 }
 
-export function addBurst(total: Burst, burst: Burst): void {
-  const { count, worstMs } = burst;
-  stretchOver(total, burst);
-  total.count += count;
-  if (worstMs !== undefined) total.worstMs = Math.max(total.worstMs ?? 0, worstMs);
-}
+/** Things that took time, in order of their starts. It finds those of a period without a walk through all. */
+export class Timeline<T extends Period> {
+  readonly all: T[];
+  /** For the stretch of `all` that has each index as its middle, as in a bisection: the latest end in it. */
+  readonly #latestEnds: Float64Array;
 
-/** Bursts in a tree of sums, so that adding up those of one stall takes no walk through all. A burst is a leaf. */
-export interface Timeline extends Burst {
-  latestFirst?: number;
-  earliestLast?: number;
-  parts?: Timeline[];
-}
-
-const MOST_PARTS = 16;
-
-export function timelineOf(bursts: Burst[]): Timeline {
-  const build = (parts: Timeline[]): Timeline => {
-    if (parts.length > MOST_PARTS) return build(halves(parts).map(build));
-    const whole = { first: Infinity, last: -Infinity, latestFirst: -Infinity, earliestLast: Infinity, count: 0, parts };
-    for (const part of parts) {
-      addBurst(whole, part);
-      whole.latestFirst = Math.max(whole.latestFirst, part.latestFirst ?? part.first);
-      whole.earliestLast = Math.min(whole.earliestLast, part.earliestLast ?? part.last);
-    }
-    return whole;
-  };
-  return build(bursts.filter(({ first, last }) => first <= last).sort((a, b) => a.first - b.first));
-}
-
-/** Adds up the bursts that overlap the period, but for those that began by `after`. */
-export function sumDuring(timeline: Timeline, period: Period, after = -Infinity): Burst {
-  const total = { first: Infinity, last: -Infinity, count: 0 };
-  const visit = (part: Timeline): void => {
-    const { first, latestFirst = first, earliestLast = part.last, parts = [] } = part;
-    if (!overlaps(part, period) || latestFirst <= after) return;
-    if (first > after && latestFirst <= period.last && earliestLast >= period.first) addBurst(total, part);
-    else parts.forEach(visit);
-  };
-  visit(timeline);
-  return total;
-}
-
-/** The same for each of several names. */
-export function countDuring(timelines: Iterable<[string, Timeline]>, period: Period, after?: number): Counts {
-  const counts = new Counts();
-  for (const [name, timeline] of timelines) {
-    const { count, worstMs } = sumDuring(timeline, period, after);
-    if (count > 0) counts.add(name, count, worstMs);
+  constructor(items: T[]) {
+    this.all = items.toSorted((a, b) => a.first - b.first);
+    this.#latestEnds = new Float64Array(items.length);
+    this.#index(0, items.length);
   }
-  return counts;
+
+  /** Those that overlap the period, in order. */
+  during(period: Period): T[] {
+    const found: T[] = [];
+    const visit = (from: number, to: number): void => {
+      const middle = (from + to) >> 1;
+      const item = this.all[middle];
+      if (from >= to || !item || (this.#latestEnds[middle] ?? 0) < period.first) return;
+      visit(from, middle);
+      if (overlaps(item, period)) found.push(item);
+      if (item.first <= period.last) visit(middle + 1, to);
+    };
+    visit(0, this.all.length);
+    return found;
+  }
+
+  #index(from: number, to: number): number {
+    if (from >= to) return -Infinity;
+    const middle = (from + to) >> 1;
+    const latest = Math.max(this.all[middle]?.last ?? 0, this.#index(from, middle), this.#index(middle + 1, to));
+    this.#latestEnds[middle] = latest;
+    return latest;
+  }
+}
+
+/** Groups those that follow each other with no pause longer than `gapMs`. */
+export function runsOf<T extends Period>(items: T[], gapMs: number): [T, ...T[]][] {
+  const runs: [T, ...T[]][] = [];
+  let endMs = -Infinity;
+  for (const item of items.toSorted((a, b) => a.first - b.first)) {
+    if (item.first - endMs > gapMs) runs.push([item]);
+    else runs.at(-1)?.push(item);
+    endMs = Math.max(endMs, item.last);
+  }
+  return runs;
+}
+
+/** How long both last together. */
+export function overlapOf(a: Period, b: Period): number {
+  return Math.max(0, Math.min(a.last, b.last) - Math.max(a.first, b.first));
 }
 
 /** The same time, as periods that are in order and apart. */

@@ -43,6 +43,11 @@ export function shorten(text: string, length: number): string {
   return text.length > length ? `${text.slice(0, length - 1)}…` : text;
 }
 
+/** For text that may still have secrets: half of a URL would not be known for one. */
+export function cutAtSpace(text: string, length = 500): string {
+  return text.length > length ? `${text.slice(0, Math.max(0, text.lastIndexOf(' ', length)))} …` : text;
+}
+
 /** Keeps mostly the end, where a Go error has its reason. */
 export function shortenMiddle(text: string, length: number): string {
   const head = Math.floor(length / 3);
@@ -84,4 +89,11 @@ export function unescapeQuoted(text: string): string {
 /** Compares without regard to locale, so that the same files give the same bytes on any machine. */
 export function compareText(a: string, b: string): number {
   return Number(a > b) - Number(a < b);
+}
+
+/** With its last slash. */
+export function commonDirectory(paths: string[]): string {
+  let directory = paths[0]?.replace(/[^/]*$/, '') ?? '';
+  while (!paths.every((path) => path.startsWith(directory))) directory = directory.replace(/[^/]*\/$/, '');
+  return directory;
 }

@@ -1,23 +1,41 @@
-import { Counts, sum } from '../common/collections.ts';
+import { Counts, getOrAdd, largestFirst, sum } from '../common/collections.ts';
 import { lengthOf } from '../common/periods.ts';
 import { isoTime, roundMs } from '../common/time.ts';
 import type { Operation } from '../evidence/operation.ts';
-import type { Cause, Stall } from '../model/findings.ts';
-import type { Show } from './shown-names.ts';
-import type { SeenSpell } from './witnesses.ts';
+import type { Spell } from '../evidence/spells.ts';
+import type { Stall } from '../model/findings.ts';
+import type { Cause } from '../model/incident.ts';
+import { MAJORITY } from './detectors/time-spent.ts';
 
 const TOGETHER_MS = 25;
 /** In a long chain a few operations end together by chance. Half of the chain, or this many, do not. */
 const BEYOND_CHANCE = 8;
 const MOST_NAMED = 5;
+/** Between a client and what it did. No program has it in its name. */
+export const OF_CLIENT = ': ';
 
-export function describeStall(spell: SeenSpell, cause: Cause, show: Show): Stall {
-  const { operations, isLoad, meanwhile } = spell;
+/** That of the incident that has most of its time. Operations too short to be felt are in none. */
+export function causeOfSpell({ operations }: Spell, causeOf: Map<Operation, Cause>): Cause {
+  const times = new Map<Cause, { ms: number }>();
+  for (const operation of operations) {
+    const cause = causeOf.get(operation);
+    if (cause) getOrAdd(times, cause, () => ({ ms: 0 })).ms += lengthOf(operation);
+  }
+  const [[cause, { ms }] = [undefined, { ms: 0 }]] = largestFirst(times, ([, time]) => time.ms);
+  if (!cause) return { id: 'none', basis: 'measured' };
+  const { id, culprit, basis } = cause;
+  return ms > MAJORITY * sum(times.values(), (time) => time.ms)
+    ? { id, culprit, basis }
+    : { id: 'mixed', basis: 'inferred' };
+}
+
+export function describeStall(spell: Spell, cause: Cause): Stall {
+  const { operations, isLoad } = spell;
   const together = finishedTogether(operations);
   const what = new Counts();
   const hit = new Counts();
   for (const { client, action, server } of operations) {
-    what.add(client ? `${show(client)}: ${action}` : action);
+    what.add(client ? `${client}${OF_CLIENT}${action}` : action);
     hit.add(server);
   }
   const servers = hit.list().map(({ name }) => name);
@@ -29,25 +47,23 @@ export function describeStall(spell: SeenSpell, cause: Cause, show: Show): Stall
     durationMs: roundMs(lengthOf(spell)),
     blocks: sum(operations, ({ blocks }) => blocks),
     operations: operations.length,
-    waitedMs: roundMs(sum(operations, ({ start, end }) => end - start)),
+    waitedMs: roundMs(sum(operations, lengthOf)),
     finishedTogether: together,
     hasSharedCause:
       !isLoad && together.clients > 1 && together.operations >= Math.min(BEYOND_CHANCE, operations.length / 2),
     what: what.list().slice(0, MOST_NAMED),
-    etcd: meanwhile.etcd?.logged,
-    etcdLogCovers: meanwhile.etcd?.covers,
   };
 }
 
 function finishedTogether(operations: Operation[]): Stall['finishedTogether'] {
-  const byEnd = operations.toSorted((a, b) => a.end - b.end);
+  const byEnd = operations.toSorted((a, b) => a.last - b.last);
   let first = 0;
   let best = { first, count: 0 };
-  for (const [last, { end }] of byEnd.entries()) {
-    while (end - (byEnd[first]?.end ?? end) > TOGETHER_MS) first++;
-    if (last - first + 1 > best.count) best = { first, count: last - first + 1 };
+  for (const [index, { last }] of byEnd.entries()) {
+    while (last - (byEnd[first]?.last ?? last) > TOGETHER_MS) first++;
+    if (index - first + 1 > best.count) best = { first, count: index - first + 1 };
   }
   const group = byEnd.slice(best.first, best.first + best.count);
-  const withinMs = roundMs((group.at(-1)?.end ?? 0) - (group[0]?.end ?? 0));
+  const withinMs = roundMs((group.at(-1)?.last ?? 0) - (group[0]?.last ?? 0));
   return { operations: best.count, clients: new Set(group.flatMap(({ client }) => client ?? [])).size, withinMs };
 }

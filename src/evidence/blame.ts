@@ -1,4 +1,4 @@
-// What one request alone says of its cause. The rules can know better, from the requests and the lines around it.
+// What one request alone says of its cause. The detectors can know better, from the requests and the lines around it.
 
 import { intern, largestFirst, sum } from '../common/collections.ts';
 import { shorten } from '../common/text.ts';
@@ -6,7 +6,7 @@ import type { Period } from '../common/time.ts';
 import { failedWebhookOf, GRPC_DIAL, unreachedAddressOf } from '../kubernetes/errors.ts';
 import { type CauseId, meaningOf, webhookOf } from '../kubernetes/operations.ts';
 import { CONVERTED, isServedByAdapter } from '../kubernetes/resources.ts';
-import type { RootCauseId } from '../model/findings.ts';
+import type { RootCauseId } from '../model/incident.ts';
 import { failureOf, type Request, tracesAndUnplacedIn } from '../model/request.ts';
 import { durationMsOf, nodesOf, periodOf } from '../model/trace.ts';
 import { type CauseKey, type CauseTime, causesOf, take } from './causes.ts';
@@ -38,6 +38,8 @@ const ROOT_CAUSES: Record<CauseId, RootCauseId> = {
 };
 /** Less than this share of a request changes no verdict, and is not worth its memory. */
 const SMALLEST_SHARE = 0.03;
+// Calculate volume metrics of cache for pod shop/cart-0
+const ITS_OBJECT = / (?:of|for) .*\/.*/s;
 
 /** Largest first. */
 export function blamesOf(request: Request, times: ReadonlyMap<CauseKey, CauseTime> = causesOf(request)): Blame[] {
@@ -94,6 +96,8 @@ function inItsPlace(request: Request, blame: Blame): Blame {
   if (lead.dialect === 'etcd' || meaningOf(lead.root).isSql) return { ...blame, id: 'etcd' };
   if (blame.id !== 'unknown' || isApiServers || meaningOf(lead.root).isClientList || lead.incomplete) return blame;
   const step = blame.spentOn?.slice('step "'.length, -1);
-  const culprit = intern(shorten([lead.root.name, step].filter(Boolean).join(': '), LONGEST_NAME));
+  const culprit = intern(
+    shorten([lead.root.name.replace(ITS_OBJECT, ''), step].filter(Boolean).join(': '), LONGEST_NAME),
+  );
   return { ...blame, id: 'operation', culprit };
 }

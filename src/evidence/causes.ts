@@ -55,6 +55,8 @@ function addAmounts({ root, request }: Trace, times: Map<CauseKey, CauseTime>): 
     if (freeMs + takenMs > 0)
       getOrAdd(times, cause, () => ({ measuredMs: 0, inferredMs: 0 }))[basis] += freeMs + takenMs;
   };
+  // Asking whether one user may act as another is a call to the authorizer.
+  add('authorization', 'measuredMs', amountOf('impersonation'));
   const webhookMs = amountOf('mutating_webhook', 'validating_webhook') - claimedFor(['webhook']);
   add('webhook', 'measuredMs', webhookMs, times.get('write'));
   const etcdMs = amountOf('etcd') - claimedFor(['read', 'transaction', 'write']);

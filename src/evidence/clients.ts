@@ -23,7 +23,7 @@ export class Clients {
 
   describe(operations: Operation[]): ClientFinding[] {
     const clients = new Map<string, ClientFinding>();
-    for (const { client: name, blocks, start, end } of operations) {
+    for (const { client: name, blocks, first, last } of operations) {
       if (!name) continue;
       const client = getOrAdd(clients, name, () => {
         const leases = largestFirst(this.#leases.get(name)?.values() ?? [], ({ worstMs }) => worstMs);
@@ -31,8 +31,8 @@ export class Clients {
       });
       client.blocks += blocks;
       client.operations++;
-      client.waitedMs = roundMs(client.waitedMs + end - start);
-      client.worstMs = Math.max(client.worstMs, roundMs(end - start));
+      client.waitedMs = roundMs(client.waitedMs + last - first);
+      client.worstMs = Math.max(client.worstMs, roundMs(last - first));
     }
     return largestFirst(clients.values(), ({ waitedMs }) => waitedMs);
   }

@@ -5,8 +5,7 @@ import { shorten } from '../common/text.ts';
 import { isoTime, roundMs } from '../common/time.ts';
 import { isMasterLease } from '../kubernetes/leases.ts';
 import { API_SERVER, meaningOf } from '../kubernetes/operations.ts';
-import { actionOfHandler, parseApiPath, programOf } from '../kubernetes/requests.ts';
-import { mayBeExtension } from '../kubernetes/resources.ts';
+import { actionOfHandler, parseApiPath, programOf, qualifiedResourceOf } from '../kubernetes/requests.ts';
 import type { Reference } from '../model/findings.ts';
 import { traceIdOf } from '../model/ids.ts';
 import { spanNameOf } from '../model/names.ts';
@@ -50,10 +49,22 @@ export function userOf({ lead: { root } }: Request): string | undefined {
   return root.kind === 'request' ? root.fields.get('user') : undefined;
 }
 
+/** The queue and authorization go by the impersonated user, where there is one. */
+export function actingUserOf(request: Request): string | undefined {
+  return userOf(request) && (request.lead.root.fields.get('impersonated-user') ?? userOf(request));
+}
+
+/** How its first line begins: `Trace[410285619]: "Update"`. Undefined for an audit event, which is not quoted. */
+export function headingOf({ dialect, number, root }: Trace): string | undefined {
+  if (dialect === 'audit') return undefined;
+  if (dialect === 'httplog') return 'HTTP';
+  if (dialect === 'etcd') return `trace[${number}]`;
+  return `Trace${number && `[${number}]:`} "${shorten(root.name, 60)}"`;
+}
+
 /** `pods`, or `widgets.example.com` for what may be a custom resource. */
 export function resourceOf({ request }: Trace): string | undefined {
-  const { group } = parseApiPath(request?.path);
-  return request?.resource && mayBeExtension(group) ? `${request.resource}.${group}` : request?.resource;
+  return request?.resource && (qualifiedResourceOf(request.path) ?? request.resource);
 }
 
 /** The kind of operation: `Update leases`. */

@@ -1,11 +1,11 @@
-import { getOrAdd, Heaviest, keyWithinBound } from '../common/collections.ts';
+import { getOrAdd, Heaviest } from '../common/collections.ts';
 import { FREE_HEAP_KB } from '../common/heap.ts';
 import { LIMITS } from '../common/limits.ts';
-import { addBurst, type Burst } from '../common/periods.ts';
-import { compareText, counted, DROPPED, shortenMiddle } from '../common/text.ts';
-import { clamp, type Period } from '../common/time.ts';
+import { overlaps } from '../common/periods.ts';
+import { compareText, counted, cutAtSpace, DROPPED } from '../common/text.ts';
+import { clamp, type Period, stretchOver } from '../common/time.ts';
 import { isPart } from '../join/piece.ts';
-import { isSqlError, unreachedAddressOf } from '../kubernetes/errors.ts';
+import { faultIn } from '../kubernetes/faults.ts';
 import { type Lease, leaseOf } from '../kubernetes/leases.ts';
 import { meaningOf } from '../kubernetes/operations.ts';
 import type { Failure } from '../model/findings.ts';
@@ -17,15 +17,21 @@ import { AuditLogs } from './audit-logs.ts';
 import { blamesOf } from './blame.ts';
 import { type CauseKey, type CauseTime, causesOf } from './causes.ts';
 import { Clients } from './clients.ts';
-import { clientOf, isOfApiServer, referTo } from './describe.ts';
-import { NamedLines } from './line-times.ts';
+import { Coverage } from './coverage.ts';
+import { clientOf } from './describe.ts';
+import { Events } from './events.ts';
+import { Failures } from './failures.ts';
 import { extentOf, Logs } from './logs.ts';
-import { type Operation, operationOf } from './operation.ts';
+import { isSlow, type Operation, operationOf } from './operation.ts';
 import { Server } from './server.ts';
 import { ServerStarts } from './server-starts.ts';
+import { type Slowness, slownessIn } from './slowness.ts';
 import { MOST_CAUSES } from './time-shares.ts';
+import { Traffic } from './traffic.ts';
 import { Webhooks } from './webhooks.ts';
 
+/** Each has a line to quote, and takes about a kilobyte. */
+const MOST_EVENTS = 40_000;
 /** Enough to fill the list of the slowest after etcd's records are left out. */
 const SLOWEST_KEPT = 500;
 /** A report needs at most this for each operation. */
@@ -56,39 +62,56 @@ export interface Measure {
   failure?: Failure;
 }
 
-/** Takes in records and requests, and keeps what a diagnosis needs: the slowest requests, and a few numbers of the rest. */
+/**
+ * Takes in records and requests, and keeps what a diagnosis needs: a few numbers of each slow request, and counts of the
+ * rest. It answers questions, and judges nothing.
+ */
 export class Evidence {
   readonly period: Period;
   readonly logs: Logs;
   readonly starts = new ServerStarts();
-  readonly audit: AuditLogs;
-  readonly startLines = new NamedLines();
-  readonly etcdWarnings = new NamedLines();
-  readonly sqlWarnings = new NamedLines();
-  /** By address: the API server's failures to reach etcd, and its clients' to reach it. */
-  readonly unreached = { etcd: new NamedLines(), 'api-server': new NamedLines() };
+  readonly audit = new AuditLogs();
+  readonly traffic = new Traffic();
+  readonly events = new Events(MOST_EVENTS);
+  /** Those whose lines show no time, all at the epoch. */
+  readonly untimedEvents = new Events(MOST_EVENTS);
   readonly clients = new Clients();
   readonly webhooks = new Webhooks();
-  readonly failures = new Map<string, Failure>();
+  readonly failures = new Failures();
   /** After redaction. */
   readonly slowest = new Heaviest<Request>(SLOWEST_KEPT);
-  /** A block, or its error, is of a SQL store. */
+  /** A block is of a SQL store. */
   hasSqlBlock = false;
   incomplete = 0;
   longRunning = 0;
+  /** An API server's calls that stand alone, and were too short for any request to be slow. */
+  shortCalls = 0;
   /** The pieces that came after their requests had been counted. */
-  readonly leftApart: Burst = { first: Infinity, last: -Infinity, count: 0 };
+  readonly leftApart = { first: Infinity, last: -Infinity, count: 0 };
   readonly #settings: EvidenceSettings;
   readonly #servers = new Map<string, Server>();
   /** Where two steps overlap, the same one gets the time throughout a log. */
   readonly #causesSeen = new Set<CauseKey>();
   #requestCount = 0;
+  #slowness: Slowness | undefined;
+  #coverage: Coverage | undefined;
 
   constructor(settings: EvidenceSettings) {
     this.#settings = settings;
     this.period = settings.period;
     this.logs = new Logs(settings.logs);
-    this.audit = new AuditLogs(settings.period);
+  }
+
+  /** Ask only once all is read. */
+  get slowness(): Slowness {
+    this.#slowness ??= slownessIn(this);
+    return this.#slowness;
+  }
+
+  /** Ask only once all is read. */
+  get coverage(): Coverage {
+    this.#coverage ??= new Coverage(this);
+    return this.#coverage;
   }
 
   /** Those that have blocks first, and then by name, so that the order of the logs changes nothing. */
@@ -101,29 +124,19 @@ export class Evidence {
   addRecord(record: LogRecord): void {
     this.starts.add(record);
     this.logs.add(record);
+    const { time, writer, position } = record;
+    // A line whose time is not known may lie in the period.
+    const isInPeriod = !time || overlaps({ first: time.ms, last: time.ms }, this.period);
     switch (record.kind) {
+      case 'event':
+        if (isInPeriod) (time ? this.events : this.untimedEvents).add(record.event, writer, position, time?.ms ?? 0);
+        break;
       case 'webhook-failure':
-        this.webhooks.addFailure(record);
+        if (isInPeriod) this.webhooks.addFailure(record);
         break;
-      case 'version':
-        this.startLines.add(record.kind, record);
-        break;
-      case 'etcd-warning':
-        this.etcdWarnings.add(record.name, record, record.tookMs);
-        break;
-      case 'sql-warning':
-        this.sqlWarnings.add(record.name, record, record.tookMs);
-        break;
-      case 'dial-failure':
-        this.unreached[record.peer].add(record.address, record);
-        break;
-      case 'list-failure': {
-        const address = unreachedAddressOf(record.error);
-        if (address) this.unreached['api-server'].add(address, record);
-        break;
-      }
       case 'traffic':
         this.audit.addTraffic(record);
+        if (isInPeriod) this.traffic.add(record);
         break;
       case 'silence':
         this.audit.addSilence(record);
@@ -138,14 +151,20 @@ export class Evidence {
     refusePastLimit(++this.#requestCount);
     const { lead, parts, isUnplaced, isLate } = request;
     const causeTimes = causesOf(request, this.#causesSeen);
-    this.hasSqlBlock ||= meaningOf(lead.root).isSql || (isOfApiServer(lead) && isSqlError(failureOf(request) ?? ''));
+    this.hasSqlBlock ||= meaningOf(lead.root).isSql === true;
     for (const trace of tracesIn(request)) this.#addTrace(trace);
     for (const [index, { trace }] of parts.entries())
       if (trace.dialect === 'etcd') this.#addWitness(trace, shown.parts[index]?.trace ?? trace);
-    if (isLate) addBurst(this.leftApart, { ...periodOf(lead), count: 1 + parts.length });
+    if (isLate) {
+      stretchOver(this.leftApart, periodOf(lead));
+      this.leftApart.count += 1 + parts.length;
+    }
     const server = this.serverOf(lead);
+    server.isApiServer ||= !lead.longRunning && (lead.request !== undefined || isPart(lead));
+    const isShortCall = isPart(lead) && !isUnplaced && !isSlow(periodOf(lead));
+    this.shortCalls += Number(isShortCall);
     // A record of etcd's is a witness, joined or not.
-    if (lead.longRunning || isUnplaced || (isLate && lead.dialect !== 'etcd')) {
+    if (lead.longRunning || isUnplaced || isShortCall || (isLate && lead.dialect !== 'etcd')) {
       this.#settings.onMeasured?.(shown, { server, causeTimes });
       return;
     }
@@ -153,11 +172,12 @@ export class Evidence {
     const operation = operationOf(request, shown, blamesOf(request, causeTimes));
     this.slowest.add(shown, durationMsOf(lead.root));
     for (const cause of causeTimes.keys()) if (this.#causesSeen.size < MOST_CAUSES) this.#causesSeen.add(cause);
-    server.addOperation(operation, lead, causeTimes);
+    server.addOperation(operation, causeTimes);
+    if (operation.traits.hasFailed) this.#addFailedOperation(operation, failureOf(request) ?? '');
     this.#addLease(request, shown);
     const webhooks = this.webhooks.addOperation(tracesAndUnplacedIn(request));
     const error = failureOf(shown);
-    const failure = error !== undefined && !isPart(lead) ? this.#addFailure(shown, error) : undefined;
+    const failure = error !== undefined && !isPart(lead) ? this.failures.add(shown, error) : undefined;
     this.#settings.onMeasured?.(shown, { server, causeTimes, operation, webhooks, failure });
   }
 
@@ -194,17 +214,19 @@ export class Evidence {
   }
 
   #addWitness(record: Trace, shown: Trace): void {
-    this.serverOf(record).addOperation(operationOf(alone(record), alone(shown), []), record, new Map());
+    this.serverOf(record).addOperation(operationOf(alone(record), alone(shown), []), new Map());
   }
 
-  #addFailure(request: Request, error: string): Failure {
-    const text = shortenMiddle(error, 500) || '(error text dropped)';
-    // A webhook's name is what tells its errors from another's.
-    const pattern = text.replace(/(?<!webhook )"[^" ]*"/g, '""').replace(/\b\d+/g, '0');
-    const key = keyWithinBound(this.failures, pattern, '');
-    const create = (): Failure => ({ error: key === '' ? 'other errors' : text, count: 0, example: referTo(request) });
-    const failure = getOrAdd(this.failures, key, create);
-    failure.count++;
-    return failure;
+  #addFailedOperation({ first, last, server, position, heading, who, traits }: Operation, error: string): void {
+    // The audit log's failures are all counted already, slow or not.
+    if (heading === undefined) return;
+    const signal = traits.program === 'api-server' ? 'slow-failure' : 'client-error';
+    const words = { quote: heading, phrase: heading, note: cutAtSpace(error) || undefined };
+    this.events.add(
+      { signal, subject: who, ...faultIn(error), tookMs: last - first, ...words },
+      server,
+      position,
+      last,
+    );
   }
 }

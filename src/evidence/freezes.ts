@@ -8,7 +8,9 @@ import { SLOW_REQUEST_MS } from '../kubernetes/operations.ts';
 import type { Silence } from '../model/record.ts';
 import type { Operation } from './operation.ts';
 
-export interface Freeze extends Period {
+export interface Freeze extends Period, Pick<Silence, 'position'> {
+  /** That of the audit log. */
+  writer: string;
   /** The programs that arrived at once as it ended, and had not been waiting inside. */
   clients: number;
   /** The slow operations that were running all through it. */
@@ -16,6 +18,7 @@ export interface Freeze extends Period {
 }
 
 export interface AuditedLog extends Period {
+  writer: string;
   requests: number;
   /** In order. */
   silences: Silence[];
@@ -37,10 +40,10 @@ export function findFreezes(log: AuditedLog, operations: Operation[]): Freeze[] 
   let running: Operation[] = [];
   let next = 0;
   const candidates = log.silences.flatMap((silence) => {
-    const until = firstWhere(operations.length, (at) => (operations[at]?.start ?? 0) > silence.last + AT_ONCE_MS);
-    running = running.concat(operations.slice(next, until)).filter(({ end }) => end > silence.first);
+    const until = firstWhere(operations.length, (at) => (operations[at]?.first ?? 0) > silence.last + AT_ONCE_MS);
+    running = running.concat(operations.slice(next, until)).filter(({ last }) => last > silence.first);
     next = until;
-    return candidateOf(silence, running) ?? [];
+    return candidateOf(silence, running, log.writer) ?? [];
   });
   const withCaught = candidates.filter(({ caught }) => caught.length > 0);
   const withNone = candidates.filter(({ caught }) => caught.length === 0);
@@ -54,11 +57,11 @@ export function findFreezes(log: AuditedLog, operations: Operation[]): Freeze[] 
 }
 
 /** Undefined when the server gave signs of life through the silence. */
-function candidateOf(silence: Silence, running: Operation[]): Freeze | undefined {
-  const arrivals = [...silence.arrivals, ...running.map(({ start, client = '' }) => ({ ms: start, client }))];
+function candidateOf(silence: Silence, running: Operation[], writer: string): Freeze | undefined {
+  const arrivals = [...silence.arrivals, ...running.map(({ first, client = '' }) => ({ ms: first, client }))];
   const waking = silence.last - WAKING_MS;
   const waiting = new Set(
-    running.filter(({ start, end }) => start < waking && end > waking).map(({ client }) => client),
+    running.filter(({ first, last }) => first < waking && last > waking).map(({ client }) => client),
   );
   const newcomers = arrivals.filter(({ ms, client }) => ms >= waking && !waiting.has(client));
   const rushes = newcomers.slice(0, 100).map(({ ms: from }) => {
@@ -68,12 +71,13 @@ function candidateOf(silence: Silence, running: Operation[]): Freeze | undefined
   const [{ from, clients } = { from: silence.last, clients: 0 }] = largestFirst(rushes, (rush) => rush.clients);
   const last = Math.min(from, silence.last);
   // A block may be of a request that the audit policy leaves out, so its end is a sign too.
-  const moments = [...arrivals.map(({ ms }) => ms), ...running.map(({ end }) => end)];
+  const moments = [...arrivals.map(({ ms }) => ms), ...running.map((operation) => operation.last)];
   const signs = moments.filter((ms) => ms > silence.first && ms < last - AT_ONCE_MS);
   const first = signs.reduce((latest, ms) => Math.max(latest, ms), silence.first);
   const stragglers = signs.filter((ms) => ms > silence.first + WAKING_MS).length;
   if (last - first < SLOW_REQUEST_MS || stragglers > MOST_STRAGGLERS) return undefined;
-  return { first, last, clients, caught: running.filter(({ start, end }) => start <= first && end >= last) };
+  const caught = running.filter((operation) => operation.first <= first && operation.last >= last);
+  return { first, last, clients, caught, writer, position: silence.position };
 }
 
 /** A process that is throttled or swapping stands still again and again. */
@@ -93,7 +97,7 @@ function holdsItsRequests(series: Freeze[]): boolean {
   return (
     sum(rushes, ({ clients }) => clients) >= FEWEST_CLIENTS.withRequestCaught &&
     rushes.length >= series.length / 3 &&
-    rushes.some(({ last, caught }) => caught.some(({ end }) => end <= last + WAKING_MS))
+    rushes.some(({ last, caught }) => caught.some((operation) => operation.last <= last + WAKING_MS))
   );
 }
 

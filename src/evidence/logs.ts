@@ -2,9 +2,20 @@ import { basename } from 'node:path';
 import { getOrAdd, MOST_NAMES } from '../common/collections.ts';
 import { type Period, stretchOver } from '../common/time.ts';
 import { isApiServerName, isEtcdName } from '../kubernetes/programs.ts';
+import { isAudited, type LineEvent, type SignalId } from '../model/event.ts';
 import type { Log } from '../model/line.ts';
 import type { LogRecord } from '../model/record.ts';
+import { ETCD_SIGNALS } from '../signals/etcd.ts';
 
+const OF_ETCD = new Set(ETCD_SIGNALS.map(({ id }) => id));
+const OF_API_SERVERS: SignalId[] = [
+  'api-serving',
+  'api-stopping',
+  'api-crashed',
+  'request-error',
+  'failed-closed',
+  'failed-open',
+];
 const NEVER: Period = { first: Infinity, last: -Infinity };
 
 /** What one writer's lines, other than its blocks, say of its log. */
@@ -14,7 +25,11 @@ export interface KnownLog {
   service: string | undefined;
   isNamedEtcd: boolean;
   hasEtcdLine: boolean;
+  /** The id that its etcd member goes by. */
+  memberId?: string;
+  /** By its name. */
   isApiServers: boolean;
+  hasApiServerLine: boolean;
   /** Set for an audit log. */
   auditFiles?: Set<string>;
   /** Its clock minus UTC. */
@@ -25,10 +40,17 @@ export interface KnownLog {
 
 /** Which logs were given, and for what time. Advice must not ask for one of them, and a quiet one is evidence. */
 export class Logs {
+  /** The files and streams that were named. */
+  readonly givenNames: string[];
+  /** Whether any line was dated so. */
+  isZoneKnown = false;
+  isZoneAssumed = false;
+  isYearGuessed = false;
   readonly #byWriter = new Map<string, KnownLog>();
 
   /** An empty log is known only by its name. */
   constructor(given: Log[]) {
+    this.givenNames = given.map(({ name }) => name);
     for (const { name, origin } of given) this.#logOf(name, origin?.service);
   }
 
@@ -42,12 +64,16 @@ export class Logs {
 
   add(record: LogRecord): void {
     const { kind, writer, origin, time, position } = record;
+    this.isZoneKnown ||= time !== undefined && time.zone !== 'assumed';
+    this.isZoneAssumed ||= time?.zone === 'assumed';
+    this.isYearGuessed ||= time?.guessed === 'year';
     if (this.#byWriter.size >= 10 * MOST_NAMES && !this.#byWriter.has(writer)) return;
     const log = this.#logOf(writer, origin.service);
     // A file called etcd-outage.log may well be the API server's.
     if (kind === 'traffic' || (kind === 'trace' && record.trace.dialect !== 'etcd')) log.isNamedEtcd = false;
-    if (kind === 'trace' || kind === 'silence') return;
-    log.hasEtcdLine ||= kind === 'etcd-warning' || kind === 'etcd-write' || (kind === 'line' && record.isEtcds);
+    if (kind === 'trace' || kind === 'silence' || (kind === 'event' && isAudited(record.event))) return;
+    if (kind === 'event') noteSignal(log, record.event);
+    log.hasEtcdLine ||= kind === 'etcd-write' || (kind === 'line' && record.isEtcds);
     if (kind === 'traffic') {
       log.auditFiles ??= new Set();
       log.auditFiles.add(position.file);
@@ -65,10 +91,17 @@ export class Logs {
       service,
       isNamedEtcd: isEtcdName(name),
       hasEtcdLine: false,
+      hasApiServerLine: false,
       isApiServers: isApiServerName(name) && !name.includes('audit'),
       extents: { own: { ...NEVER }, absolute: { ...NEVER } },
     }));
   }
+}
+
+function noteSignal(log: KnownLog, { signal, memberId }: LineEvent): void {
+  log.hasEtcdLine ||= OF_ETCD.has(signal);
+  log.hasApiServerLine ||= OF_API_SERVERS.includes(signal);
+  log.memberId ??= memberId;
 }
 
 export function isEtcds({ isNamedEtcd, hasEtcdLine }: KnownLog): boolean {

@@ -1,31 +1,43 @@
 import { intern, memoise, sum } from '../common/collections.ts';
+import type { Position } from '../common/problem.ts';
+import type { Period } from '../common/time.ts';
 import { isRoutineError } from '../kubernetes/errors.ts';
+import { type FaultId, faultIn } from '../kubernetes/faults.ts';
 import { leaseOf } from '../kubernetes/leases.ts';
 import { meaningOf, SLOW_REQUEST_MS } from '../kubernetes/operations.ts';
-import { parseApiPath, WAITS, type Wait } from '../kubernetes/requests.ts';
-import { mayBeExtension } from '../kubernetes/resources.ts';
+import { mayBeExtension, parseApiPath, WAITS, type Wait } from '../kubernetes/requests.ts';
 import { blocksOf, failureOf, handlerOf, type Request } from '../model/request.ts';
 import { durationMsOf, endMsOf, startMsOf, type Trace } from '../model/trace.ts';
 import { SLACK_MS } from '../timing/step-times.ts';
 import type { Blame } from './blame.ts';
-import { actionOf, clientOf, LONGEST_NAME, resourceOf, userOf } from './describe.ts';
+import {
+  actingUserOf,
+  actionOf,
+  clientOf,
+  headingOf,
+  isOfApiServer,
+  LONGEST_NAME,
+  resourceOf,
+  userOf,
+} from './describe.ts';
 
 /** A span can be a millisecond or two under the threshold that its block passed. */
 export const SLOW_SPAN_MS = SLOW_REQUEST_MS - SLACK_MS;
 
 /** The little that is kept of every request. Times are epoch milliseconds. */
-export interface Operation {
-  start: number;
-  end: number;
+export interface Operation extends Period {
   server: string;
+  /** Where it is logged, and how that line begins. An audit event has no words to quote. */
+  position: Position;
+  heading: string | undefined;
   /** Which of the pods it is of, in a log that is several pods' end to end. */
   run: number;
   blocks: number;
-  /** In words, so no rule reads it. */
+  /** In words, so no detector reads it. */
   action: string;
   client: string | undefined;
   user: string | undefined;
-  /** Its user, else its client. */
+  /** The user that it acts as, else its client. */
   who: string | undefined;
   /** `pods`, or `widgets.example.com` for what may be a custom resource. */
   resource: string | undefined;
@@ -39,6 +51,7 @@ export interface Operation {
 export interface Traits {
   /** etcd's own record is a `list` when it went through many keys. */
   sort: 'list' | 'read' | 'write' | 'client-list' | 'other';
+  program: 'api-server' | 'etcd' | 'other';
   isLease: boolean;
   isCustom: boolean;
   /** Its user is a service account, a node or the control plane, which need no outside identity provider. */
@@ -49,6 +62,8 @@ export interface Traits {
   hasAmounts: boolean;
   isOvertaken: boolean;
   hasFailed: boolean;
+  /** What its error names. */
+  fault: FaultId | undefined;
   /** The waits before the handler that its unexplained time could be. */
   possibleWaits: Wait[];
 }
@@ -63,20 +78,27 @@ export function operationOf(request: Request, shown: Request, blames: Blame[]): 
   const user = kept(userOf(request));
   for (const blame of blames) blame.culprit = kept(blame.culprit);
   return {
-    start: startMsOf(lead),
-    end: endMsOf(lead),
+    first: startMsOf(lead),
+    last: endMsOf(lead),
     server: lead.writer,
+    position: handler.position,
+    heading: headingOf(handlerOf(shown)),
     run: handler.run ?? 0,
     blocks: blocksOf(request).filter((block) => block === lead || block.dialect !== 'etcd').length + unplaced.length,
     action: intern(actionOf(handlerOf(shown))),
     client,
     user,
-    who: user ?? client,
+    who: kept(actingUserOf(request)) ?? client,
     resource: kept(resourceOf(handler)),
     traits: sharedTraits(JSON.stringify(traitsOf(request, blames))),
     blames,
     frozenMs: 0,
   };
+}
+
+/** Calls, and other programs' work, are logged from lower thresholds than anyone would feel. */
+export function isSlow({ first, last }: Period): boolean {
+  return last - first >= SLOW_SPAN_MS;
 }
 
 function kept(name: string | undefined): string | undefined {
@@ -91,6 +113,7 @@ function traitsOf(request: Request, blames: Blame[]): Traits {
   const wasPrompt = (clues?.order?.authentication?.mostMs ?? Infinity) < unplacedMs / 2;
   return {
     sort: sortOf(handler),
+    program: handler.dialect === 'etcd' ? 'etcd' : isOfApiServer(handler) ? 'api-server' : 'other',
     isLease: leaseOf(handler.root.fields, handler.request) !== undefined,
     isCustom: mayBeExtension(parseApiPath(handler.request?.path).group),
     isSystem: root.fields.get('user')?.startsWith('system:') === true,
@@ -98,6 +121,7 @@ function traitsOf(request: Request, blames: Blame[]): Traits {
     hasAmounts: root.kind === 'request' && [...root.fields.keys()].some((key) => key.startsWith('latency.')),
     isOvertaken: clues?.order?.isOvertaken === true,
     hasFailed: error !== undefined && !isRoutineError(error),
+    fault: error === undefined ? undefined : faultIn(error).fault,
     possibleWaits: WAITS.filter(
       (wait) => clues?.waits[wait] === undefined && !(wait === 'authentication' && wasPrompt),
     ),

@@ -1,9 +1,14 @@
 import { getOrAdd } from '../common/collections.ts';
 import type { LogRecord } from '../model/record.ts';
-import { TO_LOG_BLOCKS, TO_LOG_BLOCKS_NOW } from './advice.ts';
 import { isOfApiServer } from './describe.ts';
 
 const FIRST_SILENT_MINOR = 31;
+
+export interface SilentServer {
+  name: string | undefined;
+  version: string;
+  hasAuditLog: boolean;
+}
 
 interface Known {
   version?: string;
@@ -52,16 +57,11 @@ export class ServerStarts {
     return mayBeApiServer && (version !== undefined || hasVerbosityLine === true) && this.logsBlocks(writer);
   }
 
-  /** What is so, and the ways out. Undefined when no server is silent. */
-  describeSilence(): string | undefined {
+  /** The first that logs no block. Its writer can be a long path, and is given only to tell it from others. */
+  get silentServer(): SilentServer | undefined {
     const [writer, known] = [...this.#writers].find(([, start]) => isSilent(start)) ?? [];
-    if (!known) return undefined;
-    const audit = this.#hasAuditLog
-      ? 'For the steps inside a request,'
-      : 'Add its audit log, which has every slow request. Or';
-    // A writer can be a long path, which helps only to tell servers apart.
-    const log = this.#writers.size > 1 ? writer : "The API server's log";
-    return `${log} is of Kubernetes ${known.version} and has no block: from 1.31 none is logged below --v=2, however slow a request is. ${audit} ${TO_LOG_BLOCKS}. ${TO_LOG_BLOCKS_NOW}`;
+    const name = this.#writers.size > 1 ? writer : undefined;
+    return known && { name, version: known.version ?? '', hasAuditLog: this.#hasAuditLog };
   }
 }
 

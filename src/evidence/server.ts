@@ -1,5 +1,4 @@
-import { isoTime } from '../common/time.ts';
-import { isPart } from '../join/piece.ts';
+import { isoTime, type Period } from '../common/time.ts';
 import { serverVersionOf } from '../kubernetes/requests.ts';
 import type { ServerFinding } from '../model/findings.ts';
 import { endMsOf, startMsOf, type Trace } from '../model/trace.ts';
@@ -48,10 +47,9 @@ export class Server {
     this.#version ??= serverVersionOf(trace.root.fields);
   }
 
-  addOperation(operation: Operation, lead: Trace, causeTimes: ReadonlyMap<CauseKey, CauseTime>): void {
+  addOperation(operation: Operation, causeTimes: ReadonlyMap<CauseKey, CauseTime>): void {
     this.operations.push(operation);
     addTimes(this.causeTimes, causeTimes);
-    this.isApiServer ||= lead.request !== undefined || isPart(lead);
   }
 
   /** `version` is what it logged as it started. */
@@ -65,4 +63,8 @@ export class Server {
     };
     return { ...program, ...extent, offsetMs: this.offsetMs, zoneAssumed: this.#zoneAssumed };
   }
+}
+
+export function extentOfServer({ start, end }: Server): Period {
+  return { first: start, last: end };
 }

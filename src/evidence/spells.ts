@@ -41,7 +41,7 @@ function acrossServers(spells: Spell[]): Spell[] {
 }
 
 function spellOf(operation: Operation): Spell {
-  return { first: operation.start, last: operation.end, operations: [operation], isLoad: false };
+  return { first: operation.first, last: operation.last, operations: [operation], isLoad: false };
 }
 
 function chain(spells: Spell[]): Spell[] {
@@ -68,6 +68,6 @@ function absorb(spell: Spell, other: Spell): void {
 function isSustained(spell: Spell, covered: Period[]): boolean {
   if (lengthOf(spell) < SUSTAINED.ms) return false;
   const [log = spell] = overlapping(covered, spell);
-  const longest = spell.operations.reduce((most, { start, end }) => Math.max(most, end - start), 0);
+  const longest = spell.operations.reduce((most, operation) => Math.max(most, lengthOf(operation)), 0);
   return lengthOf(spell) > Math.max(lengthOf(log) / 2, SUSTAINED.lengths * longest);
 }

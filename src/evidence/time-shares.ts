@@ -1,4 +1,5 @@
 import { getOrAdd, keyWithinBound, largestFirst, sum } from '../common/collections.ts';
+import { lengthOf } from '../common/periods.ts';
 import { roundMs } from '../common/time.ts';
 import { CAUSE_IDS, type CauseId } from '../kubernetes/operations.ts';
 import type { TimeShare } from '../model/findings.ts';
@@ -37,7 +38,7 @@ export function addTimes(totals: Map<string, CauseTime>, times: ReadonlyMap<stri
 export function sharesOf(servers: Server[]): TimeShare[] {
   const totals = new Map<string, CauseTime>(CAUSE_IDS.map((id) => [id, { measuredMs: 0, inferredMs: 0 }]));
   for (const { causeTimes } of servers) addTimes(totals, causeTimes);
-  const totalMs = sum(servers, ({ operations }) => sum(operations, ({ start, end }) => end - start));
+  const totalMs = sum(servers, ({ operations }) => sum(operations, lengthOf));
   return divide(totalMs, totals);
 }
 

@@ -1,34 +1,29 @@
-import { Counts, getOrAdd, intern, largestFirst, MOST_NAMES, memoise, sum } from '../common/collections.ts';
-import { addBurst, overlaps, sumDuring, timelineOf } from '../common/periods.ts';
+import { Counts, getOrAdd, groupBy, intern, keyWithinBound, largestFirst } from '../common/collections.ts';
+import type { Timeline } from '../common/periods.ts';
 import { shorten } from '../common/text.ts';
 import type { Period } from '../common/time.ts';
-import { isoTime, roundMs } from '../common/time.ts';
+import { isoTime, roundMs, stretchOver } from '../common/time.ts';
 import { webhookOf } from '../kubernetes/operations.ts';
 import type { WebhookFailure, WebhookFinding } from '../model/findings.ts';
 import type { RecordOf } from '../model/record.ts';
 import { durationMsOf, nodesOf, type Trace, type TraceNode } from '../model/trace.ts';
 import { LONGEST_NAME } from './describe.ts';
-import { Occurrences } from './line-times.ts';
+import { countOf, type LogEvent } from './events.ts';
 import { SLOW_SPAN_MS } from './operation.ts';
 import type { Spell } from './spells.ts';
 
 const NO_CALLS = { operations: 0, calls: 0, slowCalls: 0, estimatedCalls: 0, totalMs: 0, worstMs: 0 };
+const NO_FAILURES = { failedOpen: 0, failedClosed: 0, first: Infinity, last: -Infinity };
 const MOST_REASONS = 10;
 
-/** The failures of one webhook that are alike. */
-interface FailureGroup {
-  writer: string;
-  failedOpen: boolean;
-  reason: string;
-  total: number;
-  /** Of those that have a time. */
-  times: Occurrences;
+interface Failed extends Period, Pick<WebhookFailure, 'failedOpen' | 'failedClosed'> {
+  reasons: Counts;
 }
 
 /** Each webhook's calls, from the blocks, and its failures, from the lines outside them. */
 export class Webhooks {
   readonly #calls = new Map<string, WebhookFinding>();
-  readonly #failures = new Map<string, Map<string, FailureGroup>>();
+  readonly #failures = new Map<string, Failed>();
 
   addCalls(node: TraceNode): void {
     const webhook = nameOf(node);
@@ -52,50 +47,43 @@ export class Webhooks {
     return called;
   }
 
-  addFailure({ webhook, failedOpen, reason: said, time, writer }: RecordOf<'webhook-failure'>): void {
-    const groups = getOrAdd(this.#failures, webhook, () => new Map<string, FailureGroup>());
-    const reason = groups.size < MOST_NAMES ? said : 'others';
-    const create = (): FailureGroup => ({ writer, failedOpen, reason, total: 0, times: new Occurrences() });
-    const group = getOrAdd(groups, `${failedOpen} ${writer} ${reason}`, create);
-    group.total++;
-    if (time) group.times.add(time.ms);
+  addFailure({ webhook, failedOpen, reason, time }: RecordOf<'webhook-failure'>): void {
+    const create = (): Failed => ({ ...NO_FAILURES, reasons: new Counts() });
+    const failed = getOrAdd(this.#failures, keyWithinBound(this.#failures, webhook), create);
+    failed[failedOpen ? 'failedOpen' : 'failedClosed']++;
+    failed.reasons.add(reason);
+    if (time) stretchOver(failed, { first: time.ms, last: time.ms });
   }
 
   describeCalls(): WebhookFinding[] {
     return largestFirst(this.#calls.values(), ({ totalMs }) => totalMs);
   }
 
-  describeFailures(stalls: Spell[], period: Period): WebhookFailure[] {
-    const stallsByServer = new Map<string, Set<Spell>>();
-    for (const stall of stalls)
-      for (const { server } of stall.operations) getOrAdd(stallsByServer, server, () => new Set()).add(stall);
-    // An audit event does not say which server's log it goes with.
-    const blockless = stalls.filter(({ operations }) => operations.some(({ traits }) => traits.isBlockless));
-    const stallsOf = memoise((writer) => new Set([...(stallsByServer.get(writer) ?? []), ...blockless]));
-    const failures = [...this.#failures].map(([webhook, groups]): WebhookFailure => {
-      const reasons = new Counts();
-      const failure = { webhook, count: 0, failedOpen: 0, failedClosed: 0, duringStalls: 0 };
-      const extent = { first: Infinity, last: -Infinity, count: 0 };
-      for (const { writer, failedOpen, reason, times, total } of groups.values()) {
-        const { bursts } = times;
-        const timeline = timelineOf(bursts.filter((burst) => overlaps(burst, period)));
-        // One whose time is not known may lie in the period, so it counts.
-        const count = total - sum(bursts, (burst) => burst.count) + timeline.count;
-        if (count > 0) reasons.add(reason, count);
-        failure.count += count;
-        failure[failedOpen ? 'failedOpen' : 'failedClosed'] += count;
-        addBurst(extent, timeline);
-        failure.duringStalls += sum(stallsOf(writer), (stall) => sumDuring(timeline, stall).count);
-      }
-      const when = extent.count > 0 ? { first: isoTime(extent.first), last: isoTime(extent.last) } : {};
-      return { ...failure, reasons: reasons.list().slice(0, MOST_REASONS), ...when };
-    });
-    return largestFirst(failures, ({ count }) => count).filter(({ count }) => count > 0);
+  /** `lines` are the same failures as events. */
+  describeFailures(stalls: Spell[], lines: Timeline<LogEvent>): WebhookFailure[] {
+    const inStalls = groupBy([...new Set(stalls.flatMap((stall) => linesIn(stall, lines)))], ({ culprit }) => culprit);
+    const failures = [...this.#failures].map(([webhook, { failedOpen, failedClosed, reasons, first, last }]) => ({
+      webhook,
+      count: failedOpen + failedClosed,
+      failedOpen,
+      failedClosed,
+      duringStalls: countOf(inStalls.get(webhook) ?? []),
+      reasons: reasons.list().slice(0, MOST_REASONS),
+      ...(first <= last && { first: isoTime(first), last: isoTime(last) }),
+    }));
+    return largestFirst(failures, ({ count }) => count);
   }
 
   #callsOf(webhook: string): WebhookFinding {
     return getOrAdd(this.#calls, webhook, () => ({ webhook, ...NO_CALLS }));
   }
+}
+
+/** An audit event does not say which server's log it goes with. */
+function linesIn(stall: Spell, lines: Timeline<LogEvent>): LogEvent[] {
+  const servers = new Set(stall.operations.map(({ server }) => server));
+  const isAnyServers = stall.operations.some(({ traits }) => traits.isBlockless);
+  return lines.during(stall).filter(({ writer }) => isAnyServers || servers.has(writer));
 }
 
 function nameOf(node: TraceNode): string | undefined {

@@ -7,7 +7,7 @@ import { SECOND_MS } from '../common/time.ts';
 import { blamesOf } from '../evidence/blame.ts';
 import { LONGEST_NAME } from '../evidence/describe.ts';
 import { LEASE_KINDS, leaseOf } from '../kubernetes/leases.ts';
-import type { RootCauseId } from '../model/findings.ts';
+import type { RootCauseId } from '../model/incident.ts';
 import { handlerOf, type Request } from '../model/request.ts';
 import { durationMsOf, type Trace } from '../model/trace.ts';
 

@@ -7,6 +7,7 @@ import { SECOND_MS } from '../common/time.ts';
 import { ServerStarts } from '../evidence/server-starts.ts';
 import { isOfAuditLog, type LogRecord, type RecordOf, UNUSED_AUDIT } from '../model/record.ts';
 import { blocksOf, type Request } from '../model/request.ts';
+import { describeSilence } from '../report/advice.ts';
 import { createToSpans, type SpanSettings, type ToSpans } from '../spans/to-spans.ts';
 import type { ClusterMetrics } from './cluster-metrics.ts';
 import type { Status } from './status.ts';
@@ -97,7 +98,7 @@ export class Intake {
   #warnIfBlind(): void {
     const { status, join, now } = this.#settings;
     const seesRequests = join && (this.hasAuditEvents || this.#hasLogNamedAudit);
-    const silence = this.#hasWarnedOfSilence || seesRequests ? undefined : this.#starts.describeSilence();
+    const silence = this.#hasWarnedOfSilence || seesRequests ? undefined : describeSilence(this.#starts.silentServer);
     this.#silentSinceMs = silence ? (this.#silentSinceMs ?? now()) : undefined;
     if (!silence || now() - (this.#silentSinceMs ?? 0) < STARTING_MS) return;
     this.#hasWarnedOfSilence = true;

@@ -1,11 +1,10 @@
 // Storage calls, webhook calls and the like that were logged as blocks of their own, as all were before 1.26.
 
 import { meaningOf } from '../kubernetes/operations.ts';
-import { parseApiPath, sharedIdOf } from '../kubernetes/requests.ts';
+import { mayBeExtension, parseApiPath, sharedIdOf } from '../kubernetes/requests.ts';
 import {
   CUSTOM_RESOURCE,
   isConversion,
-  mayBeExtension,
   resourceOfCall,
   storageKeyOf,
   storageKeysOfPath,

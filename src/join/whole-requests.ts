@@ -3,8 +3,7 @@
 import { NANOS_PER_MILLI, SECOND_MS } from '../common/time.ts';
 import { API_SERVER } from '../kubernetes/operations.ts';
 import { isApiServerName } from '../kubernetes/programs.ts';
-import { auditIdOf, parseApiPath, requestOf, sharedIdOf, WAITS } from '../kubernetes/requests.ts';
-import { mayBeExtension } from '../kubernetes/resources.ts';
+import { auditIdOf, mayBeExtension, parseApiPath, requestOf, sharedIdOf, WAITS } from '../kubernetes/requests.ts';
 import type { Access } from '../model/access.ts';
 import type { LogTime, RecordOf } from '../model/record.ts';
 import type { Trace, TraceNode } from '../model/trace.ts';

@@ -27,7 +27,7 @@ export const GRPC_DIAL = 'while dialing';
 
 /** Only a SQL store, behind kine or dqlite, gives such an error. */
 export function isSqlError(error: string): boolean {
-  return /database (?:table )?is locked|\b(?:exec|query) \(try: \d|SQLSTATE|\b[ds]qlite|driver: bad connection/.test(
+  return /database (?:table )?is locked|database is closed|\bpq: |Error \d{4}(?: \(\w{5}\))?: |\b(?:exec|query) \(try: \d|SQLSTATE|\b[ds]qlite|driver: bad connection/.test(
     error,
   );
 }

@@ -14,6 +14,6 @@ export function isComponentName(name: string): boolean {
 }
 
 /** MicroK8s keeps its objects in dqlite, unless it is told otherwise. */
-export function isMicroK8sName(name: string): boolean {
-  return /microk8s|kubelite/.test(name);
+export function suggestsSqlStore(name: string): boolean {
+  return /microk8s|kubelite|\bkine\b|dqlite/.test(name);
 }

@@ -30,6 +30,7 @@ const STREAMING_SUBRESOURCES = new Set(['log', 'exec', 'attach', 'portforward', 
 export const WATCH_QUERY = /[?&]watch=(?:true|1)/;
 // Spares most requests the cost of API_PATH.
 const MAY_STREAM = new RegExp(['watch', ...STREAMING_SUBRESOURCES].join('|'));
+const LONGEST_TARGET = 200;
 const LONGEST_SHARED_ID = 64;
 const UUID = /^(?![0-]+$)([\da-f]{8})-?([\da-f]{4})-?([\da-f]{4})-?([\da-f]{4})-?([\da-f]{12})$/i;
 
@@ -104,4 +105,26 @@ export function serverVersionOf(fields: Fields): string | undefined {
 /** The program that a user agent names: `kubelet`. */
 export function programOf(userAgent = ''): string | undefined {
   return /^[^/\s]{1,100}/.exec(userAgent)?.[0];
+}
+
+/** What the kubelet and load balancers ask. One that fails is evidence, and no user's failure. */
+export function isProbe(path: string): boolean {
+  return /^\/(?:ready|live|health)z/.test(path);
+}
+
+/** `read pods`, `write widgets.example.com`, or `read /apis/example.com/v1`. */
+export function actionOfRequest(verb: string, path: string): string {
+  const target = qualifiedResourceOf(path) ?? path.split('/', 4).join('/');
+  return `${/^(?:get|list|watch|head)$/i.test(verb) ? 'read' : 'write'} ${target.slice(0, LONGEST_TARGET)}`;
+}
+
+/** `pods`, or `widgets.example.com` for what may be a custom resource. */
+export function qualifiedResourceOf(path: string | undefined): string | undefined {
+  const { group, resource } = parseApiPath(path);
+  return resource && mayBeExtension(group) ? `${resource}.${group}` : resource;
+}
+
+/** Whether a group may be a custom resource's, or an aggregated API's. */
+export function mayBeExtension(group = ''): boolean {
+  return group.includes('.') && (!group.endsWith('.k8s.io') || /metrics|gateway|snapshot|autoscaling/.test(group));
 }

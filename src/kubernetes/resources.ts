@@ -26,11 +26,6 @@ const GO_TYPE = /\*(?<goPackage>\w{1,40})\.(?<kind>\w{1,63})/;
 // Before 1.16: List etcd3: key=/pods, resourceVersion=
 const KEY_IN_NAME = /\bkey=(?<key>[^\s,]{1,1024})/;
 
-/** Whether a group may be a custom resource's, or an aggregated API's. */
-export function mayBeExtension(group = ''): boolean {
-  return group.includes('.') && (!group.endsWith('.k8s.io') || /metrics|gateway|snapshot|autoscaling/.test(group));
-}
-
 /** The metrics groups are served by an adapter, which asks a backend of its own and has no etcd. */
 export function isServedByAdapter(path = ''): boolean {
   return /^\/apis\/(?:custom\.|external\.)?metrics\.k8s\.io(?:\/|$)/.test(path);

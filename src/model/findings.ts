@@ -2,39 +2,25 @@
 // Times are ISO 8601 in UTC, and durations are milliseconds.
 import type { Count } from '../common/collections.ts';
 import type { Lease } from '../kubernetes/leases.ts';
-import type { Traffic } from './record.ts';
+import type { Cause, Harm, Incident } from './incident.ts';
 
-/** docs/report.md explains each. */
-export type RootCauseId =
-  | 'etcd'
-  | 'datastore'
-  | 'admission-webhook'
-  | 'conversion-webhook'
-  | 'queueing'
-  | 'authentication'
-  | 'authorization'
-  | 'before-handler'
-  | 'client'
-  | 'apiserver'
-  | 'unreachable'
-  | 'backend'
-  | 'operation'
-  | 'mixed'
-  | 'unknown'
-  | 'none';
+/** It rises only when a key changes its meaning, or goes. */
+export const SCHEMA_VERSION = 1;
 
-export interface Cause {
-  id: RootCauseId;
-  culprit?: string;
-  basis: 'measured' | 'inferred';
-}
-
-export interface Findings {
+export interface Findings extends Facts {
+  schemaVersion: number;
+  /** These five are of the incident with most impact. */
   verdict: string;
   cause: Cause;
-  harm: 'failures' | 'delays' | 'none' | 'unknown';
+  harm: Harm;
   evidence: string[];
   next: string[];
+  /** In order of time. */
+  incidents: Incident[];
+}
+
+/** What was counted. */
+export interface Facts {
   blocks: number;
   /** A request counts once, whether it has several blocks or none, and what is long by design not at all. */
   operations: number;
@@ -54,7 +40,7 @@ export interface Findings {
   /** Absent unless a limit kept some pieces from their requests. Each of those requests still counts once. */
   leftApart?: LeftApart;
   /** All the requests in the audit logs, slow or not. Absent without one. */
-  audited?: Traffic;
+  audited?: { requests: number; throttled: number; serverErrors: number };
   servers: ServerFinding[];
   time: TimeShare[];
   /** `slowMs` by what caused it, largest first. */
@@ -190,6 +176,8 @@ export interface Failure {
   /** The first of the errors that differ only in names and numbers. */
   error: string;
   count: number;
+  /** The five commonest operations that had it. */
+  what: Count[];
   example: Reference;
 }
 

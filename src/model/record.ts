@@ -2,12 +2,15 @@ import type { Position } from '../common/problem.ts';
 import type { Period } from '../common/time.ts';
 import type { Origin } from '../kubernetes/pod-paths.ts';
 import type { Access } from './access.ts';
+import { isAudited, type LineEvent } from './event.ts';
 import type { BlockTrace, Trace } from './trace.ts';
 
 /** A line's time as it is printed. One that lacks its year is put in a leap year. */
 export interface PrintedTime {
   lacks: 'nothing' | 'zone' | 'year';
   ms: number;
+  /** False when only syslog gave the line a time. */
+  isOwn: boolean;
 }
 
 /** When a record ended. */
@@ -19,25 +22,21 @@ export interface LogTime extends Pick<Trace, 'offsetMs' | 'zone'> {
   open?: { clockMs: number; lacksYear: boolean; afterMs?: number };
 }
 
-/** How many requests ended in one second of an audit log. */
+/** The requests that ended in one second of an audit log. */
 export interface Traffic {
+  period: Period;
   requests: number;
-  throttled: number;
-  serverErrors: number;
-}
-
-/** A request that got a 429 or a 5xx. */
-export interface Refusal {
-  user: string;
-  status: number;
-  /** A 429 from priority and fairness, rather than from a disruption budget or a cache that is not ready. */
-  isQueueFull: boolean;
+  /** How many did each thing, such as `write pods`, and which of those had a failure. Only a diagnosis fills them. */
+  actions: Map<string, number>;
+  failedActions: Set<string>;
 }
 
 /** A time in which an audit log shows no response. Before a log's first, it begins at -Infinity. */
 export interface Silence extends Period {
   /** The requests that had arrived when it ended and were soon answered, with their clients' programs. */
   arrivals: { ms: number; client: string }[];
+  /** That of the response that ended it. */
+  position: Position;
 }
 
 /** Why an audit line gives no request. The line itself is never quoted, since it may hold a secret. */
@@ -56,12 +55,10 @@ export type UnusedAudit = keyof typeof UNUSED_AUDIT;
 export type Notice =
   | { kind: 'webhook-failure'; webhook: string; failedOpen: boolean; reason: string; error: string }
   | { kind: 'list-failure'; error: string }
-  | { kind: 'dial-failure'; peer: 'etcd' | 'api-server'; address: string }
-  | { kind: 'sql-warning'; name: string; tookMs?: number }
-  | { kind: 'etcd-warning'; name: string; tookMs: number | undefined }
+  | { kind: 'event'; event: LineEvent }
   | { kind: 'etcd-write'; key: string; period: Period }
   | { kind: 'access'; access: Access }
-  | { kind: 'traffic'; traffic: Traffic; refusals: Refusal[]; period: Period }
+  | ({ kind: 'traffic' } & Traffic)
   | { kind: 'silence'; silence: Silence }
   | { kind: 'unused-audit'; why: UnusedAudit }
   | { kind: 'version'; version: string }
@@ -93,6 +90,7 @@ export function isOfAuditLog(record: LogRecord): boolean {
   return (
     record.kind === 'traffic' ||
     record.kind === 'silence' ||
+    (record.kind === 'event' && isAudited(record.event)) ||
     (record.kind === 'access' && record.access.source === 'audit')
   );
 }

@@ -6,12 +6,9 @@ import { auditEvents } from './requests/audit-event.ts';
 import { httplogLines } from './requests/httplog.ts';
 import type { TrafficCounter } from './requests/traffic.ts';
 import { type Segment, traceBlocks } from './segments.ts';
-import { dialFailures } from './warnings/dial-failure.ts';
-import { etcdWarnings, isEtcdLine } from './warnings/etcd-warning.ts';
 import { etcdWrites } from './warnings/etcd-write.ts';
 import { listFailures } from './warnings/list-failure.ts';
 import { serverStarts } from './warnings/server-start.ts';
-import { sqlWarnings } from './warnings/sql-warning.ts';
 import { webhookFailures } from './warnings/webhook-failure.ts';
 
 /** What a kind makes of a line. It may know the time, or what copies share, better than the line shows them. */
@@ -37,19 +34,14 @@ export interface RecordKind extends DeclaredSigns {
   ): LineReading | LineReading[] | undefined;
   /** Asks for the lines in this many bytes at the end of each chunk, marked or not. */
   tailBytes?: number;
+  /** It gets only the lines that no kind before it has read. */
+  isFallback?: boolean;
 }
 
 /** These take several lines or none of their own, so the grouper reads them. */
 const BLOCK_KINDS = [traceBlocks, etcdRecords];
 
-/** The first and last lines of a log say how long it runs. */
-const datedLines: RecordKind = {
-  markers: [],
-  tailBytes: 512,
-  read: (_segment, line, time) => time && { kind: 'line', isEtcds: isEtcdLine(line) },
-};
-
-// A line is of the first kind that reads it. A marker costs little to search for, but every line with one is read.
+// A marker costs little to search for, but every line with one is read.
 
 /** What gives spans without joining. An audit event gives none, but must not pass for the lines that it quotes. */
 export const TRACE_KINDS: RecordKind[] = [
@@ -69,5 +61,3 @@ export const JOIN_KINDS: RecordKind[] = [
   etcdWrites,
   serverStarts,
 ];
-
-export const ALL_KINDS: RecordKind[] = [...JOIN_KINDS, etcdWarnings, dialFailures, sqlWarnings, datedLines];

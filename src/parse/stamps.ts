@@ -1,4 +1,4 @@
-import { dateMs, parseTimestamp } from '../common/time.ts';
+import { clockMs, dateMs, MONTHS, parseTimestamp } from '../common/time.ts';
 import type { Line } from '../model/line.ts';
 import type { PrintedTime } from '../model/record.ts';
 import { parseKlogHeader } from './klog.ts';
@@ -41,13 +41,21 @@ const LEAP_YEAR = 2000;
 export function timeOfLine(klog: string | undefined, line: Line): PrintedTime | undefined {
   const header = klog === undefined ? undefined : parseKlogHeader(klog);
   const midnight = header && dateMs(LEAP_YEAR, header.month, header.day);
-  if (header && midnight) return { lacks: 'year', ms: midnight + header.clockMs };
+  if (header && midnight) return { lacks: 'year', ms: midnight + header.clockMs, isOwn: true };
   const [instant] = instantsOf(line);
-  if (instant !== undefined) return { lacks: 'nothing', ms: instant };
+  if (instant !== undefined) return { lacks: 'nothing', ms: instant, isOwn: true };
   for (let layer: Line | undefined = line; layer; layer = layer.outer) {
     const [stamp] = layer.content?.stamps ?? [];
     const time = typeof stamp === 'string' ? parseTimestamp(stamp) : undefined;
-    if (time) return { lacks: 'zone', ms: time.ms };
+    if (time) return { lacks: 'zone', ms: time.ms, isOwn: true };
   }
-  return undefined;
+  return syslogTimeOf(line);
+}
+
+/** Under systemd, etcd's text has no time but the journal's: `Jul 10 03:29:26`. */
+function syslogTimeOf({ text, outer }: Line): PrintedTime | undefined {
+  if (outer) return syslogTimeOf(outer);
+  const midnight = dateMs(LEAP_YEAR, MONTHS.indexOf(text.slice(0, 3)) + 1, Number(text.slice(3, 7)));
+  const clock = midnight && clockMs(text, 7);
+  return midnight && clock !== undefined ? { lacks: 'year', ms: midnight + clock, isOwn: false } : undefined;
 }

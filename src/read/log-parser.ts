@@ -6,11 +6,13 @@ import { Grouper } from '../parse/grouper.ts';
 import { type RecordKind, TRACE_KINDS } from '../parse/kinds.ts';
 import { TrafficCounter } from '../parse/requests/traffic.ts';
 import { needsOnlyNewline, type Segment } from '../parse/segments.ts';
+import { signalLines } from '../signals/signals.ts';
 import { Dater } from '../timing/dater.ts';
 import type { Zone } from '../timing/zone.ts';
 import { Containers } from '../unwrap/containers/containers.ts';
 import { Unwrapper } from '../unwrap/unwrapper.ts';
 import { compileKinds } from './compiled-kinds.ts';
+import { Floods } from './floods.ts';
 import { LineScanner, type LineSink, type LineStart } from './line-scanner.ts';
 import { type Digest, digestOfRequest } from './recent-keys.ts';
 import { recordOfBlock, recordOfLog, recordsOfLine } from './records.ts';
@@ -38,6 +40,7 @@ export class LogParser {
   readonly #grouper: Grouper;
   readonly #dater: Dater;
   readonly #traffic: TrafficCounter;
+  readonly #floods: Floods;
   readonly #onRecord: (record: LogRecord) => void;
   /** Slow requests whose audit events have yet to be put in order. */
   readonly #awaitingOrder: LogRecord[] = [];
@@ -47,20 +50,25 @@ export class LogParser {
 
   constructor(log: Log, settings: ParseSettings, onRecord: (record: LogRecord) => void) {
     const { zone, onProblem, kinds = TRACE_KINDS, writers = new Writers(), isNewRequest = () => true } = settings;
-    const traffic = new TrafficCounter(
-      (reading) => onRecord(recordOfLog(reading, log, this.cursor)),
-      (auditId, endMs) => isNewRequest(digestOfRequest(auditId, endMs), log),
-    );
+    const floods = new Floods(onRecord);
+    const give = (record: LogRecord): void => (record.kind === 'event' ? floods.add(record) : onRecord(record));
+    const traffic = new TrafficCounter({
+      isDetailed: kinds.includes(signalLines),
+      where: () => this.cursor,
+      isNew: (auditId, endMs) => isNewRequest(digestOfRequest(auditId, endMs), log),
+      onReading: (reading, position) => give(recordOfLog(reading, log, position)),
+    });
     const context = { log, zone, kinds, writers, traffic };
     this.#onRecord = onRecord;
     this.#traffic = traffic;
+    this.#floods = floods;
     const { search, signs } = compileKinds(kinds);
     this.#dater = new Dater(zone, (block, timed) => onRecord(recordOfBlock(block, timed, context)), onProblem);
     const onOtherLine = (segment: Segment, line: Line): void => {
       for (const record of recordsOfLine(segment, line, context)) {
         if (record.kind === 'access' && record.access.order && traffic.order.heldCount > 0)
           this.#awaitingOrder.push(record);
-        else onRecord(record);
+        else give(record);
       }
     };
     this.#grouper = new Grouper({
@@ -131,6 +139,7 @@ export class LogParser {
     this.#dater.end();
     this.#sortEvents();
     this.#traffic.end();
+    this.#floods.flush();
   }
 
   #sortEvents(): void {

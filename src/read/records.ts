@@ -62,18 +62,21 @@ export function recordsOfLine(segment: Segment, line: Line, context: LogContext)
     const { position } = line;
     const time = endMs === undefined ? printed && timeOfRecord(printed, line, zone) : exactTime(endMs);
     if (!printed || line.isOpaque || reading.kind === 'line') return { time, position, origin, writer, ...reading };
-    const identity = reading.identity ?? identityOfLine(segment, line, printed);
+    const identity =
+      reading.identity ?? `${reading.kind === 'event' ? 'event|' : ''}${identityOfLine(segment, line, printed)}`;
     return { identity, time, position, origin, writer, ...reading };
   };
+  const records: LogRecord[] = [];
   for (const kind of kinds) {
     const isOpaqueKind = kind.opaqueStart !== undefined;
-    const read = isOpaqueKind === Boolean(line.isOpaque) && kind.read?.(segment, line, printed, traffic);
-    if (read) return Array.isArray(read) ? read.map(recordOf) : [recordOf(read)];
+    if (isOpaqueKind !== Boolean(line.isOpaque) || (kind.isFallback && records.length > 0)) continue;
+    const read = kind.read?.(segment, line, printed, traffic);
+    if (read) records.push(...[read].flat().map(recordOf));
   }
-  return [];
+  return records;
 }
 
-/** For what is said of a whole log, rather than of one of its lines. */
+/** For what the counting of an audit log finds, which is of the whole log's writer. */
 export function recordOfLog({ endMs, ...reading }: LineReading, log: Log, position: Position): LogRecord {
   const time = endMs === undefined ? undefined : exactTime(endMs);
   return { time, writer: log.name, origin: log.origin ?? {}, position, ...reading };

@@ -2,10 +2,12 @@
 // words, so that it can still be told from others.
 
 import { getOrAdd } from '../common/collections.ts';
-import { clientOf, resourceOf, userOf } from '../evidence/describe.ts';
+import { actingUserOf, clientOf, resourceOf, userOf } from '../evidence/describe.ts';
 import { failedWebhookOf, unreachedAddressOf } from '../kubernetes/errors.ts';
+import type { FaultId } from '../kubernetes/faults.ts';
 import { webhookOf } from '../kubernetes/operations.ts';
 import { CONVERTED } from '../kubernetes/resources.ts';
+import type { LineEvent, SignalId } from '../model/event.ts';
 import type { LogRecord } from '../model/record.ts';
 import { failureOf, handlerOf, type Request, tracesAndUnplacedIn } from '../model/request.ts';
 import { nodesOf } from '../model/trace.ts';
@@ -14,6 +16,18 @@ import { withoutSecrets } from './secrets.ts';
 
 /** The findings shorten a long name, and so it is known by its start. */
 const TELLING_LENGTH = 100;
+
+const OF_RESOURCE = ['resource', 'url', 'api-group', CONVERTED];
+const SUBJECT_FIELDS: Partial<Record<SignalId, string[]>> = {
+  'cache-failed': OF_RESOURCE,
+  'lease-lost': ['name', 'url'],
+};
+/** Any other is an address in an error. */
+const CULPRIT_FIELDS: Partial<Record<FaultId, string[]>> = {
+  webhook: ['webhook'],
+  conversion: OF_RESOURCE,
+  apiservice: OF_RESOURCE,
+};
 
 export class Aliases {
   readonly #redactor: Redactor;
@@ -33,9 +47,7 @@ export class Aliases {
 
   noteRecord(record: LogRecord): void {
     const redactor = this.#redactor;
-    if (record.kind === 'traffic' && redactor.drops('user')) for (const { user } of record.refusals) this.#hide(user);
-    if (record.kind === 'dial-failure' && redactor.drops('err')) this.#hide(record.address);
-    if (record.kind === 'list-failure' && redactor.drops('err')) this.#hide(unreachedAddressOf(record.error));
+    if (record.kind === 'event' && redactor.dropsAny) this.#noteEvent(record.event);
     if (record.kind !== 'webhook-failure') return;
     const { webhook, reason } = record;
     if (redactor.drops('webhook')) this.#hide(webhook);
@@ -48,6 +60,27 @@ export class Aliases {
     return `(dropped ${getOrAdd(this.#numbers, name, () => this.#numbers.size + 1)})`;
   };
 
+  /** Nothing says which of a line's words are a dropped field's, so only those that every such line has are left. */
+  quote({ quote, note, phrase }: Pick<LineEvent, 'quote' | 'note' | 'phrase'>): Pick<LineEvent, 'quote' | 'note'> {
+    if (this.#redactor.dropsAny) return { quote: `… ${phrase} …`, note: undefined };
+    // Only the message may say that a URL in the fields is a webhook's.
+    const [shown = '', ...fields] = withoutSecrets(note ? `${quote} \n ${note}` : quote).split(' \n ');
+    return { quote: shown, note: fields.join(' ') || undefined };
+  }
+
+  /** A line outside any block has no fields, but says what they would. */
+  #noteEvent(event: LineEvent): void {
+    const { signal, subject, fault, culprit, status, action } = event;
+    const hideFor = (keys: string[] = [], ...names: (string | undefined)[]): void => {
+      if (keys.some((key) => this.#redactor.drops(key))) for (const name of names) this.#hide(name);
+    };
+    const isOfProgram = signal === 'logged-failure' || status === 401;
+    const sender = isOfProgram ? ['user-agent'] : ['user', 'impersonated-user'];
+    hideFor(action ? sender : SUBJECT_FIELDS[signal], subject, subject?.split('/').at(-1));
+    hideFor(fault && (CULPRIT_FIELDS[fault] ?? ['err']), culprit);
+    hideFor(OF_RESOURCE, action?.slice(action.indexOf(' ') + 1));
+  }
+
   #hide(name: string | undefined): void {
     if (name) this.#hidden.add(name.slice(0, TELLING_LENGTH));
   }
@@ -59,7 +92,7 @@ function namesIn(request: Request): Map<string, string> {
   const nodes = tracesAndUnplacedIn(request).flatMap(({ root }) => nodesOf(root));
   const { fields } = request.lead.root;
   const byRole = {
-    user: [userOf(request)],
+    user: [userOf(request), actingUserOf(request)],
     client: [clientOf(handler)],
     resource: [resourceOf(handler)],
     address: [unreachedAddressOf(failureOf(request) ?? '')],

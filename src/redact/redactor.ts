@@ -58,7 +58,7 @@ export class Redactor {
   }
 
   /** For a line outside any block, which has no fields but says what they would. */
-  drops(key: 'user' | 'webhook' | 'err'): boolean {
+  drops(key: string): boolean {
     return (key === 'err' ? ERROR_KEYS : [key]).some((each) => this.#fields.report.has(each));
   }
 

@@ -1,26 +1,27 @@
 import { groupBy } from '../common/collections.ts';
-import { formatCount } from '../common/text.ts';
+import { commonDirectory, formatCount } from '../common/text.ts';
 import { formatMs } from '../common/time.ts';
-import type { Comparison, Difference, RunRow } from '../diagnose/compare.ts';
-import { formatCause } from '../diagnose/format.ts';
+import type { Comparison, Difference, RunRow } from './compare.ts';
+import { formatCause } from './format.ts';
 import type { Row } from './page/data.ts';
-import { columnsOf, commonDirectory } from './tables.ts';
-import { joinParagraphs, renderTable, renderVerdict, wrap } from './text.ts';
+import { columnsOf } from './tables.ts';
+import { joinParagraphs, renderTable, wrap } from './terminal.ts';
 
 export function renderComparison(comparison: Comparison, width: number): string {
-  const { runs, differences } = comparison;
+  const { verdict, evidence, runs, differences } = comparison;
   const directory = commonDirectory(runs.map(({ name }) => name.replace(/\/+$/, '')));
   const table = (titles: string[], rows: Row[]): string[] =>
     renderTable({ id: 'runs', columns: columnsOf(titles), rows, omitted: 0 }, width);
   const runTable = table(
-    ['Run', '>Ops', '>Slow time', '>Length', '>Per minute', 'Harm', 'Cause'],
+    ['Run', '>Slow', '>Slow time', '>Length', '>Per minute', 'Harm', 'Cause'],
     runs.map((run) => runRow(run, run.name.slice(directory.length))),
   );
   const differenceTables = [...groupBy(differences, ({ run }) => run)].map(([run, own]) => [
     ...wrap(`What differs in ${run.slice(directory.length)}, in slow time a minute:`, width, ''),
     ...table(['By', 'Name', '>This run', '>The others'], own.map(differenceRow)),
   ]);
-  return joinParagraphs([renderVerdict(comparison, width), runTable, ...differenceTables]);
+  const lead = [...wrap(verdict, width, ''), ...evidence.flatMap((line) => wrap(`- ${line}`, width, '  '))];
+  return joinParagraphs([lead, runTable, ...differenceTables]);
 }
 
 function runRow(run: RunRow, name: string): Row {

@@ -1,7 +1,7 @@
 import { largestFirst } from '../common/collections.ts';
-import { lengthOf, overlaps } from '../common/periods.ts';
+import { lengthOf } from '../common/periods.ts';
 import { roundMs } from '../common/time.ts';
-import { coveredByEtcd } from '../diagnose/witnesses.ts';
+import { ETCD_WARNINGS, nameOfWarning, signalsIn } from '../evidence/etcd-log.ts';
 import type { Evidence } from '../evidence/evidence.ts';
 import type { Lanes } from './lanes.ts';
 import type { EtcdLog, EtcdMark } from './page/data.ts';
@@ -14,9 +14,12 @@ export function markEtcd(
   lanes: Lanes,
   isFiltered: boolean,
 ): EtcdLog | undefined {
-  const covered = coveredByEtcd(evidence);
-  if (!covered) return undefined;
-  const warnings = evidence.etcdWarnings.list().filter((burst) => overlaps(burst, evidence.period));
+  const { etcdMembers, ofEtcd: covered } = evidence.coverage;
+  if (etcdMembers.length === 0) return undefined;
+  const warnings = evidence.events.of(...signalsIn(ETCD_WARNINGS)).all.map((event) => {
+    const { writer, loggedMs: first, last, count, worstMs } = event;
+    return { name: nameOfWarning(event, ETCD_WARNINGS), writer, first, last, count, worstMs: worstMs || undefined };
+  });
   const traced = records.map((record) => ({ ...record, count: 1, worstMs: lengthOf(record) }));
   const marks = [...warnings, ...traced].map(
     ({ writer, worstMs, ...mark }): EtcdMark => ({

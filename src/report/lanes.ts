@@ -1,8 +1,8 @@
 import { lengthOf } from '../common/periods.ts';
+import { commonDirectory } from '../common/text.ts';
 import type { Evidence } from '../evidence/evidence.ts';
 import { extentOf, isEtcds } from '../evidence/logs.ts';
 import type { Lane } from './page/data.ts';
-import { commonDirectory } from './tables.ts';
 
 export interface Writer {
   name: string;

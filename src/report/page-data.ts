@@ -2,12 +2,10 @@ import { largestFirst } from '../common/collections.ts';
 import { lengthOf, periodFrom, spanning, widened } from '../common/periods.ts';
 import { formatCount } from '../common/text.ts';
 import { formatMs, type Period } from '../common/time.ts';
-import type { Diagnosis } from '../diagnose/diagnose.ts';
-import { formatCause, listSome } from '../diagnose/format.ts';
-import { TRACE_HINT } from '../diagnose/sentences.ts';
-import type { Evidence } from '../evidence/evidence.ts';
 import { cutRequests } from './cut.ts';
 import { markEtcd } from './etcd-marks.ts';
+import type { Report } from './findings.ts';
+import { formatCause, listSome } from './format.ts';
 import { Lanes } from './lanes.ts';
 import type { Facts, Link, OtherKind, PageData, PageRequest } from './page/data.ts';
 import { MOST_ETCD_MARKS, type RequestStore, type StoredRequest } from './request-store.ts';
@@ -21,13 +19,13 @@ const EXTENT_MARGIN = 0.01;
 const OTHER_KINDS: OtherKind[] = ['etcd', 'stream', 'call'];
 
 /** `notes` are what the terminal says of the reading. */
-export function toPageData(diagnosis: Diagnosis, evidence: Evidence, store: RequestStore, notes: string[]): PageData {
-  const { findings } = diagnosis;
+export function toPageData(report: Report, store: RequestStore, notes: string[]): PageData {
+  const { findings, evidence } = report;
   const { verdict, next, servers, failures, freezes } = findings;
   const tables = tabulate(findings, 'page', () => MOST_ROWS);
   const stalls = numberStalls(findings);
   const lanes = new Lanes(evidence);
-  const factsOf = countedFacts(diagnosis, stalls);
+  const factsOf = countedFacts(report, stalls);
 
   const links = [
     ...tables.flatMap(({ rows }) => rows.flatMap(({ link }) => link ?? [])),
@@ -49,8 +47,8 @@ export function toPageData(diagnosis: Diagnosis, evidence: Evidence, store: Requ
   return {
     verdict,
     evidence: findings.evidence,
-    next: next.filter((step) => !step.startsWith(TRACE_HINT)),
-    logs: describeLogs(diagnosis, evidence),
+    next,
+    logs: describeLogs(report),
     notes,
     caveats: caveatsOf(findings),
     tables,
@@ -74,11 +72,11 @@ export function toPageData(diagnosis: Diagnosis, evidence: Evidence, store: Requ
 }
 
 /** The facts that the findings count. They come from the same objects, so a table and its list cannot disagree. */
-function countedFacts(diagnosis: Diagnosis, stalls: NumberedStall[]): (request: StoredRequest) => Facts {
-  const { findings, members, witnesses, show } = diagnosis;
+function countedFacts(report: Report, stalls: NumberedStall[]): (request: StoredRequest) => Facts {
+  const { findings, members, evidence, show } = report;
   const stallOf = new Map(stalls.flatMap(({ stall, key }) => (members.get(stall) ?? []).map((each) => [each, key])));
   const errorOf = new Map(findings.failures.map((failure, index) => [failure, String(index + 1)]));
-  const etcdMembers = new Set(witnesses);
+  const etcdMembers = new Set(evidence.slowness.witnesses);
   return ({ server, operation, webhooks, failure, isLongByDesign }) => {
     if (!operation) return { kind: isLongByDesign ? 'stream' : 'call' };
     if (etcdMembers.has(server)) return { kind: 'etcd' };
@@ -94,7 +92,7 @@ function countedFacts(diagnosis: Diagnosis, stalls: NumberedStall[]): (request: 
 }
 
 /** The servers' headings, and the names of the other logs, which a quiet page would otherwise not have. */
-function describeLogs({ findings: { servers } }: Diagnosis, { logs }: Evidence): string[] {
+function describeLogs({ findings: { servers }, evidence: { logs } }: Report): string[] {
   const names = new Set(servers.map(({ name }) => name));
   const others = logs.all.map(({ writer }) => writer).filter((writer) => !names.has(writer));
   const headings = headingsOf(servers.slice(0, MOST_LOGS));

@@ -1,6 +1,5 @@
 import { Heaviest } from '../common/collections.ts';
 import { type Period, roundMs } from '../common/time.ts';
-import { listMainShares } from '../diagnose/sentences.ts';
 import { clientOf, labelOf } from '../evidence/describe.ts';
 import type { Measure } from '../evidence/evidence.ts';
 import { divide } from '../evidence/time-shares.ts';
@@ -9,6 +8,7 @@ import { failureOf, handlerOf, type Request, tracesIn } from '../model/request.t
 import { durationMsOf, periodOf } from '../model/trace.ts';
 import { PackedList } from './packed-list.ts';
 import type { PageRequest } from './page/data.ts';
+import { listMainShares } from './shares.ts';
 import { idsIn } from './trace-finder.ts';
 import { toWaterfall } from './waterfall.ts';
 

@@ -3,8 +3,8 @@
 import { spanning } from '../common/periods.ts';
 import { counted } from '../common/text.ts';
 import { formatZone, type Period } from '../common/time.ts';
-import { formatRange } from '../diagnose/format.ts';
 import type { Findings, LeftApart } from '../model/findings.ts';
+import { formatRange } from './format.ts';
 
 const BELOW_THRESHOLD = 'Not in the log: anything under its threshold (500ms for requests)';
 

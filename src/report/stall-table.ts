@@ -1,7 +1,7 @@
 import { largestFirst } from '../common/collections.ts';
 import { formatMs } from '../common/time.ts';
-import { type Clock, formatCause, listCounts } from '../diagnose/format.ts';
 import type { Findings, Stall } from '../model/findings.ts';
+import { type Clock, formatCause, listCounts } from './format.ts';
 import type { Row } from './page/data.ts';
 
 export interface NumberedStall {
@@ -26,7 +26,7 @@ export function numberStalls({ stalls, sustainedLoad }: Findings): NumberedStall
   return largestFirst(all, ({ stall }) => stall.waitedMs);
 }
 
-export const STALL_COLUMNS = ['Start', '>Length', '>Ops', '>Waited', 'Cause', 'Finished together', 'What'];
+export const STALL_COLUMNS = ['Start', '>Length', '>Slow', '>Waited', 'Cause', 'Finished together', 'What'];
 
 /** `name` is what the row calls its stall. */
 export function stallRow({ stall, isLoad, key }: NumberedStall, name: string, findings: Findings, clock: Clock): Row {

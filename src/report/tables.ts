@@ -1,13 +1,13 @@
 import { groupBy, sum } from '../common/collections.ts';
 import { type Position, placeOf } from '../common/problem.ts';
-import { counted, formatCount } from '../common/text.ts';
+import { commonDirectory, counted, formatCount } from '../common/text.ts';
 import { formatMs } from '../common/time.ts';
-import { clockFor, formatShare, listCounts } from '../diagnose/format.ts';
-import { basisOf } from '../diagnose/sentences.ts';
 import { UNEXPLAINED } from '../evidence/time-shares.ts';
 import type { ClientFinding, Findings, UserFinding, WebhookFailure, WebhookFinding } from '../model/findings.ts';
+import { clockFor, formatShare, listCounts, listSome } from './format.ts';
 import type { Fact, Link, Row, Table } from './page/data.ts';
 import { extentOf } from './scope.ts';
+import { basisOf } from './shares.ts';
 import { type NumberedStall, numberStalls, STALL_COLUMNS, stallRow } from './stall-table.ts';
 
 /** The findings as words. */
@@ -35,31 +35,45 @@ export function tabulate(findings: Findings, medium: 'terminal' | 'page', mostRo
   // The heading has the whole paths.
   const directory = commonDirectory([...slowest, ...failures.map(({ example }) => example)].map(({ file }) => file));
   const where = (block: Position): string => placeOf(block).slice(directory.length);
-  const total = formatMs(sum(time, ({ ms }) => ms));
   const isAnyExplained = time.some(({ name }) => name !== UNEXPLAINED);
   const visibleTime = isAnyExplained ? time.filter(({ share, name }) => share >= 0.005 || name === UNEXPLAINED) : [];
-  const timeTable = table('time', [`Time (${total} summed)`, '>Total', '>Share', 'Basis'], visibleTime, (entry) => ({
-    cells: [entry.name, formatMs(entry.ms), formatShare(entry.share), basisOf(entry)],
-    share: entry.share,
-  }));
+  const timeTable = table(
+    'time',
+    ['Where slow requests waited', '>Total', '>Share', 'Basis'],
+    visibleTime,
+    (entry) => ({
+      cells: [entry.name, formatMs(entry.ms), formatShare(entry.share), basisOf(entry)],
+      share: entry.share,
+    }),
+  );
   const spells = [
     stallTable('load', 'Load', true),
     stallTable('stalls', isPage ? 'Stalls, worst first' : 'Stall', false),
   ];
   return [
     ...(isPage ? [...spells, timeTable] : [timeTable, ...spells]),
-    table('users', ['User', '>Ops', '>Waited', '>Worst', '>429s', '>5xx'], users, userRow),
-    table('clients', ['Client', '>Ops', '>Waited', '>Worst', 'Leases'], clients, clientRow),
-    table('webhooks', ['Webhook', '>Ops', '>Calls', '>Slow', '>Total', '>Worst', ''], webhooks, webhookRow),
-    table('webhook-failures', ['Failing webhook', 'Failed', 'Why'], webhookFailures, (failure) => ({
+    table('users', ['User', '>Slow', '>Waited', '>Worst', '>429s', '>5xx'], users, userRow),
+    table('clients', ['Client', '>Slow', '>Waited', '>Worst', 'Leases'], clients, clientRow),
+    table('webhooks', ['Webhook', '>Requests', '>Calls', '>Slow calls', '>Total', '>Worst', ''], webhooks, webhookRow),
+    table('webhook-failures', ['Failing webhook', 'Requests', 'Why'], webhookFailures, (failure) => ({
       cells: [failure.webhook, howItFailed(failure, findings), listCounts(failure.reasons)],
     })),
     table(
       'failures',
-      ['Failed (at least)', '>Count', 'First', 'Error'],
+      ['Slow and failed', '>Count', 'First', 'Error'],
       failures,
-      ({ example, count, error }, index) => ({
-        cells: [example.name, String(count), where(example), error],
+      ({ example, count, what, error }, index) => ({
+        cells: [
+          count > 1
+            ? listSome(
+                what.map(({ name }) => name),
+                2,
+              )
+            : example.name,
+          String(count),
+          where(example),
+          error,
+        ],
         link: { fact: 'error', value: String(index + 1), count },
       }),
     ),
@@ -102,13 +116,10 @@ function linkTo(fact: Fact, value: string, count: number): Link | undefined {
 }
 
 function howItFailed({ failedOpen, failedClosed, duringStalls }: WebhookFailure, { stalls }: Findings): string {
-  const modes = [failedOpen > 0 && `open x${failedOpen}`, failedClosed > 0 && `closed x${failedClosed}`];
+  const modes = [
+    failedOpen > 0 && `${formatCount(failedOpen)} let through`,
+    failedClosed > 0 && `${formatCount(failedClosed)} refused`,
+  ];
   const when = stalls.length > 0 && (duringStalls > 0 ? `${duringStalls} in stalls` : 'outside every stall');
   return [...modes, when].filter(Boolean).join(', ');
-}
-
-export function commonDirectory(paths: string[]): string {
-  let directory = paths[0]?.replace(/[^/]*$/, '') ?? '';
-  while (!paths.every((path) => path.startsWith(directory))) directory = directory.replace(/[^/]*\/$/, '');
-  return directory;
 }

@@ -1,8 +1,8 @@
 import { printable, shorten } from '../common/text.ts';
 import { clamp, formatMs } from '../common/time.ts';
-import { formatMoment } from '../diagnose/format.ts';
+import { formatMoment } from './format.ts';
 import type { Bar, Waterfall } from './page/data.ts';
-import { wrap } from './text.ts';
+import { wrap } from './terminal.ts';
 
 const WIDEST_NAME = 56;
 const NUMBERS_WIDTH = 20;

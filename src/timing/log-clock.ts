@@ -4,10 +4,10 @@
 import { firstWhere, largestFirst } from '../common/collections.ts';
 import type { Period } from '../common/time.ts';
 import type { LogRecord, LogTime } from '../model/record.ts';
-import { type Sighting, Sightings } from './sightings.ts';
+import { Sightings } from './sightings.ts';
 import { possibleOffsets } from './summer-time.ts';
 import { Years } from './years.ts';
-import type { Zone } from './zone.ts';
+import type { Sighting, Zone } from './zone.ts';
 
 export interface ClockSettings {
   zone: Zone | undefined;

@@ -9,14 +9,9 @@ import { SLOW_REQUEST_MS } from '../kubernetes/operations.ts';
 import { sharedIdOf } from '../kubernetes/requests.ts';
 import type { LogRecord, LogTime } from '../model/record.ts';
 import { durationMsOf } from '../model/trace.ts';
+import { Echoes } from './echoes.ts';
 import { inYearNear } from './years.ts';
-import { OFFSET_STEP_MS, offsetShownBy } from './zone.ts';
-
-export interface Sighting extends Pick<LogTime, 'offsetMs' | 'zone'> {
-  writer: string;
-  clockMs: number;
-  position: Position;
-}
+import { OFFSET_STEP_MS, offsetShownBy, type Sighting } from './zone.ts';
 
 /** One request as a log has it. `endMs` is on that log's clock. */
 interface Ending {
@@ -48,6 +43,7 @@ export class Sightings {
   readonly #entries = new Map<number, Entry>();
   /** Blocks that print their offset, by writer and stretch of time. */
   readonly #printed = new Map<string, Sighting>();
+  readonly #echoes = new Echoes();
   #byWriter: Map<string, Sighting[]> | undefined;
 
   constructor(most: number) {
@@ -56,6 +52,7 @@ export class Sightings {
 
   note(record: LogRecord): void {
     const { time, writer } = record;
+    if (record.kind === 'event' && this.#echoes.note(record)) this.#byWriter = undefined;
     // k3s has etcd's records, which print their zone, among blocks that do not.
     if (record.kind === 'trace' && time?.zone === 'printed' && record.trace.dialect !== 'etcd')
       this.#notePrinted(record, time);
@@ -121,7 +118,8 @@ export class Sightings {
     // Without ids, two requests can look like one by chance. So it takes a second that agrees, if there is a second.
     const alike = groupBy(withoutId.flatMap(sightingsIn), ({ writer, offsetMs }) => `${offsetMs} ${writer}`);
     const agreed = [...alike.values()].filter(({ length }) => length >= Math.min(2, withoutId.length)).flat();
-    const all = [...this.#printed.values(), ...byId, ...agreed].sort((a, b) => a.clockMs - b.clockMs);
+    const known = [...this.#printed.values(), ...byId, ...agreed];
+    const all = [...known, ...this.#echoes.sightings(known)].sort((a, b) => a.clockMs - b.clockMs);
     return groupBy(all, ({ writer }) => writer);
   }
 }

@@ -1,7 +1,7 @@
 // Between two sightings of a log's offset, or past the last, its clock may have been put forward or back.
 
 import { memoise } from '../common/collections.ts';
-import type { Sighting } from './sightings.ts';
+import type { Sighting } from './zone.ts';
 import { parseZone } from './zone.ts';
 
 /** One for each offset and pair of dates on which many clocks change. */

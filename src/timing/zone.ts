@@ -1,7 +1,16 @@
 import { getOrAdd } from '../common/collections.ts';
 import { UsageError } from '../common/errors.ts';
+import type { Position } from '../common/problem.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS, type Period, parseOffset, SECOND_MS } from '../common/time.ts';
+import type { LogTime } from '../model/record.ts';
 import type { BlockTrace } from '../model/trace.ts';
+
+/** A moment at which a writer's offset from UTC can be seen. */
+export interface Sighting extends Pick<LogTime, 'offsetMs' | 'zone'> {
+  writer: string;
+  clockMs: number;
+  position: Position;
+}
 
 /** The offsets from UTC that a clock reading can have: two in the hour that the end of summer time repeats. */
 export type Zone = (clockMs: number) => number[];

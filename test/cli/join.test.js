@@ -62,7 +62,7 @@ describe('fields are dropped last', () => {
 
   test('nor a verdict', async () => {
     const paths = [fixture('kube-apiserver-1.25.3.log')];
-    const essence = ({ verdict, time, stalls }) => [verdict, time, stalls.map((stall) => stall.finishedTogether)];
+    const essence = ({ cause, time, stalls }) => [cause.id, time, stalls.map((stall) => stall.finishedTogether)];
     const dropField = ['url,type,key,resource,audit-id,user-agent,client,err,webhook'];
     expect(essence(await findingsOf(paths, { dropField }))).toEqual(essence(await findingsOf(paths)));
   });
@@ -109,32 +109,32 @@ describe('a log of 1.31 or later that has no block', () => {
     ['one that was told to log them', started('v1.34.3', klog('03:29:00.000000', 'FLAG: --v="2"'))],
     ['one with a line of --v=2', started('v1.34.3') + klog('03:29:10.000000', '"Update CurrentCL" plName="exempt"')],
   ])('but not %s', async (_name, text) => {
-    expect((await findingsOf({ 'api.log': text })).verdict).toBe('No slow operation is logged.');
+    expect((await findingsOf({ 'api.log': text })).verdict).toBe('Nothing slow or failing is logged.');
   });
 });
 
 test("requests without a block are their server's operations, and their wait is the verdict", async () => {
-  const queued = [1, 2, 3].map((index) => served(index, { at: 100 * index, waits: { queue: 900 }, etcdMs: 5 }));
+  const queued = [1, 2, 3].map((index) => served(index, { at: 50 * index, waits: { queue: 900 }, etcdMs: 5 }));
   expect(await findingsOf(logsOf([served(0), ...queued]))).toMatchObject({
-    verdict: expect.stringMatching(/^Waiting in the queue, which alice fills: 4 slow operations in 1 stall/),
+    verdict: expect.stringMatching(/^alice filled the API server's queue/),
     blocks: 2,
     servers: [{ name: 'api.log', blocks: 1, requests: 4 }, { name: 'etcd.log' }],
   });
 });
 
 test.each([
-  ['etcd', 'get', 'Waiting on etcd'],
-  ['etcd', 'update', 'Probably waiting on etcd'],
-  ['validating-webhook', 'update', 'Waiting on admission webhooks'],
-  ['decode-response-object', 'get', 'Large responses to alice'],
+  ['etcd', 'get', 'etcd was slow'],
+  ['etcd', 'update', 'Probably etcd was slow'],
+  ['validating-webhook', 'update', 'An admission webhook was slow'],
+  ['decode-response-object', 'get', 'alice asked for large responses'],
 ])("in an audit log alone, the amount for %s of a %s is its time's cause", async (amount, verb, verdict) => {
   const text = logsOf([served(0, { verb })])['audit.log'].replace(
     '"annotations":{',
     `$&"apiserver.latency.k8s.io/${amount}":"590ms",`,
   );
   const findings = await findingsOf({ 'audit.log': text });
-  expect(findings.verdict).toContain(verdict);
-  expect(findings.next[0]).toMatch(amount === 'etcd' ? /^Add etcd's log/ : /with --v=2|lists without a limit/);
+  expect(findings.verdict.slice(0, verdict.length)).toBe(verdict);
+  expect(findings.next[0]).toMatch(amount === 'etcd' ? /^Add etcd's log/ : /with --v=2|list in pages/);
 });
 
 test('an audit log of 2017 is said to have no end times', async () => {

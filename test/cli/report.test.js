@@ -14,17 +14,23 @@ const HOSTILE = print(
   }),
 );
 
-test('the report fits one screen', async () => {
-  const { stdout } = await klogtrace(['report', 'kube-apiserver.log'], { cwd: join(ROOT, 'examples') });
-  expect(stdout.split('\n').length).toBeLessThanOrEqual(52);
-  expect(Math.max(...stdout.split('\n').map(({ length }) => length))).toBeLessThanOrEqual(120);
-});
+test.each(['kube-apiserver.log', 'chains/etcd-full', 'chains/leader-killed'])(
+  'each incident of %s fits one screen',
+  async (path) => {
+    const { stdout } = await klogtrace(['report', path], { cwd: join(ROOT, 'examples') });
+    expect(Math.max(...stdout.split(/^INCIDENT/m).map((part) => part.split('\n').length))).toBeLessThanOrEqual(40);
+    expect(Math.max(...stdout.split('\n').map(({ length }) => length))).toBeLessThanOrEqual(120);
+  },
+);
 
-test.each([[[]], [['--json']], [['--trace', request(0).number]]])('log text cannot act, with %j', async (flags) => {
-  const { stdout } = await call(['report', ...flags], { input: HOSTILE });
-  expect(stdout).toContain('no\\u001b');
-  expect(stdout).not.toMatch(/[^\P{Cc}\n]|\u202e/u);
-});
+test.each([[['--details']], [['--json']], [['--trace', request(0).number]]])(
+  'log text cannot act, with %j',
+  async (flags) => {
+    const { stdout } = await call(['report', ...flags], { input: HOSTILE });
+    expect(stdout).toContain('no\\u001b');
+    expect(stdout).not.toMatch(/[^\P{Cc}\n]|\u202e/u);
+  },
+);
 
 test('--trace exits 1 for a block that is not there', async () => {
   expect((await call(['report', '--trace', '5'], { input: LONE })).code).toBe(1);

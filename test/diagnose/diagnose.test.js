@@ -33,7 +33,7 @@ test('finds a stall, its shared cause, its clients and their leases', async () =
     'api.log': `${klog('03:29:00.000000', 'start')}${STALL}${LONE}${klog('03:30:00.000000', 'end')}`,
   });
   expect(findings).toMatchObject({
-    verdict: 'Waiting on etcd: 4 slow operations, 3 of them in 1 stall, 1.51s of 60.0s.',
+    verdict: 'etcd was slow to answer from 03:29:25 to 03:29:56 on 10 Jul 2024.',
     blocks: 4,
     stalls: [
       {
@@ -96,7 +96,7 @@ describe('time', () => {
       ['a.example', 1],
       ['b.example', 1],
     ]);
-    expect(findings.verdict).toMatch(/^Waiting on the admission webhook a.example/);
+    expect(findings.verdict).toMatch(/^The webhook a.example was slow/);
   });
 
   test('before "About to write a response" is an inferred read, not a slow client', async () => {
@@ -104,7 +104,7 @@ describe('time', () => {
       'api.log': print(at(0, 0, 900, 'x', { name: 'Get', items: [step('About to write a response', 0, 900)] })),
     });
     expect(shareOf(findings, 'storage reads')).toMatchObject({ measuredMs: 0, inferredMs: expect.closeTo(900, 0) });
-    expect(findings.verdict).toMatch(/^Probably waiting on etcd/);
+    expect(findings.verdict).toMatch(/^Probably etcd was slow/);
   });
 
   test('in the watch cache is not blamed on etcd, though the wait for it to be fresh is', async () => {
@@ -115,7 +115,7 @@ describe('time', () => {
     ];
     const items = [nested('cacher list', 0, 900, steps)];
     const findings = await findingsOf({ 'api.log': print(at(0, 0, 900, 'x', { name: 'List', items })) });
-    expect(findings.verdict).toMatch(/^Busy listing from the watch cache/);
+    expect(findings.verdict).toMatch(/^x kept the API server busy with lists/);
     expect(shareOf(findings, 'storage reads').ms).toBeCloseTo(200, 0);
   });
 
@@ -128,14 +128,14 @@ describe('time', () => {
     expect(findings).toMatchObject({
       operations: 4,
       timedOperations: 3,
-      verdict: expect.stringMatching(/^Waiting on etcd/),
+      verdict: expect.stringMatching(/^etcd was slow/),
     });
     expect(findings.slowest[0].file).toBe('controller.log');
   });
 
   test('that no step covers is not blamed on anything', async () => {
-    const { verdict } = await findingsOf({ 'api.log': print(at(0, 0, 900, 'x', { items: [] })) });
-    expect(verdict).toMatch(/^The logs do not say/);
+    const { cause, evidence } = await findingsOf({ 'api.log': print(at(0, 0, 900, 'x', { items: [] })) });
+    expect([cause.id, evidence.at(-1)]).toEqual(['unknown', expect.stringContaining('The logs do not say')]);
   });
 
   test.each([
@@ -192,11 +192,11 @@ test("etcd's log alone is not called quiet", async () => {
   const line = '2024-07-10 03:29:26.900000 W | wal: sync duration of 1.4s, expected less than 1s\n';
   expect(await findingsOf({ 'etcd.log': line })).toMatchObject({
     etcdWarnings: [{ name: 'slow fsync', count: 1 }],
-    evidence: expect.arrayContaining(['etcd logged: slow fsync (1.40s).']),
+    cause: { id: 'etcd', culprit: 'disk' },
   });
   const blocks = [0, 1].map((index) => printBlock(at(index, 0, 900, 'x', { items: [step('s', 0, 900)] }), 'G'));
   const findings = await findingsOf({ 'etcd.log': blocks.join('') + line.replace(':26.', ':40.') });
-  expect(renderText(findings, 120)).toContain('etcd logged: no warning besides');
+  expect(renderText(findings, 120, true)).toContain('etcd logged: no warning besides');
 });
 
 test.each([
@@ -208,19 +208,19 @@ test.each([
 });
 
 test("etcd's log of another time is not taken for its silence", async () => {
-  const { stalls, evidence } = await findingsOf({
+  const { stalls, evidence, next } = await findingsOf({
     'api.log': STALL,
     'etcd.log': '{"ts":"2024-07-10T09:00:00Z","msg":"slow fdatasync"}\n',
   });
   expect(stalls[0].etcdLogCovers).toBe(false);
-  expect(evidence).toContainEqual(expect.stringMatching(/does not cover.*--timezone/));
+  expect([...evidence, ...next].join()).toMatch(/does not cover.*--timezone/);
 });
 
 test('filters apply to webhook failures too, and an emptied log is not called quiet', async () => {
   const files = { 'api.log': STALL + klog('03:29:40.000000', 'Failed calling webhook, failing open a.example: no') };
   expect((await findingsOf(files, { until: '2024-07-10T03:29:30Z' })).webhookFailures).toEqual([]);
   const dropped = await findingsOf(files, { dropField: ['webhook', 'err'] });
-  expect(dropped.webhookFailures).toMatchObject([{ webhook: '(dropped 2)', reasons: [{ name: '(dropped 1)' }] }]);
+  expect(dropped.webhookFailures).toMatchObject([{ webhook: '(dropped 1)', reasons: [{ name: '(dropped 2)' }] }]);
   expect(await findingsOf(files, { minDuration: '1m' })).toMatchObject({
     filtered: 3,
     verdict: expect.stringContaining('--min-duration'),
@@ -242,10 +242,10 @@ test('a real log under load names its slow webhooks, and claims no shared cause'
     blocks: 203,
     stalls: [],
     sustainedLoad: [{ hasSharedCause: false }],
-    verdict: expect.stringContaining('sustained load'),
   });
-  expect(findings.evidence.join()).toMatch(/m1\.example\.com, m2\.example\.com, v1\.example\.com and v2\.example\.com/);
-  expect(findings.sustainedLoad[0].etcd).toContainEqual({ name: 'late heartbeat', count: 10 });
+  const blamed = findings.incidents.flatMap(({ cause }) => (cause.id === 'admission-webhook' ? cause.culprit : []));
+  expect(blamed.sort()).toEqual(['m1', 'm2', 'v1', 'v2'].map((name) => `${name}.example.com`));
+  expect(findings.sustainedLoad[0].etcd).toContainEqual({ name: 'late heartbeat', count: 10, worstMs: 1060.379 });
 });
 
 test.each([

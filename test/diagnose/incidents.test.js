@@ -20,18 +20,18 @@ test('webhook failures are placed in time also when no block is left', async () 
   expect(webhookFailures).toMatchObject([{ count: 8, duringStalls: 8 }]);
 });
 
-test('a log with failed webhooks and no timings is not cleared', async () => {
+test('a webhook that fails closed did harm, though no timing is logged', async () => {
   expect(await findingsOf({ 'apiserver.log': BLOCKLESS })).toMatchObject({
     cause: { id: 'admission-webhook', culprit: 'images.security.example.com' },
-    harm: 'unknown',
+    harm: 'failures',
   });
 });
 
-test("an empty log of etcd's clears the disk only if it was captured", async () => {
+test("an empty log of etcd's clears nothing", async () => {
   const { evidence } = await findingsOf({ ...logsOf('etcd-disk'), 'etcd.log': '' });
-  expect(evidence).toContain("etcd's log is empty. If it was captured, that speaks against its disk.");
+  expect(evidence.join(' ')).toContain("etcd's log is empty, so it clears nothing.");
 });
 
 test('one quick call beside a flood is no second cause', async () => {
-  expect((await findingsOf(logsOf('flood'))).evidence.join(' ')).not.toContain('At other times');
+  expect((await findingsOf(logsOf('flood'))).incidents).toHaveLength(1);
 });

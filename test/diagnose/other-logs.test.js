@@ -56,19 +56,16 @@ describe('a controller that cannot reach the API server', () => {
   test("shows the end of its error, and gives no time to the API server's advice", async () => {
     const long = list([step('Objects listed', 0, 30_000, { error: error.replace('limit', 'a'.repeat(600)) })]);
     const findings = await findingsOf({ 'api.log': STALL, 'controller.log': long });
-    expect(renderText(findings, 120)).toMatch(/….*i\/o timeout\n/);
-    expect(findings.next[0]).toContain('03:29:25 to 03:29:27');
+    expect(renderText(findings, 120, true)).toMatch(/….*i\/o timeout\n/);
+    expect(findings.incidents.find(({ cause }) => cause.id === 'etcd').next[0]).toContain('03:29:25 to 03:29:27');
   });
 
-  test("is not taken from the server's own failure to reach a webhook, which is quoted", async () => {
+  test("is not taken from the server's own failure to reach a webhook", async () => {
     const relayed = `conversion webhook for a/v1, Kind=A failed: ${error.replace('Get', 'Post')}`;
     const findings = await findingsOf({
       'controller.log': list([step('Objects listed', 0, 30_000, { error: relayed })]),
     });
-    expect(findings.cause.id).toBe('unknown');
-    expect(findings.evidence).toContainEqual(
-      expect.stringMatching(/^The commonest error: conversion webhook for a\/v1/),
-    );
+    expect(findings.cause.id).toBe('conversion-webhook');
   });
 
   test('is not guessed from a slow list with no error', async () => {
@@ -155,7 +152,7 @@ describe('several servers', () => {
     const logOf = (pod) => print(at(2 * pod, 100 * pod, 1500, 'helm'), at(2 * pod + 1, 600, 1000));
     const findings = await findingsOf({ 'a.log': logOf(0), 'b.log': logOf(1), 'c.log': logOf(2) });
     expect(findings.stalls).toMatchObject([{ operations: 6, servers: ['a.log', 'b.log', 'c.log'] }]);
-    expect(renderText(findings, 120)).toContain('on 3 servers');
+    expect(renderText(findings, 120, true)).toContain('on 3 servers');
   });
 
   test('have one when their lone requests end together', async () => {

@@ -5,7 +5,7 @@ import { SEED } from '../support/models.js';
 
 const operation = fc
   .record({ server: fc.constantFrom('a', 'b', 'c'), start: fc.nat(20_000), ms: fc.integer({ min: 500, max: 1500 }) })
-  .map(({ server, start, ms }) => ({ server, run: 0, start, end: start + ms }));
+  .map(({ server, start, ms }) => ({ server, run: 0, first: start, last: start + ms }));
 
 test("every operation is in one spell, with all of its own server's that it overlaps", () => {
   const property = fc.property(fc.array(operation, { maxLength: 40, size: 'max' }), (operations) => {
@@ -16,7 +16,7 @@ test("every operation is in one spell, with all of its own server's that it over
       operations.length,
     ]);
     const isSplit = (a, b) =>
-      a.server === b.server && a.start < b.end && b.start < a.end && spellOf.get(a) !== spellOf.get(b);
+      a.server === b.server && a.first < b.last && b.first < a.last && spellOf.get(a) !== spellOf.get(b);
     expect(operations.filter((a) => operations.some((b) => isSplit(a, b)))).toEqual([]);
   });
   fc.assert(property, { seed: SEED, numRuns: 300 });

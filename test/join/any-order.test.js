@@ -68,12 +68,12 @@ function printLogs(models, { minor, hasHttplog, offsetMs = 0, arrangements = [] 
   });
 }
 
-/** All but where a line stands, its hashed id, the clock that times are shown on, and a log's length by its first and last lines. */
-function essenceOf({ servers, next, verdict, durationMs, ...findings }) {
+const VARYING = ['file', 'line', 'traceId', 'verdict', 'evidence', 'summary', 'next'];
+
+/** All but where a line stands, its hashed id, the sentences with their clock, and a log's length by its first and last lines. */
+function essenceOf({ servers, durationMs, ...findings }) {
   const facts = { ...findings, servers: servers.map(({ offsetMs, zoneAssumed, start, end, ...server }) => server) };
-  return JSON.parse(
-    JSON.stringify(facts, (key, value) => (['file', 'line', 'traceId'].includes(key) ? undefined : value)),
-  );
+  return JSON.parse(JSON.stringify(facts, (key, value) => (VARYING.includes(key) ? undefined : value)));
 }
 
 /** All but the ids, which are hashes of the times as they were printed. */
@@ -126,7 +126,7 @@ describe('where a limit leaves pieces apart', () => {
       const [roomy, crowded] = [await analyse(logs), await analyse(logs, { holding: { runningPieces: 30 } })];
       expect([crowded.findings.operations, piecesOf(crowded)]).toEqual([200, piecesOf(roomy)]);
       expect([roomy.findings.leftApart, crowded.findings.leftApart.pieces >= 200]).toEqual([undefined, true]);
-      expect(renderText(crowded.findings, 200)).toMatch(/\d+ pieces of 2024-07-10 03:29:26 to .* left apart/);
+      expect(renderText(crowded.findings, 200, true)).toMatch(/\d+ pieces of 2024-07-10 03:29:26 to .* left apart/);
       expect(crowded.notices).toContainEqual(expect.stringContaining('stand alone'));
     },
   );

@@ -1,17 +1,19 @@
 import { expect, test } from 'vitest';
-import { ALL_KINDS } from '../../src/parse/kinds.ts';
 import { LogParser } from '../../src/read/log-parser.ts';
-import { ORDINARY, RECORDS } from '../support/records.js';
+import { ALL_KINDS } from '../../src/signals/signals.ts';
+import { ORDINARY, RECORDS, SAMPLES } from '../support/records.js';
 import { WRAPPERS } from '../support/wrappers.js';
 
-const KINDS = new Set([...RECORDS.map(({ expected }) => expected.kind), 'unused-audit']);
 /** Below these only a marker gets a line read. */
 const HEAD = Array(40).fill(ORDINARY);
 
-function recordsIn(text) {
+/** A line can give a record for joining, and an event beside it. */
+function recordsIn(text, kind) {
   const found = [];
   const settings = { kinds: ALL_KINDS, onProblem: (problem) => found.push(problem) };
-  const parser = new LogParser({ name: 'log' }, settings, (record) => KINDS.has(record.kind) && found.push(record));
+  const parser = new LogParser({ name: 'log' }, settings, (record) => {
+    if (record.kind === kind || record.kind === 'unused-audit') found.push(record);
+  });
   parser.beginFile('log');
   parser.write(Buffer.from(text));
   parser.end();
@@ -23,7 +25,7 @@ function misreadIn(write, records = RECORDS) {
   return records
     .filter(({ entry, expected }) => {
       try {
-        expect(recordsIn(write(entry))).toMatchObject([expected]);
+        expect(recordsIn(write(entry), expected.kind)).toMatchObject([expected]);
         return false;
       } catch {
         return true;
@@ -34,6 +36,10 @@ function misreadIn(write, records = RECORDS) {
 
 test.each(Object.entries(WRAPPERS))('every kind of record is read in %s', (_name, { wrap }) => {
   expect(misreadIn((entry) => wrap([...HEAD, entry, ...HEAD.slice(-8)]))).toEqual([]);
+});
+
+test.each(Object.entries(WRAPPERS))("every signal's sample is read in %s", (_name, { wrap }) => {
+  expect(misreadIn((entry) => wrap([...HEAD, entry, ...HEAD.slice(-8)]), SAMPLES)).toEqual([]);
 });
 
 const DOCUMENTS = ['eks document', 'eks insights', 'aks on one line', 'loki document', 'gke document, newest first'];
@@ -58,19 +64,21 @@ test("a log line that a warning quotes is part of that warning's text", () => {
   const quoted = JSON.stringify({ level: 'warn', ts: '2024-07-10T03:29:26Z', msg: 'slow fdatasync', took: '2s' });
   const text = `Failed calling webhook, failing open a.example: failed calling webhook "a.example": ${quoted}`;
   for (const name of ['plain', 'klog json', 'an unknown prefix']) {
-    expect(recordsIn(WRAPPERS[name].wrap([{ ...ORDINARY, text }]))).toMatchObject([
-      { kind: 'webhook-failure', error: expect.stringContaining(quoted) },
-    ]);
+    const log = WRAPPERS[name].wrap([{ ...ORDINARY, text }]);
+    expect(recordsIn(log, 'webhook-failure')).toMatchObject([{ error: expect.stringContaining(quoted) }]);
+    expect(recordsIn(log, 'event')).toMatchObject([{ event: { signal: 'failed-open' } }]);
   }
 });
 
 test.each(['   ', '-- more --'])('a table of audit events is read on past a line of %j', (stray) => {
   const row = (id) => `${id},ResponseComplete,/api/v1/pods,list,2024-07-10T03:29:25.1Z,2024-07-10T03:29:26.2Z`;
   const lines = ['AuditId,Stage,RequestUri,Verb,RequestReceivedTime,StageReceivedTime', row('a'), stray, row('b')];
-  expect(recordsIn(lines.join('\n')).map(({ kind }) => kind)).toEqual(['access', 'access']);
+  expect(recordsIn(lines.join('\n'), 'access').map(({ kind }) => kind)).toEqual(['access', 'access']);
 });
 
 test("etcd's warning is read from the journal, where it has no time of its own", () => {
   const line = (unit) => `Jul 10 03:29:26 cp-a ${unit}[871]: sync duration of 1.5s, expected less than 1s\n`;
-  expect(recordsIn(line('etcd') + line('backup'))).toMatchObject([{ name: 'slow fsync', tookMs: 1500 }]);
+  expect(recordsIn(line('etcd') + line('backup'), 'event')).toMatchObject([
+    { event: { signal: 'slow-fsync', tookMs: 1500 } },
+  ]);
 });

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
-import { ALL_KINDS, TRACE_KINDS } from '../../src/parse/kinds.ts';
+import { TRACE_KINDS } from '../../src/parse/kinds.ts';
 import { LogParser } from '../../src/read/log-parser.ts';
+import { ALL_KINDS } from '../../src/signals/signals.ts';
 import { klog, LONE } from '../support/incident.js';
 
 function recordsOf(text, kinds) {
@@ -28,8 +29,9 @@ test('blocks and warnings leave by one stream, each with its writer, time and po
       writer: 'api-a/api',
       time: { open: { lacksYear: true } },
     },
+    { kind: 'event', event: { signal: 'failed-closed', culprit: 'a.example' }, writer: 'api-a/api' },
     { kind: 'trace', writer: 'a.log', time: exactly('03:29:56.121'), position: { file: 'a.log', line: 2 } },
-    { kind: 'etcd-warning', name: 'slow fsync', tookMs: 1400, time: exactly('03:30:00'), position: { line: 6 } },
+    { kind: 'event', event: { signal: 'slow-fsync', tookMs: 1400 }, time: exactly('03:30:00'), position: { line: 6 } },
     { kind: 'trace', trace: { dialect: 'etcd' }, time: exactly('03:30:01.213'), position: { line: 7 } },
   ]);
   expect(recordsOf(text, TRACE_KINDS).map(({ kind }) => kind)).toEqual(['trace', 'trace']);

@@ -128,7 +128,7 @@ describe('dropping fields changes no verdict', () => {
     ['127.0.0.1:2379', 'unreachable'],
     ['127.0.0.1:9999', 'none'],
   ])('of a failed dial to %s, which only its port shows to be to etcd', async (address, id) => {
-    const line = `grpc: failed to connect. Err: Error while dialing: dial tcp ${address}: connect: connection refused`;
+    const line = `grpc: addrConn.createTransport failed to connect. Err: Error while dialing: dial tcp ${address}: connect: connection refused`;
     const findings = await diagnose(Buffer.from(klog('03:29:40.000000', line)), { dropFields: ['err'] });
     expect([findings.cause.id, JSON.stringify(findings).includes(address)]).toEqual([id, false]);
   });

@@ -40,5 +40,5 @@ test.each([0, 1])(
 
 test('a narrow terminal wraps the verdict', async () => {
   const text = renderText(await findingsOf({ 'api.log': LONE }), 40);
-  expect(text).toContain('\nWaiting on etcd: 1 slow operation, no\nstall.\n');
+  expect(text).toContain('etcd was slow to answer from 03:29:55 to\n03:29:56 on 10 Jul 2024.\n');
 });

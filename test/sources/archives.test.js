@@ -172,7 +172,7 @@ describe('where nothing could be read, the report does not say that nothing was 
 
   test('such files beside others that are no logs', async () => {
     const { stdout } = await call(['report', scratch({ 'api.log.xz': xz, 'pods.yaml': 'items: []' })]);
-    expect(stdout).toMatch(/^Nothing slow is in what could be read, but 1 packed file/);
+    expect(stdout).toMatch(/^Nothing is wrong in what could be read, but 1 packed file/);
   });
 
   test('an empty directory', async () => {

@@ -1,4 +1,6 @@
 // One log entry for each kind of record in each form that its program prints, with what must be read from it.
+import { ETCD_SIGNALS } from '../../src/signals/etcd.ts';
+import { SIGNALS } from '../../src/signals/signals.ts';
 import { asShownBy, DIALECTS, printEntry } from './go-printer.js';
 import { request, step } from './models.js';
 import { auditLine, served } from './request-logs.js';
@@ -40,7 +42,7 @@ const LOST = 'raft.node: 1a2b lost leader 3c4d at term 7';
 const ELECTED = 'raft.node: 1a2b elected leader 1a2b at term 8';
 const SLOW_SQL = 'Slow SQL (started: 2024-07-10 03:29:24.5 +0000 UTC m=+9.1) (total time: 1.5s): SELECT 1';
 
-const etcdWarning = (name, tookMs) => ({ kind: 'etcd-warning', name, tookMs });
+const event = (signal, more) => ({ kind: 'event', event: { signal, ...more } });
 const webhookFailure = (more) => ({ kind: 'webhook-failure', webhook: 'm.example.com', ...more });
 const MODEL = request(0, { items: [step('a step', 0, 600)] });
 
@@ -74,9 +76,9 @@ const SAYINGS = [
       ...ofStructuredKlog('E', 'Failed to watch', { err: LIST, type: '*v1.Pod' }),
     },
   ],
-  [{ kind: 'dial-failure', peer: 'etcd', address: '192.0.2.1:2379' }, ofKlog('W', DIAL)],
+  [event('dial-failed', { culprit: '192.0.2.1:2379' }), ofKlog('W', DIAL)],
   [
-    { kind: 'dial-failure', peer: 'api-server', address: '192.0.2.1:6443' },
+    event('lease-unread', { culprit: '192.0.2.1:6443' }),
     {
       ...ofKlog('E', `error retrieving resource lock kube-system/kube-scheduler: ${GET}`),
       ...ofStructuredKlog('E', 'Error retrieving lease lock', { err: GET, lock: 'kube-system/kube-scheduler' }),
@@ -88,41 +90,40 @@ const SAYINGS = [
     { ...ofKlog('I', 'FLAG: --v="2"'), ...ofStructuredKlog('I', 'Update CurrentCL', { plName: 'exempt' }) },
   ],
   [
-    { kind: 'sql-warning', name: 'Slow SQL', tookMs: 1500 },
+    event('slow-sql', { tookMs: 1500 }),
     {
       ...ofLogrus(SLOW_SQL),
       'logrus with fields': logrus('Slow SQL: SELECT 1', ' duration=1.5s'),
       'JSON with fields': logrusJson('Slow SQL: SELECT 1', { duration: '1.5s' }),
     },
   ],
-  [{ kind: 'sql-warning', name: 'database is locked' }, ofLogrus('error in txn: exec (try: 500): database is locked')],
+  [event('sql-failed'), ofLogrus('error in txn: exec (try: 500): database is locked')],
   [{ kind: 'etcd-write', key: '/registry/pods/shop/web' }, ofZap('request stats', TXN)],
   [
-    etcdWarning('slow fsync', 1500),
+    event('slow-fsync', { tookMs: 1500 }),
     {
       ...ofZap('slow fdatasync', { took: '1.5s', 'expected-duration': '1s' }),
       capnslog: capnslog('wal: sync duration of 1.5s, expected less than 1s'),
     },
   ],
   [
-    etcdWarning('slow apply', 1500),
+    event('slow-read', { tookMs: 1500 }),
     {
       ...ofZap('apply request took too long', { took: '1.5s', request: 'key:"/registry/health" ' }),
       capnslog: capnslog('etcdserver: read-only range request "key:\\"/a\\" " took too long (1.5s) to execute'),
     },
   ],
   [
-    etcdWarning('late heartbeat'),
+    event('late-heartbeat'),
     {
       ...ofZap('leader failed to send out heartbeat on time; took too long', { to: '3c4d' }),
       capnslog: capnslog('etcdserver: failed to send out heartbeat on time (exceeded the 100ms timeout for 9ms)'),
     },
   ],
-  [etcdWarning('slow ReadIndex'), ofZap('waiting for ReadIndex response took too long, retrying', { id: 1 })],
-  [etcdWarning('leader lost'), { ...ofZap(LOST), capnslog: capnslog(`raft: ${LOST}`), 3.4: raft(LOST) }],
-  [etcdWarning('leader elected'), { ...ofZap(ELECTED), capnslog: capnslog(`raft: ${ELECTED}`), 3.4: raft(ELECTED) }],
+  [event('leader-lost'), { ...ofZap(LOST), capnslog: capnslog(`raft: ${LOST}`), 3.4: raft(LOST) }],
+  [event('leader-elected'), { ...ofZap(ELECTED), capnslog: capnslog(`raft: ${ELECTED}`), 3.4: raft(ELECTED) }],
   [
-    etcdWarning('database full'),
+    event('no-space'),
     {
       ...ofZap('message exceeded backend quota; database space exceeded', { quota: 1 }),
       capnslog: capnslog('etcdserver: failed to apply request, error is etcdserver: mvcc: database space exceeded'),
@@ -132,11 +133,19 @@ const SAYINGS = [
 
 export const RECORDS = SAYINGS.flatMap(([expected, forms]) =>
   Object.entries(forms).map(([form, entry]) => ({
-    name: `${expected.name ?? expected.kind} as ${form}`,
+    name: `${expected.event?.signal ?? expected.kind} as ${form}`,
     entry,
     expected,
   })),
 );
+
+/** Each row's own sample, as its program's default logger prints it. */
+export const SAMPLES = SIGNALS.map((signal) => {
+  const [message, fields] = signal.sample;
+  const asKlog = fields ? ofStructuredKlog('E', message, fields)['structured klog'] : klog('E', message);
+  const entry = ETCD_SIGNALS.includes(signal) ? zap(message, fields) : asKlog;
+  return { name: message, entry, expected: event(signal.id, message.includes('1.5s') ? { tookMs: 1500 } : {}) };
+});
 
 /** A line that gives no record. */
 export const ORDINARY = klog('I', '"Starting controller" name="quota"');

@@ -1,26 +1,24 @@
 // {"kind":"Event","apiVersion":"audit.k8s.io/v1","auditID":"0a1b...","stage":"ResponseComplete","requestURI":"/api/v1/pods",
 //  "verb":"list","user":{...},"responseStatus":{"code":200},"requestReceivedTimestamp":"...","stageTimestamp":"..."}
 
-import { intern } from '../../common/collections.ts';
 import { isObject, parseJson } from '../../common/json.ts';
-import { searchFrom } from '../../common/text.ts';
+import { searchFrom, textBefore } from '../../common/text.ts';
 import { clockMs, digitsAt, epochMsOf, isoDateMs, millisOf, roundMs, SECOND_MS } from '../../common/time.ts';
 import { failedWebhookOf } from '../../kubernetes/errors.ts';
-import { WAITS } from '../../kubernetes/requests.ts';
+import { SLOW_REQUEST_MS } from '../../kubernetes/operations.ts';
+import { programOf, WAITS } from '../../kubernetes/requests.ts';
 import type { Access } from '../../model/access.ts';
-import type { Refusal } from '../../model/record.ts';
 import { startOfJson } from '../../unwrap/embedded-json.ts';
 import type { LineReading, RecordKind } from '../kinds.ts';
 import { accessFields, isWorthKeeping } from './access-fields.ts';
 import { type AuditEvent, eventOf, isAuditRecord } from './audit-exports.ts';
+import { type Answered, eventOfRequest, isBadAnswer, UNAUTHORIZED } from './request-events.ts';
 import { SkimmedEvent, type TextOf } from './skimmed-event.ts';
 import type { TrafficCounter } from './traffic.ts';
 
 const EVENT_START = '{"kind":"Event","apiVersion":"audit.k8s.io';
 const LEGACY_START = 'AUDIT: id="';
 const LONGEST_PREFIX = 200;
-const UNAUTHORIZED = 401;
-const TOO_MANY_REQUESTS = 429;
 const LATENCY = 'apiserver.latency.k8s.io/';
 /** The annotations that measure a wait before the handler. */
 const WAIT_KEYS = { authentication: 'authentication', queue: 'apf-queue-wait', authorization: 'authorization' };
@@ -36,6 +34,9 @@ const findTimes = searchFrom(
   new RegExp(`(?<="requestReceived)Timestamp":"(${STAMP})","stageTimestamp":"(${STAMP})"`),
 );
 const TEXTS = { verb: /"verb":"(\w+)"/, requestURI: /"requestURI":"([^"]*)"/, userAgent: /"userAgent":"([^"]*)"/ };
+const USER = /"user":\{"username":"([^"]*)"/;
+const findImpersonated = searchFrom('User":{', /(?<="impersonated)User":\{"username":"([^"]*)"/);
+const LONGEST_NAME = 200;
 
 export const auditEvents: RecordKind = {
   markers: ['URI', 'stageTimestamp', 'RequestUri', 'protoPayload', LEGACY_START],
@@ -73,11 +74,18 @@ function countIfFast(line: string, traffic: TrafficCounter): boolean {
   if (response && status === 0) return false;
   const stage = STAGE.exec(line)?.[1];
   const isLast = endsRequest(stage, status, traffic);
-  if (isLast && (isWorthKeeping(stagedMs - receivedMs, status) || isRefusal(status))) return false;
+  if (isLast && isWorthKeeping(stagedMs - receivedMs, status)) return false;
+  const isSlowStart = stage === 'ResponseStarted' && stagedMs - receivedMs >= SLOW_REQUEST_MS;
+  if (traffic.settings.isDetailed && (isSlowStart || isBadAnswer(status))) return false;
   const textOf: TextOf = (key) => TEXTS[key].exec(line)?.[1] ?? '';
   if (!isCutToSeconds(receivedMs, stagedMs))
-    traffic.order.add(new SkimmedEvent(stage, status, receivedMs, stagedMs, textOf));
-  if (isLast) traffic.add(line.slice(idAt, line.indexOf('"', idAt)), stagedMs);
+    traffic.order.add(new SkimmedEvent(stage, status, receivedMs, stagedMs, textOf, traffic.settings.where()));
+  if (!isLast) return true;
+  traffic.add(line.slice(idAt, line.indexOf('"', idAt)), stagedMs, () => {
+    const user = (findImpersonated(line) ?? USER.exec(line))?.[1];
+    const who = user || whoOf(undefined, textOf('userAgent'));
+    return { verb: textOf('verb'), path: textBefore('?', textOf('requestURI')), who, status };
+  });
   return true;
 }
 
@@ -89,10 +97,6 @@ function exactMsOf(stamp: string): number {
 
 function isCutToSeconds(receivedMs: number, stagedMs: number): boolean {
   return receivedMs % SECOND_MS === 0 && stagedMs % SECOND_MS === 0;
-}
-
-function isRefusal(status: number): boolean {
-  return status === TOO_MANY_REQUESTS || status >= 500;
 }
 
 /** A request whose authentication fails has no other event than that of its response's start. */
@@ -119,22 +123,47 @@ function readEvent(event: AuditEvent, traffic: TrafficCounter): LineReading | un
   const isEstimated = receivedMs === undefined || isCutToSeconds(receivedMs, stagedMs);
   const textOf: TextOf = (key) =>
     ({ verb: event.verb, requestURI: event.uri, userAgent: String(event.fields['user-agent'] ?? '') })[key];
-  const timed = isEstimated ? undefined : new SkimmedEvent(stage, status, receivedMs, stagedMs, textOf);
+  const timed = isEstimated
+    ? undefined
+    : new SkimmedEvent(stage, status, receivedMs, stagedMs, textOf, traffic.settings.where());
   if (timed) traffic.order.add(timed);
-  if (!isLast) return undefined;
   const durationMs = isEstimated ? millisOf(annotations[`${LATENCY}total`]) : roundMs(stagedMs - receivedMs);
-  traffic.add(String(event.id), stagedMs, refusalOf(event));
+  if (!isLast) return traffic.settings.isDetailed ? slowWatchListOf(event, stagedMs, durationMs) : undefined;
+  traffic.add(String(event.id), stagedMs, () => answerOf(event, durationMs));
   if (durationMs === undefined) return { kind: 'unused-audit', why: 'untimed' };
   const access = isWorthKeeping(durationMs, status) ? accessOf(event, durationMs, isEstimated) : undefined;
   const identity = `audit|${access?.fields.get('audit-id')}|${stagedMs}|${durationMs}`;
   return access && { kind: 'access', access: { ...access, order: timed?.clues }, endMs: stagedMs, identity };
 }
 
-function refusalOf({ status, uri, message, fields }: AuditEvent): Refusal | undefined {
-  if (!isRefusal(status)) return undefined;
-  const hasOtherReason = uri.includes('/eviction') || String(message).includes('initializing');
-  const user = intern(String(fields.user || '(not logged)').slice(0, 200));
-  return { user, status, isQueueFull: status === TOO_MANY_REQUESTS && !hasOtherReason };
+function answerOf(
+  { verb, uri, status, message, annotations, fields }: AuditEvent,
+  durationMs: number | undefined,
+): Answered {
+  return {
+    verb,
+    path: textBefore('?', uri),
+    // The queue goes by the impersonated user too.
+    who: whoOf(fields['impersonated-user'] || fields.user, fields['user-agent']),
+    status,
+    message: typeof message === 'string' ? message : undefined,
+    durationMs,
+    wasAuthorized: 'authorization.k8s.io/decision' in annotations,
+  };
+}
+
+/** A request that could not be authenticated has no user. */
+function whoOf(user: unknown, userAgent: unknown): string {
+  return String(user || programOf(String(userAgent ?? '')) || '(not logged)').slice(0, LONGEST_NAME);
+}
+
+/** From 1.35 an informer's first list is a watch, and its wait shows only in when its response started. */
+function slowWatchListOf(event: AuditEvent, endMs: number, durationMs = 0): LineReading | undefined {
+  const { id, stage, uri } = event;
+  if (stage !== 'ResponseStarted' || durationMs < SLOW_REQUEST_MS || !uri.includes('sendInitialEvents=true'))
+    return undefined;
+  const identity = `watch|${id}|${endMs}`;
+  return { kind: 'event', event: eventOfRequest(answerOf(event, durationMs), 'slow-watch-list'), endMs, identity };
 }
 
 /** Undefined for a watch or a stream. */

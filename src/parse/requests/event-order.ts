@@ -1,5 +1,6 @@
 // An audit log is written as things happen, so the order of its events says what no single one does.
 
+import type { Position } from '../../common/problem.ts';
 import { SLOW_REQUEST_MS } from '../../kubernetes/operations.ts';
 import type { OrderClues } from '../../model/access.ts';
 import type { Silence } from '../../model/record.ts';
@@ -16,6 +17,7 @@ export interface TimedEvent {
   wasStored: boolean;
   /** Set for a slow response, to be filled in. */
   clues: OrderClues | undefined;
+  position: Position;
 }
 
 /** Events of one server are written out of order by less. */
@@ -84,7 +86,7 @@ export class EventOrder {
     const { receivedMs, stagedMs, clues } = event;
     if (this.#silence && stagedMs - this.#silence.last >= SLOW_REQUEST_MS) this.end();
     if (stagedMs - this.lastResponseMs >= SLOW_REQUEST_MS)
-      this.#silence = { first: this.lastResponseMs, last: stagedMs, arrivals: [] };
+      this.#silence = { first: this.lastResponseMs, last: stagedMs, arrivals: [], position: event.position };
     const silence = this.#silence;
     if (!silence || clues || receivedMs > silence.last + JITTER_MS || silence.arrivals.length >= MOST_ARRIVALS) return;
     silence.arrivals.push({ ms: receivedMs, client: event.client });

@@ -42,8 +42,9 @@ export class EventSorter {
       return;
     }
     // A copy, which does not keep the event's line.
-    const { isArrival, receivedMs, stagedMs, client, wasStored, clues } = event;
-    if (this.#held.push({ isArrival, receivedMs, stagedMs, client, wasStored, clues }) < this.#sampleSize) return;
+    const { isArrival, receivedMs, stagedMs, client, wasStored, clues, position } = event;
+    if (this.#held.push({ isArrival, receivedMs, stagedMs, client, wasStored, clues, position }) < this.#sampleSize)
+      return;
     this.#sampleSize *= 2;
     if (this.#runsForwards(this.#held)) this.flush();
   }

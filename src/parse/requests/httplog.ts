@@ -4,52 +4,88 @@
 //   Before:    GET /api/v1/pods: (1.2s) 200 [a 1.2.3.4:5]
 
 import type { JsonObject } from '../../common/json.ts';
+import { textBefore } from '../../common/text.ts';
 import { millisOf } from '../../common/time.ts';
+import { programOf } from '../../kubernetes/requests.ts';
 import type { Access } from '../../model/access.ts';
 import { readPairs } from '../../unwrap/logfmt.ts';
-import type { RecordKind } from '../kinds.ts';
+import type { LineReading, RecordKind } from '../kinds.ts';
 import { accessFields, isWorthKeeping } from './access-fields.ts';
+import { eventOfAnswer } from './request-events.ts';
 
 const MESSAGE = '"HTTP" ';
 const OLDEST_FORM =
   /^(?<verb>[A-Z]{3,7}) (?<URI>\/\S{0,4096}): \((?<latency>[^)\s]{2,30})\) (?<resp>\d{1,3})(?: \[(?<userAgent>.{0,1024}) (?<srcIP>\S{1,64})\])?/;
-/** Under 100 ms, and no 504. */
+/** Under 100 ms, and no failure. */
 const FAST_LINE =
-  /\] "HTTP" verb="\w+" URI="[^"]*" latency="(?:\d\d?(?:\.\d+)?ms|[\d.]+[^\d.m"]{1,2}s)" [^[]* resp=[1-4]\d\d$/;
+  /\] "HTTP" verb="\w+" URI="[^"]*" latency="(?:\d\d?(?:\.\d+)?ms|[\d.]+[^\d.m"]{1,2}s)" [^[]* resp=(?!401|429)[1-4]\d\d$/;
 const LONGEST_SKIMMED = 2048;
 
 export const httplogLines: RecordKind = {
   markers: ['URI', 's) '],
   skim: (line) => line.length < LONGEST_SKIMMED && FAST_LINE.test(line) && !line.includes('Trace['),
-  read({ text }, { content }, time) {
+  read({ text }, { content }, time, traffic) {
     const pairs = text === 'HTTP' ? content?.record : pairsOf(text);
-    const { verb, URI: uri, latency, resp, srcIP, hijacked } = pairs ?? {};
-    const durationMs = millisOf(latency);
-    if (!pairs || !time || typeof verb !== 'string' || typeof uri !== 'string' || durationMs === undefined)
-      return undefined;
-    const status = Number(resp) || 0;
-    // The kubelet and the controllers log their own requests alike, without an id.
-    const isApiServers = Boolean(pairs['audit-ID']) || uri.startsWith('/api');
-    if (!isApiServers || hijacked || !isWorthKeeping(durationMs, status)) return undefined;
-    const fields = accessFields(verb, uri, {
-      'audit-id': pairs['audit-ID'],
-      'user-agent': pairs.userAgent ?? pairs.UserAgent,
-      client: typeof srcIP === 'string' ? srcIP.replace(/^\[|\]?:\d+$/g, '') : undefined,
-      status: status || undefined,
-      apf_pl: pairs.apf_pl,
-      apf_fs: pairs.apf_fs,
-    });
-    if (!fields) return undefined;
-    const waits = {
-      authentication: millisOf(pairs.fl_authentication),
-      queue: millisOf(pairs.fl_priorityandfairness),
-      authorization: millisOf(pairs.fl_authorization),
-    };
-    const access: Access = { source: 'httplog', fields, durationMs, waits, failedWebhooks: [] };
-    const identity = `httplog|${fields.get('audit-id') ?? `${time.ms} ${fields.get('url')}`}|${durationMs}`;
-    return { kind: 'access', access, identity };
+    const line = pairs && time && lineOf(pairs);
+    if (!line) return undefined;
+    const readings = [accessOf(line, time.ms), traffic.settings.isDetailed ? failureOf(line) : undefined];
+    return readings.filter((reading) => reading !== undefined);
   },
 };
+
+interface HttpLine {
+  verb: string;
+  uri: string;
+  durationMs: number;
+  status: number;
+  userAgent: unknown;
+  pairs: JsonObject;
+}
+
+function lineOf(pairs: JsonObject): HttpLine | undefined {
+  const { verb, URI: uri, latency, resp, hijacked, userAgent = pairs.UserAgent } = pairs;
+  const durationMs = millisOf(latency);
+  if (typeof verb !== 'string' || typeof uri !== 'string' || durationMs === undefined || hijacked) return undefined;
+  // The kubelet and the controllers log their own requests alike, without an id.
+  const isApiServers = Boolean(pairs['audit-ID']) || uri.startsWith('/api');
+  return isApiServers ? { verb, uri, durationMs, status: Number(resp) || 0, userAgent, pairs } : undefined;
+}
+
+function accessOf(
+  { verb, uri, durationMs, status, userAgent, pairs }: HttpLine,
+  endMs: number,
+): LineReading | undefined {
+  if (!isWorthKeeping(durationMs, status)) return undefined;
+  const { srcIP } = pairs;
+  const fields = accessFields(verb, uri, {
+    'audit-id': pairs['audit-ID'],
+    'user-agent': userAgent,
+    client: typeof srcIP === 'string' ? srcIP.replace(/^\[|\]?:\d+$/g, '') : undefined,
+    status: status || undefined,
+    apf_pl: pairs.apf_pl,
+    apf_fs: pairs.apf_fs,
+  });
+  if (!fields) return undefined;
+  const waits = {
+    authentication: millisOf(pairs.fl_authentication),
+    queue: millisOf(pairs.fl_priorityandfairness),
+    authorization: millisOf(pairs.fl_authorization),
+  };
+  const access: Access = { source: 'httplog', fields, durationMs, waits, failedWebhooks: [] };
+  const identity = `httplog|${fields.get('audit-id') ?? `${endMs} ${fields.get('url')}`}|${durationMs}`;
+  return { kind: 'access', access, identity };
+}
+
+function failureOf({ verb, uri, durationMs, status, userAgent, pairs }: HttpLine): LineReading | undefined {
+  const who = programOf(String(userAgent ?? '')) ?? '(not logged)';
+  const wasAuthorized = 'fl_authorization' in pairs;
+  const event = eventOfAnswer(
+    { verb, path: textBefore('?', uri), who, status, durationMs, wasAuthorized },
+    'logged-failure',
+  );
+  if (event?.signal !== 'logged-failure') return undefined;
+  return { kind: 'event', event: { ...event, quote: `verb="${verb}" URI="${textBefore('?', uri)}" … resp=${status}` } };
+}
 
 function pairsOf(text: string): JsonObject | undefined {
   const from = text.startsWith(MESSAGE) ? MESSAGE.length : 0;

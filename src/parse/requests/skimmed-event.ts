@@ -1,4 +1,5 @@
 import { intern } from '../../common/collections.ts';
+import type { Position } from '../../common/problem.ts';
 import { SLOW_REQUEST_MS } from '../../kubernetes/operations.ts';
 import { programOf } from '../../kubernetes/requests.ts';
 import type { OrderClues } from '../../model/access.ts';
@@ -15,14 +16,23 @@ export class SkimmedEvent implements TimedEvent {
   readonly receivedMs: number;
   readonly stagedMs: number;
   readonly clues: OrderClues | undefined;
+  readonly position: Position;
   readonly #status: number;
   readonly #textOf: TextOf;
 
-  constructor(stage: unknown, status: number, receivedMs: number, stagedMs: number, textOf: TextOf) {
+  constructor(
+    stage: unknown,
+    status: number,
+    receivedMs: number,
+    stagedMs: number,
+    textOf: TextOf,
+    position: Position,
+  ) {
     this.isArrival = stage === 'RequestReceived';
     this.receivedMs = receivedMs;
     this.stagedMs = stagedMs;
     this.clues = stagedMs - receivedMs >= SLOW_REQUEST_MS ? { isOvertaken: false } : undefined;
+    this.position = position;
     this.#status = status;
     this.#textOf = textOf;
   }

@@ -1,63 +1,113 @@
-import { SECOND_MS, stretchOver } from '../../common/time.ts';
-import type { Refusal, Traffic } from '../../model/record.ts';
+import { getOrAdd, keyWithinBound } from '../../common/collections.ts';
+import type { Position } from '../../common/problem.ts';
+import { type Period, SECOND_MS, stretchOver } from '../../common/time.ts';
+import { actionOfRequest } from '../../kubernetes/requests.ts';
+import type { LineEvent } from '../../model/event.ts';
 import type { LineReading } from '../kinds.ts';
 import { EventSorter } from './event-sorter.ts';
+import { type Answered, eventOfAnswer, eventOfRequest } from './request-events.ts';
 
-/** False for a request that some log of the same reading has had. */
-type IsNewRequest = (auditId: string, endMs: number) => boolean;
+export interface TrafficSettings {
+  /** Whether to note who asked for what, and what went wrong. Only a diagnosis needs that. */
+  isDetailed: boolean;
+  /** The line that is being read. */
+  where(): Position;
+  /** False for a request that some log of the same reading has had. */
+  isNew(auditId: string, endMs: number): boolean;
+  onReading(reading: LineReading, position: Position): void;
+}
 
-/** Counts the requests of an audit log by the second, which is all that is kept of the fast ones. */
+interface Second extends Period {
+  position: Position;
+  requests: number;
+  actions: Map<string, number>;
+  failedActions: Set<string>;
+  /** Each with its first request. */
+  clients: Map<string, { count: number; first: Answered; position: Position }>;
+}
+
+/** The most that a client asks for in a second, at client-go's usual limits. */
+const BUSY_REQUESTS = 30;
+
+/** Counts the requests of an audit log by the second, which is all that is kept of the fast ones that went well. */
 export class TrafficCounter {
+  readonly settings: TrafficSettings;
   readonly order = new EventSorter((silence) => {
     const identity = `silence|${silence.first}|${silence.last}|${silence.arrivals.length}`;
     // Just before the response that ended it, so that the requests before it have been counted by then.
-    this.#onReading({ kind: 'silence', silence, identity, endMs: silence.last - 1 });
+    this.settings.onReading({ kind: 'silence', silence, identity, endMs: silence.last - 1 }, silence.position);
   });
-  readonly #onReading: (reading: LineReading) => void;
-  readonly #isNew: IsNewRequest;
-  #second: { traffic: Traffic; refusals: Refusal[]; first: number; last: number } | undefined;
+  #second: Second | undefined;
   #hasArrivals = false;
   #hasEnds = false;
 
-  constructor(onReading: (reading: LineReading) => void, isNew: IsNewRequest) {
-    this.#onReading = onReading;
-    this.#isNew = isNew;
+  constructor(settings: TrafficSettings) {
+    this.settings = settings;
   }
 
   noteArrival(): void {
     this.#hasArrivals = true;
   }
 
-  add(auditId: string, exactEndMs: number, refusal?: Refusal): void {
+  add(auditId: string, exactEndMs: number, describe: () => Answered): void {
     this.#hasEnds = true;
-    if (!this.#isNew(auditId, exactEndMs)) return;
-    const endMs = Math.floor(exactEndMs);
-    const secondOf = (ms: number): number => Math.floor(ms / SECOND_MS);
-    if (this.#second && secondOf(endMs) !== secondOf(this.#second.first)) this.#flush();
-    this.#second ??= {
-      traffic: { requests: 0, throttled: 0, serverErrors: 0 },
-      refusals: [],
-      first: endMs,
-      last: endMs,
-    };
-    const second = this.#second;
-    stretchOver(second, { first: endMs, last: endMs });
-    second.traffic.requests++;
-    if (!refusal) return;
-    second.traffic[refusal.status >= 500 ? 'serverErrors' : 'throttled']++;
-    second.refusals.push(refusal);
+    if (!this.settings.isNew(auditId, exactEndMs)) return;
+    const second = this.#secondAt(Math.floor(exactEndMs));
+    second.requests++;
+    if (this.settings.isDetailed) this.#addDetails(second, describe(), exactEndMs);
   }
 
   end(): void {
-    if (this.#hasArrivals && !this.#hasEnds) this.#onReading({ kind: 'unused-audit', why: 'unended' });
+    const { onReading, where } = this.settings;
+    if (this.#hasArrivals && !this.#hasEnds) onReading({ kind: 'unused-audit', why: 'unended' }, where());
     this.#flush();
     this.order.end();
   }
 
+  #secondAt(ms: number): Second {
+    if (this.#second && Math.floor(ms / SECOND_MS) !== Math.floor(this.#second.first / SECOND_MS)) this.#flush();
+    this.#second ??= {
+      first: ms,
+      last: ms,
+      position: this.settings.where(),
+      requests: 0,
+      actions: new Map(),
+      failedActions: new Set(),
+      clients: new Map(),
+    };
+    stretchOver(this.#second, { first: ms, last: ms });
+    return this.#second;
+  }
+
+  #addDetails({ actions, failedActions, clients }: Second, request: Answered, endMs: number): void {
+    const { onReading, where } = this.settings;
+    const action = keyWithinBound(actions, actionOfRequest(request.verb, request.path));
+    actions.set(action, (actions.get(action) ?? 0) + 1);
+    const event = eventOfAnswer(request, 'audited-failure');
+    if (event) onReading({ kind: 'event', event, endMs }, where());
+    // A client whose requests fail is busy retrying.
+    if (event?.signal === 'audited-failure') failedActions.add(action);
+    else
+      getOrAdd(clients, keyWithinBound(clients, request.who), () => ({ count: 0, first: request, position: where() }))
+        .count++;
+  }
+
   #flush(): void {
     if (!this.#second) return;
-    const { traffic, refusals, first, last } = this.#second;
-    this.#onReading({ kind: 'traffic', traffic, refusals, period: { first, last }, endMs: last });
+    const { first, last, position, requests, actions, failedActions, clients } = this.#second;
+    const { onReading } = this.settings;
     this.#second = undefined;
+    onReading({ kind: 'traffic', requests, actions, failedActions, period: { first, last }, endMs: last }, position);
+    for (const [who, client] of clients) {
+      if (client.count < BUSY_REQUESTS || who !== client.first.who) continue;
+      const folded = { count: client.count, totalMs: 0, spreadMs: last - first };
+      const event: LineEvent = {
+        ...eventOfRequest(client.first, 'busy-client'),
+        status: undefined,
+        tookMs: undefined,
+        folded,
+      };
+      onReading({ kind: 'event', event, endMs: first }, client.position);
+    }
   }
 }

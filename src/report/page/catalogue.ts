@@ -1,5 +1,5 @@
 import { getOrAdd } from '../../common/collections.ts';
-import { type Clock, clockFor } from '../../diagnose/format.ts';
+import { type Clock, clockFor } from '../format.ts';
 import type { Fact, PageData, PageRequest, PageStall } from './data.ts';
 import { parseId } from './ids.ts';
 

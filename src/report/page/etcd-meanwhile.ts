@@ -2,7 +2,7 @@ import { Counts, largestFirst, sum } from '../../common/collections.ts';
 import { ETCD_MARGIN_MS, overlapping, overlaps, periodFrom } from '../../common/periods.ts';
 import { formatCount } from '../../common/text.ts';
 import { formatMs, type Period } from '../../common/time.ts';
-import { listCounts } from '../../diagnose/format.ts';
+import { listCounts } from '../format.ts';
 import type { Bar, EtcdLog, EtcdMark, PageRequest } from './data.ts';
 import { element } from './dom.ts';
 import type { Explorer } from './explorer.ts';

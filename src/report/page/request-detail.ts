@@ -1,5 +1,5 @@
 import { periodFrom } from '../../common/periods.ts';
-import { formatMoment } from '../../diagnose/format.ts';
+import { formatMoment } from '../format.ts';
 import type { Fact, PageRequest } from './data.ts';
 import { button, element, fill, withAttributes } from './dom.ts';
 import { renderEtcdMeanwhile } from './etcd-meanwhile.ts';

@@ -1,7 +1,7 @@
 // Finds a time in text that was copied from any of the logs, or from the page.
 
 import { clockMs, DAY_MS, MINUTE_MS, MONTHS, modulo, parseOffset, SECOND_MS } from '../../common/time.ts';
-import { formatDate } from '../../diagnose/format.ts';
+import { formatDate } from '../format.ts';
 import type { PageRequest } from './data.ts';
 
 const MONTH = `(?:${MONTHS.join('|')})`;

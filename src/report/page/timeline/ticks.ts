@@ -1,6 +1,6 @@
 import { lengthOf } from '../../../common/periods.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS, type Period, SECOND_MS } from '../../../common/time.ts';
-import { formatClock, formatDate } from '../../../diagnose/format.ts';
+import { formatClock, formatDate } from '../../format.ts';
 
 export interface Tick {
   time: number;

@@ -1,0 +1,122 @@
+// Whether etcd's members were there, and had a leader.
+
+import { groupBy } from '../../common/collections.ts';
+import { lengthOf, runsOf, spanning, widened } from '../../common/periods.ts';
+import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../../common/time.ts';
+import { countOf, type LogEvent, worstOf } from '../../evidence/events.ts';
+import type { Evidence } from '../../evidence/evidence.ts';
+import { type Condition, cluesIf, conditionOf, type Detector } from '../condition.ts';
+import { after, before, of, PAUSE_MS, runsBy } from './lines.ts';
+import { memberOf, memberWithId } from './members.ts';
+
+/** A split vote or two is an election. This is a member that cannot win one. */
+const LEADERLESS = { tries: 3, ms: 5 * SECOND_MS };
+/** A member that has a quorum learns of a new leader within this. */
+const NEWS_MS = 3 * SECOND_MS;
+/** etcd's default election timeout. */
+const ELECTION_MS = SECOND_MS;
+
+/** From when its peers lost it until it was back, or as its own log has it. */
+export const etcdMemberDown: Detector = (evidence) => {
+  const { events } = evidence;
+  const lost = runsBy(events.of('peer-down').all, ({ subject }) => subject, PAUSE_MS.long).flatMap((run) => {
+    const [{ subject: id = '', first }] = run;
+    // The prober goes on reporting for a few seconds after a peer is back.
+    const since = Math.max(first + SECOND_MS, spanning(run).last - PAUSE_MS.short);
+    const backMs = events
+      .of('peer-back')
+      .during(after(since, HOUR_MS))
+      .find(({ subject }) => subject === id)?.loggedMs;
+    if (isReportedByOutcast(evidence, run)) return [];
+    const subject = memberWithId(evidence, id);
+    const own = events
+      .of('etcd-stopping', 'etcd-crashed', 'etcd-starting')
+      .during({ first: first - MINUTE_MS, last: backMs ?? first });
+    const lines = own.filter(({ writer }) => memberOf(evidence, writer) === subject);
+    const last = backMs ?? spanning(run).last;
+    return conditionOf('etcd-member-down', {
+      subject,
+      events: [...run, ...lines],
+      first,
+      last,
+      backMs,
+      clues: howItEnded(lines),
+    });
+  });
+  const ended = events.of('etcd-stopping', 'etcd-crashed').all.map((line) => {
+    const subject = memberOf(evidence, line.writer);
+    const ready = events.of('etcd-ready').during(after(line.last, HOUR_MS));
+    const backMs = ready.find(({ writer }) => memberOf(evidence, writer) === subject)?.loggedMs;
+    const harm = line.signal === 'etcd-stopping' ? 'none' : undefined;
+    const last = backMs ?? line.last;
+    return conditionOf('etcd-member-down', { subject, events: [line], last, backMs, harm, clues: howItEnded([line]) });
+  });
+  return [...lost, ...ended];
+};
+
+function howItEnded(lines: LogEvent[]): Condition['clues'] {
+  const signals = lines.map(({ signal }) => signal);
+  if (signals.includes('etcd-crashed')) return ['crashed'];
+  return signals.includes('etcd-stopping') ? ['stopped'] : cluesIf({ killed: signals.includes('etcd-starting') });
+}
+
+/** A member that is cut off takes all the others for down, while they agree that it is. */
+function isReportedByOutcast({ events, logs }: Evidence, run: LogEvent[]): boolean {
+  const [reporter, another] = new Set(run.map(({ writer }) => writer));
+  const id = reporter && !another ? logs.get(reporter)?.memberId : undefined;
+  const meanwhile = id ? events.of('peer-down').during(widened(spanning(run), NEWS_MS)) : [];
+  return new Set(meanwhile.filter(({ subject }) => subject === id).map(({ writer }) => writer)).size > 1;
+}
+
+export const etcdElections: Detector = ({ events }) => {
+  const isPlanned = ({ last }: LogEvent): boolean =>
+    events.of('handover').during(widened({ first: last, last }, NEWS_MS)).length > 0;
+  const changes = [...events.of('leader-lost', 'leader-changed').all, ...events.naming('leader-changed').all];
+  return runsOf(
+    changes.filter((line) => !isPlanned(line)),
+    PAUSE_MS.short,
+  ).map((run) => {
+    const period = widened(spanning(run), NEWS_MS);
+    const news = events.of('leader-elected', 'leader-changed').during(period);
+    const won = events.of('became-leader').during(period);
+    // Each member logs each election.
+    const seenByEach = [...groupBy(news, ({ writer }) => writer).values()].map(countOf);
+    const pauses = events
+      .of('late-heartbeat')
+      .during(period)
+      .filter(({ worstMs }) => worstMs >= ELECTION_MS);
+    const arePaused = pauses.length > 0 && events.of('slow-fsync').during(period).length === 0;
+    return conditionOf('etcd-elections', {
+      events: [...run, ...won, ...(arePaused ? pauses : [])],
+      atMs: news[0]?.last,
+      count: Math.max(countOf(won), ...seenByEach) || undefined,
+      worstMs: arePaused ? worstOf(pauses) : undefined,
+      clues: cluesIf({ 'leaders-paused': arePaused }),
+    });
+  });
+};
+
+export const etcdNoQuorum: Detector = ({ events }) => {
+  const tries = runsBy(events.of('election-started', 'no-quorum').all, ({ writer }) => writer, PAUSE_MS.short);
+  const leaderless = tries.flatMap((run) => {
+    const [{ writer }] = run;
+    const elected = events.of('leader-elected').during(widened(spanning(run), PAUSE_MS.short));
+    const endOf = ({ last }: LogEvent): LogEvent | undefined =>
+      elected.find((line) => line.writer === writer && line.last >= last);
+    return [...groupBy(run, endOf)].flatMap(([end, own]) => {
+      const lost = events.of('leader-lost').during(before(own[0].last, NEWS_MS)).filter(of(writer)).slice(-1);
+      const found = conditionOf('etcd-no-quorum', {
+        events: [...lost, ...own, ...(end ? [end] : [])],
+        backMs: end?.last,
+        harm: 'failures',
+      });
+      const isCutOff = elected.some(
+        (line) => line.writer !== writer && line.last > found.first && line.last < found.last - NEWS_MS,
+      );
+      return countOf(own) >= LEADERLESS.tries && lengthOf(found) >= LEADERLESS.ms && !isCutOff ? found : [];
+    });
+  });
+  // etcd gives this error only after three election timeouts without a leader.
+  const told = runsOf(events.naming('no-leader').all, PAUSE_MS.short);
+  return [...leaderless, ...told.map((run) => conditionOf('etcd-no-quorum', { events: run, harm: 'failures' }))];
+};

@@ -1,0 +1,87 @@
+// What the detectors that read slow operations share.
+
+import { getOrAdd, largestFirst, sum } from '../../common/collections.ts';
+import { lengthOf } from '../../common/periods.ts';
+import type { Blame } from '../../evidence/blame.ts';
+import type { Evidence } from '../../evidence/evidence.ts';
+import { isSlow, type Operation, SLOW_SPAN_MS } from '../../evidence/operation.ts';
+import type { Basis, RootCauseId } from '../../model/incident.ts';
+
+/** Picks a part of an operation's time. */
+export type Test = (blame: Blame, operation: Operation) => boolean;
+
+export interface Share {
+  name: string;
+  share: number;
+}
+
+export const MAJORITY = 0.5;
+
+export function is(id: RootCauseId): Test {
+  return (blame) => blame.id === id;
+}
+
+export function timeIn(operation: Operation, test: Test): number {
+  return sum(operation.blames, (blame) => (test(blame, operation) ? blame.ms : 0));
+}
+
+export function shareOf(operations: Operation[], test: Test): number {
+  return sum(operations, (operation) => timeIn(operation, test)) / sum(operations, lengthOf);
+}
+
+export function holdsMost(operations: Operation[], test: Test): boolean {
+  return shareOf(operations, test) > MAJORITY;
+}
+
+/** Whatever a request was doing while its server stood still only looks slow. */
+export function wasFrozen(operation: Operation): boolean {
+  return operation.frozenMs > MAJORITY * lengthOf(operation);
+}
+
+/**
+ * The slow operations that waited for something. A measured wait speaks for itself. A guess counts only where that
+ * cause has most of its stall, and then so do the stall's operations that show no cause of their own.
+ */
+export function waitingFor({ slowness }: Evidence, id: RootCauseId): Operation[] {
+  const isMeasured = (operation: Operation, test: Test): boolean =>
+    timeIn(operation, (blame) => !blame.isInferred && test(blame, operation)) >= SLOW_SPAN_MS;
+  const isOther: Test = (blame) => blame.id !== id && blame.id !== 'unknown';
+  const isOwn = is(id);
+  return slowness.spells.flatMap(({ operations }) => {
+    if (!operations.some(({ blames }) => blames.some((blame) => blame.id === id))) return [];
+    const slow = operations.filter((operation) => isSlow(operation) && !wasFrozen(operation));
+    const hasStall = holdsMost(slow, isOwn);
+    return slow.filter((operation) => isMeasured(operation, isOwn) || (hasStall && !isMeasured(operation, isOther)));
+  });
+}
+
+/** Those that spent most of their time so. */
+export function operationsThat(operations: Operation[], test: Test): Operation[] {
+  return operations.filter((operation) => operation.blames[0] && test(operation.blames[0], operation));
+}
+
+/** Each name's share of the time that passes the test, largest first. Time without a name counts against them all. */
+export function ranking(
+  operations: Operation[],
+  test: Test,
+  nameOf: (...given: Parameters<Test>) => string | undefined = ({ culprit }) => culprit,
+): Share[] {
+  const totals = new Map<string | undefined, { ms: number }>();
+  for (const operation of operations)
+    for (const blame of operation.blames)
+      if (test(blame, operation)) getOrAdd(totals, nameOf(blame, operation), () => ({ ms: 0 })).ms += blame.ms;
+  const totalMs = sum(totals.values(), ({ ms }) => ms);
+  const shares = [...totals].flatMap(([name, { ms }]) => (name === undefined ? [] : { name, share: ms / totalMs }));
+  return largestFirst(shares, ({ share }) => share);
+}
+
+/** The name that has most of the time that passes the test, if one has. */
+export function leaderOf(...given: Parameters<typeof ranking>): string | undefined {
+  const [first] = ranking(...given);
+  return first && first.share > MAJORITY ? first.name : undefined;
+}
+
+export function basisOf(operations: Operation[], test: Test): Basis {
+  const inferred = shareOf(operations, (blame, operation) => blame.isInferred && test(blame, operation));
+  return inferred > shareOf(operations, test) / 2 ? 'inferred' : 'measured';
+}

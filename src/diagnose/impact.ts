@@ -1,0 +1,80 @@
+// What an incident did, counted from the requests and never from its cause.
+
+import { getOrAdd, groupBy, largestFirst } from '../common/collections.ts';
+import { lengthOf, spanning } from '../common/periods.ts';
+import { compareText } from '../common/text.ts';
+import { type Period, roundMs } from '../common/time.ts';
+import { countOf, type LogEvent, worstOf } from '../evidence/events.ts';
+import type { Evidence } from '../evidence/evidence.ts';
+import type { Operation } from '../evidence/operation.ts';
+import type { SignalId } from '../model/event.ts';
+import type { Impact } from '../model/incident.ts';
+
+/** The slow and the failed requests of one incident. */
+export interface Toll {
+  operations: Operation[];
+  events: LogEvent[];
+}
+
+/** One failed request can be in each of these, so only one of them is counted. */
+const WITNESSES: SignalId[][] = [
+  ['audited-failure'],
+  ['logged-failure'],
+  ['request-error', 'failed-closed', 'unauthenticated'],
+  ['request-timed-out'],
+  ['slow-failure'],
+];
+/** A probe that times out logs this too, so it counts only where nothing else does. */
+const LAST_RESORT: SignalId = 'response-cut';
+export const FAILURE_SIGNALS = [...WITNESSES.flat(), LAST_RESORT];
+export const TOLL_SIGNALS: SignalId[] = [...FAILURE_SIGNALS, 'failed-probe', 'slow-watch-list'];
+const MOST_USERS = 100;
+
+/** The audit log's, else those of the log that shows most. */
+export function failuresAmong(events: LogEvent[]): LogEvent[] {
+  const [audited = [], ...others] = WITNESSES.map((signals) => events.filter(({ signal }) => signals.includes(signal)));
+  const failures = [audited, ...largestFirst(others, countOf)].find((some) => some.length > 0);
+  const hasProbes = events.some(({ signal }) => signal === 'failed-probe');
+  return failures ?? events.filter(({ signal }) => signal === LAST_RESORT && !hasProbes);
+}
+
+export function impactOf({ operations, events }: Toll, period: Period, { traffic, coverage }: Evidence): Impact {
+  const failures = failuresAmong(events);
+  const failedWith = (test: (failure: LogEvent) => boolean): number => countOf(failures.filter(test));
+  const watches = events.filter(({ signal }) => signal === 'slow-watch-list');
+  const isAudited = failures.length > 0 ? failures[0]?.signal === 'audited-failure' : coverage.isAudited(period);
+  const throttled = failedWith(({ status }) => status === 429);
+  const unauthorized = failedWith(({ fault }) => fault === 'credentials');
+  const failing = spanning(failures.map(({ loggedMs, last }) => ({ first: loggedMs, last })));
+  const byAction = isAudited ? [...groupBy(failures, ({ action = 'others' }) => action)] : [];
+  const failed = byAction.map(([action, own]) => {
+    const count = countOf(own);
+    return { action, count, of: Math.max(count, traffic.ofActionDuring(action, failing)) };
+  });
+  return {
+    requests: coverage.isAudited(period) ? traffic.during(spanning([period, ...operations, ...failures])) : undefined,
+    slow: operations.length + countOf(watches),
+    worstMs: roundMs(operations.reduce((worst, operation) => Math.max(worst, lengthOf(operation)), worstOf(watches))),
+    serverErrors: countOf(failures) - throttled - unauthorized,
+    throttled,
+    unauthorized,
+    failedProbes: countOf(events.filter(({ signal }) => signal === 'failed-probe')),
+    isAudited,
+    failed: largestFirst(failed, ({ count }) => count),
+    users: usersOf(operations, watches, failures),
+  };
+}
+
+/** Users where an audit log names them, and else programs. Those with failures come first. */
+function usersOf(operations: Operation[], watches: LogEvent[], failures: LogEvent[]): Impact['users'] {
+  const users = new Map<string, Impact['users'][number]>();
+  const add = (name: string | undefined, key: 'slow' | 'failed', count: number): void => {
+    if (name !== undefined) getOrAdd(users, name, () => ({ name, slow: 0, failed: 0 }))[key] += count;
+  };
+  for (const { who } of operations) add(who, 'slow', 1);
+  for (const { subject, count } of watches) add(subject, 'slow', count);
+  for (const { subject, count } of failures) add(subject, 'failed', count);
+  return [...users.values()]
+    .sort((a, b) => b.failed - a.failed || b.slow - a.slow || compareText(a.name, b.name))
+    .slice(0, MOST_USERS);
+}

@@ -1,0 +1,162 @@
+// evidence -> conditions -> chains -> incidents
+
+import { getOrAdd, sum } from '../common/collections.ts';
+import { lengthOf, runsOf, spanning } from '../common/periods.ts';
+import type { Period } from '../common/time.ts';
+import { countOf, type LogEvent } from '../evidence/events.ts';
+import type { Evidence } from '../evidence/evidence.ts';
+import type { Operation } from '../evidence/operation.ts';
+import { CONDITIONS, type Harm, type Incident } from '../model/incident.ts';
+import { type Chain, chainsOf } from './chains.ts';
+import { type Citation, citationsOf } from './citations.ts';
+import { type Condition, conditionOf } from './condition.ts';
+import { DETECTORS } from './detectors/detectors.ts';
+import { inferCauses } from './detectors/inferred.ts';
+import { PAUSE_MS } from './detectors/lines.ts';
+import { FAILURE_SIGNALS, failuresAmong, impactOf, TOLL_SIGNALS, type Toll } from './impact.ts';
+import { Owners } from './owners.ts';
+
+/** An incident before it is put in words. */
+export interface IncidentFacts extends Period, Pick<Incident, 'harm' | 'cause' | 'impact'> {
+  conditions: [ConditionFacts, ...ConditionFacts[]];
+  /** How many of the conditions are roots. */
+  roots: number;
+  /** Whose operations were slow. */
+  program: Operation['traits']['program'];
+  waitedMs: number;
+  /** Programs that failed to renew a lease meanwhile, and kept it. */
+  keptLeases: string[];
+}
+
+export interface ConditionFacts extends Omit<Condition, 'events' | 'operations' | 'lines'> {
+  citations: Citation[];
+}
+
+export interface Incidents {
+  /** In order of time. */
+  incidents: IncidentFacts[];
+  causeOf: Map<Operation, Incident['cause']>;
+}
+
+/** A few requests fail in any cluster, as when a pod's logs are asked of a node that is gone. */
+const FEWEST_UNEXPLAINED_FAILURES = 5;
+const HARMS: Harm[] = ['failures', 'delays', 'unknown', 'none'];
+
+export function findIncidents(evidence: Evidence): Incidents {
+  const owners = findConditions(evidence);
+  const chains = chainsOf(owners.conditions);
+  const chainOf = new Map(chains.flatMap((chain) => chain.found.map((condition) => [condition, chain])));
+  const tolls = new Map<Chain | undefined, Toll>();
+  const tollOf = (chain: Chain | undefined): Toll => getOrAdd(tolls, chain, () => ({ operations: [], events: [] }));
+  const tollFor = (owner: Condition | undefined): Toll => tollOf(owner && chainOf.get(owner));
+  for (const operation of evidence.slowness.slow.all) tollFor(owners.ofOperation(operation)).operations.push(operation);
+  for (const event of evidence.events.of(...TOLL_SIGNALS).all) tollFor(owners.ofEvent(event)).events.push(event);
+
+  const causeOf = new Map<Operation, Incident['cause']>();
+  const incidents = chains.map((chain) => {
+    const incident = incidentOf(chain, tollOf(chain), evidence);
+    for (const operation of tollOf(chain).operations) causeOf.set(operation, incident.cause);
+    return incident;
+  });
+  return { incidents: incidents.sort((a, b) => a.first - b.first), causeOf };
+}
+
+/** Most impact first. Failures outrank delays, and the API server's delays those of a program that waits for it. */
+export function byImpact(a: IncidentFacts, b: IncidentFacts): number {
+  const failed = ({ impact, conditions }: IncidentFacts): number =>
+    impact.serverErrors +
+    impact.throttled +
+    impact.unauthorized +
+    conditions.filter(({ id }) => id === 'lease-lost').length;
+  const isOfOthers = ({ program }: IncidentFacts): number => Number(program === 'other');
+  return (
+    HARMS.indexOf(a.harm) - HARMS.indexOf(b.harm) ||
+    isOfOthers(a) - isOfOthers(b) ||
+    failed(b) - failed(a) ||
+    b.waitedMs - a.waitedMs ||
+    b.conditions.length - a.conditions.length ||
+    lengthOf(b) - lengthOf(a)
+  );
+}
+
+/** What is left over once the detectors have run is compared with the rest, and what is left then is said as it is. */
+function findConditions(evidence: Evidence): Owners {
+  const { slow } = evidence.slowness;
+  const owners = new Owners(slow);
+  owners.add(DETECTORS.flatMap((detect) => detect(evidence)));
+  owners.add(
+    inferCauses(
+      evidence,
+      slow.all.filter((operation) => !owners.ofOperation(operation)),
+    ),
+  );
+  const isUnexplained = (failure: LogEvent): boolean =>
+    failure.fault !== 'credentials' && failure.status !== 429 && !owners.ofEvent(failure);
+  const failing = runsOf(evidence.events.of(...FAILURE_SIGNALS).all.filter(isUnexplained), PAUSE_MS.long)
+    .filter((run) => countOf(failuresAmong(run)) >= FEWEST_UNEXPLAINED_FAILURES)
+    .map((run) => conditionOf('requests-failing', { events: run }));
+  owners.add(failing);
+  return owners;
+}
+
+function incidentOf({ conditions, roots }: Chain, toll: Toll, evidence: Evidence): IncidentFacts {
+  const [root] = conditions;
+  const { cause: id, culprit } = CONDITIONS[root.id];
+  // That a server warms up after an outage is no part of it.
+  const lasting = conditions.filter((condition) => condition === root || condition.id !== 'start-up');
+  const period = spanning(lasting.map(({ first, last, backMs = last }) => ({ first, last: Math.max(last, backMs) })));
+  // That a member starts is said where it was down.
+  const effects = conditions
+    .slice(1)
+    .filter(({ id, clues }) => id !== 'start-up' || clues.includes('api-server-started'));
+  const counted = new Set(toll.operations);
+  const factsOf = (condition: Condition): ConditionFacts => {
+    const { events, operations, lines, ...facts } = condition;
+    return { ...facts, citations: citationsOf(condition, counted) };
+  };
+  const impact = impactOf(toll, period, evidence);
+  const programs = new Set(toll.operations.map(({ traits }) => traits.program));
+  const frozenMs = sum(conditions, (condition) => (condition.id === 'apiserver-frozen' ? lengthOf(condition) : 0));
+  const facts = {
+    ...period,
+    cause: { id, condition: root.id, culprit: culprit === 'subject' ? root.subject : culprit, basis: root.basis },
+    impact,
+    roots,
+    program: programs.size === 0 || programs.has('api-server') ? 'api-server' : programs.has('etcd') ? 'etcd' : 'other',
+    waitedMs: sum(toll.operations, lengthOf) + frozenMs,
+    keptLeases: keptLeasesIn(period, conditions, evidence),
+  } as const;
+  return { ...facts, harm: harmOf(conditions, facts, evidence), conditions: [factsOf(root), ...effects.map(factsOf)] };
+}
+
+function harmOf(
+  conditions: Chain['conditions'],
+  { impact, ...period }: Period & Pick<Incident, 'impact'>,
+  { coverage }: Evidence,
+): Harm {
+  const [root] = conditions;
+  if (root.id === 'start-up') return 'none';
+  if (root.isBystander) return 'unknown';
+  const known = conditions.map(({ harm }) => harm);
+  // The server's own lines do not say whether its 401s are one stale client's, or everyone's.
+  const unauthorized = impact.isAudited ? impact.unauthorized : 0;
+  if (impact.serverErrors + impact.throttled + unauthorized > 0 || known.includes('failures')) return 'failures';
+  if (impact.slow > 0 || known.includes('delays')) return 'delays';
+  const wouldShow = impact.unauthorized === 0 && (coverage.isAudited(period) || coverage.logsBlocks(period));
+  return wouldShow || root.harm === 'none' ? 'none' : 'unknown';
+}
+
+function keptLeasesIn(period: Period, conditions: Condition[], { events, coverage }: Evidence): string[] {
+  if (conditions.some(({ id }) => id === 'lease-lost') || events.of('lease-lost').during(period).length > 0) return [];
+  const isHit = conditions.some(({ id }) => CONDITIONS[id].stalls || id === 'etcd-full');
+  return isHit
+    ? [
+        ...new Set(
+          events
+            .of('renewal-failed')
+            .during(period)
+            .map(({ writer }) => coverage.programOf(writer)),
+        ),
+      ]
+    : [];
+}

@@ -1,0 +1,103 @@
+// Which programs' logs there are, and for what time. It tells "nothing happened" from "no log".
+
+import { basename } from 'node:path';
+import { overlapping, unionOf, widened } from '../common/periods.ts';
+import { commonDirectory } from '../common/text.ts';
+import { MINUTE_MS, type Period } from '../common/time.ts';
+import { isComponentName, suggestsSqlStore } from '../kubernetes/programs.ts';
+import type { Evidence } from './evidence.ts';
+import { isEtcds, type KnownLog } from './logs.ts';
+import { extentOfServer } from './server.ts';
+
+const PREVIOUS_RUN = /[-_.]previous(?=(?:\.\w+)?$)/;
+
+export class Coverage {
+  readonly hasAuditLog: boolean;
+  readonly hasApiServerLog: boolean;
+  /** The writers of etcd's logs, empty ones too. */
+  readonly etcdMembers: string[];
+  /** The time of which etcd's logs can speak, as a union. */
+  readonly ofEtcd: Period[];
+  /** It takes evidence: any file at all has no slow request in it. */
+  readonly couldShowSlowRequest: boolean;
+  /** Whether the store is a database behind kine or dqlite. */
+  readonly sqlStore: 'shown' | 'likely' | undefined;
+  readonly #evidence: Evidence;
+  readonly #apiServers: Set<string>;
+  readonly #withBlocks: Period[];
+  readonly #audited: Period[];
+  readonly #directory: string;
+
+  constructor(evidence: Evidence) {
+    const { servers, logs, audit, starts, events } = evidence;
+    const extentOf = ({ writer }: KnownLog): Period => evidence.extentOf(writer);
+    const aroundAll = (periods: Period[]): Period[] => unionOf(periods.map((period) => widened(period, MINUTE_MS)));
+    const withBlocks = servers.filter(({ isApiServer, blockCount }) => isApiServer && blockCount > 0);
+    const apiLogs = logs.all.filter((log) => log.isApiServers || (log.hasApiServerLine && mayBeApiServers(log)));
+    const etcdServers = servers.filter(({ isEtcd }) => isEtcd);
+    const etcdLogs = logs.all.filter(isEtcds);
+
+    this.#evidence = evidence;
+    this.#directory = commonDirectory(logs.givenNames);
+    this.#apiServers = new Set([...withBlocks.map(({ name }) => name), ...apiLogs.map(({ writer }) => writer)]);
+    this.#audited = unionOf(audit.untimedLines === 0 ? audit.all : []);
+    this.#withBlocks = aroundAll([
+      ...withBlocks.map(extentOfServer),
+      ...apiLogs.filter(({ writer }) => starts.logsBlocks(writer)).map(extentOf),
+    ]);
+    this.hasAuditLog = audit.hasRequests || audit.untimedLines > 0;
+    this.hasApiServerLog = this.#apiServers.size > 0 || logs.all.some(({ writer }) => starts.versionOf(writer));
+    this.etcdMembers = [...new Set([...etcdServers.map(({ name }) => name), ...etcdLogs.map(({ writer }) => writer)])];
+    this.ofEtcd = aroundAll([...etcdServers.map(extentOfServer), ...etcdLogs.map(extentOf)]);
+    this.couldShowSlowRequest =
+      servers.some(({ isApiServer }) => isApiServer) ||
+      (evidence.traffic.total > 0 && audit.untimedLines === 0) ||
+      logs.all.some(
+        (log) => extentOf(log).first <= extentOf(log).last && starts.logsRequests(log.writer, mayBeApiServers(log)),
+      );
+    const hasSqlLine = events.of('slow-sql', 'slow-compaction').all.length + events.naming('sql').all.length > 0;
+    const names = [
+      ...servers.map(({ service = '' }) => service),
+      ...logs.all.map(({ writer }) => this.programOf(writer)),
+    ];
+    const isLikely = etcdLogs.length === 0 && names.some(suggestsSqlStore);
+    this.sqlStore = hasSqlLine || evidence.hasSqlBlock ? 'shown' : isLikely ? 'likely' : undefined;
+  }
+
+  isApiServer(writer: string): boolean {
+    return this.#apiServers.has(writer);
+  }
+
+  /** True also for a file whose name and lines say nothing either way. */
+  mayBeApiServer(writer: string): boolean {
+    const log = this.#evidence.logs.get(writer);
+    return this.isApiServer(writer) || (log !== undefined && mayBeApiServers(log));
+  }
+
+  isAudited(period: Period): boolean {
+    return overlapping(this.#audited, period).length > 0;
+  }
+
+  /** An API server's log is of this time, and would have had a block for a slow handler. */
+  logsBlocks(period: Period): boolean {
+    return overlapping(this.#withBlocks, period).length > 0;
+  }
+
+  /** Its container or unit, else its file without the ending. */
+  programOf(writer: string): string {
+    return this.#evidence.logs.get(writer)?.service ?? this.nameOf(writer).replace(/\.(?:log|txt|jsonl?)$/, '');
+  }
+
+  /** A writer's shortest name, which is the same before and after a restart. */
+  nameOf(writer: string): string {
+    return (writer.startsWith(this.#directory) ? writer.slice(this.#directory.length) : writer).replace(
+      PREVIOUS_RUN,
+      '',
+    );
+  }
+}
+
+/** Other programs log a version and their flags as the API server does. */
+function mayBeApiServers({ isApiServers, service, writer }: KnownLog): boolean {
+  return isApiServers || (service === undefined && !isComponentName(basename(writer)));
+}

@@ -1,0 +1,73 @@
+// Whose slow operations count, when the logs are of several programs, and which of them belong together.
+
+import { groupBy } from '../common/collections.ts';
+import { Timeline, unionOf } from '../common/periods.ts';
+import type { Period } from '../common/time.ts';
+import type { Evidence } from './evidence.ts';
+import type { Freeze } from './freezes.ts';
+import { isEtcds } from './logs.ts';
+import { isSlow, type Operation } from './operation.ts';
+import { extentOfServer, type Server } from './server.ts';
+import { findSpells, type Spell } from './spells.ts';
+
+export interface Slowness {
+  /** All whose operations count. */
+  servers: Server[];
+  /** Those whose time the findings add up: the API servers, if any was slow. */
+  timed: Server[];
+  /** Beside another log, etcd's is a witness: its time is already inside the requests that waited for it. */
+  witnesses: Server[];
+  /** Of `servers`, in order. */
+  spells: Spell[];
+  /** Their operations that someone would feel. */
+  slow: Timeline<Operation>;
+  /** From 100 ms on, whether etcd is a witness or not. */
+  etcdRecords: Timeline<Operation>;
+  freezes: Freeze[];
+  /** The time that the logs cover, as a union. */
+  covered: Period[];
+}
+
+export function slownessIn(evidence: Evidence): Slowness {
+  const all = evidence.servers;
+  for (const server of all) {
+    const { first, last } = evidence.extentOf(server.name);
+    server.start = Math.min(server.start, first);
+    server.end = Math.max(server.end, last);
+  }
+  const members = all.filter(({ isEtcd }) => isEtcd);
+  const isEtcdAlone = members.length === all.length;
+  const servers = isEtcdAlone ? all : all.filter(({ isEtcd }) => !isEtcd);
+  // A controller's long wait is mostly for the API server, and would drown the cause of it.
+  const apiServers = servers.filter(({ isApiServer }) => isApiServer);
+  const others = servers.filter(({ isApiServer }) => !isApiServer);
+  const isAboutApiServers = operationsOf(apiServers).length > 0 || operationsOf(others).length === 0;
+
+  const quietLogs = evidence.logs.all.filter(
+    (log) => all.length === 0 || log.auditFiles || log.isApiServers || (log.service === undefined && !isEtcds(log)),
+  );
+  const covered = unionOf([
+    ...servers.map(extentOfServer),
+    ...quietLogs.map(({ writer }) => evidence.extentOf(writer)),
+  ]);
+  const spells = [...groupBy(servers, groupOf).values()].flatMap((group) => findSpells(operationsOf(group), covered));
+  return {
+    servers,
+    timed: isAboutApiServers ? apiServers : others,
+    witnesses: isEtcdAlone ? [] : members,
+    spells: spells.sort((a, b) => a.first - b.first),
+    slow: new Timeline(operationsOf(servers).filter(isSlow)),
+    etcdRecords: new Timeline(operationsOf(members)),
+    freezes: evidence.audit.findFreezes(apiServers, evidence.logs, evidence.period),
+    covered,
+  };
+}
+
+export function operationsOf(servers: Server[]): Operation[] {
+  return servers.flatMap(({ operations }) => operations);
+}
+
+/** The API servers of a cluster share their causes, and so do etcd's members. Any other program has its own. */
+function groupOf({ isApiServer, isEtcd, cluster, name }: Server): string {
+  return isApiServer || isEtcd ? `${isEtcd} ${cluster}` : `of ${name}`;
+}

@@ -1,0 +1,141 @@
+// An incident as `report --json` prints it. These keys are promised; docs/incidents.md describes them.
+
+/** docs/incidents.md explains each. */
+export type RootCauseId =
+  | 'etcd'
+  | 'datastore'
+  | 'admission-webhook'
+  | 'conversion-webhook'
+  | 'apiservice'
+  | 'certificate'
+  | 'queueing'
+  | 'authentication'
+  | 'authorization'
+  | 'before-handler'
+  | 'client'
+  | 'apiserver'
+  | 'unreachable'
+  | 'backend'
+  | 'operation'
+  | 'mixed'
+  | 'unknown'
+  | 'none';
+
+interface ConditionRow {
+  cause: RootCauseId;
+  /** What `cause.culprit` is when this is an incident's root. */
+  culprit?: 'subject' | 'disk';
+  /** The requests that it holds up, so that it explains a delay or a timeout that nothing else does. */
+  stalls?: 'all' | 'admitted';
+}
+
+const ROWS = {
+  'apiserver-frozen': { cause: 'apiserver', stalls: 'all' },
+  'apiserver-down': { cause: 'apiserver', stalls: 'all' },
+  'certificate-invalid': { cause: 'certificate', culprit: 'subject' },
+  'etcd-corrupt': { cause: 'etcd' },
+  'etcd-full': { cause: 'etcd' },
+  'etcd-no-quorum': { cause: 'etcd', stalls: 'all' },
+  'etcd-defragmenting': { cause: 'etcd', stalls: 'all' },
+  'etcd-elections': { cause: 'etcd', stalls: 'all' },
+  'etcd-slow-disk': { cause: 'etcd', culprit: 'disk', stalls: 'all' },
+  'etcd-slow-peers': { cause: 'etcd', stalls: 'all' },
+  'etcd-member-down': { cause: 'etcd' },
+  'etcd-unreachable': { cause: 'unreachable', culprit: 'subject' },
+  'etcd-slow': { cause: 'etcd', stalls: 'all' },
+  'etcd-failing': { cause: 'etcd', stalls: 'all' },
+  'datastore-slow': { cause: 'datastore', stalls: 'all' },
+  'datastore-failing': { cause: 'datastore', stalls: 'all' },
+  'webhook-slow': { cause: 'admission-webhook', culprit: 'subject', stalls: 'admitted' },
+  'webhook-failing': { cause: 'admission-webhook', culprit: 'subject' },
+  'conversion-slow': { cause: 'conversion-webhook', culprit: 'subject' },
+  'conversion-failing': { cause: 'conversion-webhook', culprit: 'subject' },
+  'apiservice-unavailable': { cause: 'apiservice', culprit: 'subject' },
+  'watch-cache-failing': { cause: 'apiserver' },
+  'authentication-slow': { cause: 'authentication' },
+  'authentication-failing': { cause: 'authentication' },
+  'authorization-slow': { cause: 'authorization' },
+  'authorization-failing': { cause: 'authorization' },
+  'queue-full': { cause: 'queueing', culprit: 'subject' },
+  'slow-before-handler': { cause: 'before-handler' },
+  'heavy-lists': { cause: 'client', culprit: 'subject' },
+  'request-storm': { cause: 'client', culprit: 'subject' },
+  'retry-loop': { cause: 'client', culprit: 'subject' },
+  'client-throttling': { cause: 'client', culprit: 'subject' },
+  'apiserver-unreachable': { cause: 'unreachable', culprit: 'subject' },
+  'peer-unreachable': { cause: 'unreachable', culprit: 'subject' },
+  'backend-slow': { cause: 'backend' },
+  'operation-slow': { cause: 'operation', culprit: 'subject' },
+  'lease-lost': { cause: 'unknown' },
+  'slow-in-step': { cause: 'unknown', stalls: 'all' },
+  'slow-for-several-reasons': { cause: 'mixed' },
+  'slow-unexplained': { cause: 'unknown', stalls: 'all' },
+  'requests-failing': { cause: 'unknown' },
+  'start-up': { cause: 'none', stalls: 'all' },
+} satisfies Record<string, ConditionRow>;
+
+export type ConditionId = keyof typeof ROWS;
+
+/** What can be true for a time. Where two could explain a request, the earlier row gets it. */
+export const CONDITIONS: Record<ConditionId, ConditionRow> = ROWS;
+
+export type Basis = 'measured' | 'inferred';
+export type Harm = 'failures' | 'delays' | 'unknown' | 'none';
+
+export interface Cause {
+  id: RootCauseId;
+  culprit?: string;
+  basis: Basis;
+}
+
+export interface Incident {
+  /** 1 for the one with most impact. */
+  rank: number;
+  start: string;
+  end: string;
+  harm: Harm;
+  /** That of the first of `conditions`. */
+  cause: Cause & { condition: ConditionId };
+  impact: Impact;
+  /** The chain, root first. */
+  conditions: ConditionFinding[];
+  /** Sentences for people: what happened and when, to whom, and what to do. */
+  verdict: string;
+  summary: string[];
+  next: string[];
+}
+
+export interface ConditionFinding {
+  id: ConditionId;
+  subject?: string;
+  start: string;
+  end: string;
+  basis: Basis;
+  summary: string;
+  lines: QuotedLine[];
+}
+
+export interface QuotedLine {
+  file: string;
+  line: number;
+  text: string;
+  /** What those words do not say: a structured line's telling fields, or what a block is of. */
+  note?: string;
+}
+
+export interface Impact {
+  /** All that an audit log has for the incident's time. */
+  requests?: number;
+  slow: number;
+  worstMs: number;
+  serverErrors: number;
+  /** The queue's 429s. */
+  throttled: number;
+  unauthorized: number;
+  failedProbes: number;
+  /** Whether an audit log counted the failures. Any other log shows only some. */
+  isAudited: boolean;
+  /** What the failed requests did, and how many did the same while they failed. */
+  failed: { action: string; count: number; of: number }[];
+  users: { name: string; slow: number; failed: number }[];
+}

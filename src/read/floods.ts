@@ -1,0 +1,55 @@
+// While etcd has no leader, an API server can log one line thousands of times a second.
+
+import { SECOND_MS } from '../common/time.ts';
+import { keyOfTopic } from '../model/event.ts';
+import type { LogRecord, RecordOf } from '../model/record.ts';
+
+/** These many of a topic's lines in each second pass one by one, so that a log's overlapping copies can be told. */
+const MOST_UNFOLDED = 20;
+const MOST_TOPICS = 1000;
+
+interface Second {
+  second: number;
+  count: number;
+  folded?: RecordOf<'event'>;
+}
+
+/** Folds the rest of a second's like events into one record. */
+export class Floods {
+  readonly #onRecord: (record: LogRecord) => void;
+  readonly #topics = new Map<string, Second>();
+
+  constructor(onRecord: (record: LogRecord) => void) {
+    this.#onRecord = onRecord;
+  }
+
+  add(record: RecordOf<'event'>): void {
+    const { event, time, writer } = record;
+    const key = `${writer}\n${keyOfTopic(event)}`;
+    const second = Math.floor((time?.ms ?? 0) / SECOND_MS);
+    let current = this.#topics.get(key);
+    if (current?.second !== second) {
+      if (this.#topics.size >= MOST_TOPICS) this.flush();
+      else if (current?.folded) this.#onRecord(current.folded);
+      current = { second, count: 0 };
+      this.#topics.set(key, current);
+    }
+    if (++current.count <= MOST_UNFOLDED || event.folded) this.#onRecord(record);
+    else if (current.folded) fold(current.folded, record);
+    else current.folded = record;
+  }
+
+  flush(): void {
+    for (const { folded } of this.#topics.values()) if (folded) this.#onRecord(folded);
+    this.#topics.clear();
+  }
+}
+
+function fold({ event, time }: RecordOf<'event'>, next: RecordOf<'event'>): void {
+  const { tookMs } = next.event;
+  event.folded ??= { count: 1, totalMs: event.tookMs ?? 0, spreadMs: 0 };
+  event.folded.count++;
+  event.folded.totalMs += tookMs ?? 0;
+  event.folded.spreadMs = Math.max(event.folded.spreadMs, (next.time?.ms ?? 0) - (time?.ms ?? 0));
+  if (tookMs !== undefined) event.tookMs = Math.max(event.tookMs ?? 0, tookMs);
+}

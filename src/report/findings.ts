@@ -1,0 +1,64 @@
+import { counted } from '../common/text.ts';
+import type { Diagnosis } from '../diagnose/diagnose.ts';
+import { byImpact } from '../diagnose/incidents.ts';
+import type { Evidence } from '../evidence/evidence.ts';
+import { type Findings, SCHEMA_VERSION } from '../model/findings.ts';
+import type { Incident } from '../model/incident.ts';
+import { describeCalm } from './wording/calm.ts';
+import { describeIncident } from './wording/incident.ts';
+import { said } from './wording/phrases.ts';
+
+/** The findings, and what the page needs to list the requests behind them. */
+export interface Report extends Pick<Diagnosis, 'members'> {
+  findings: Findings;
+  evidence: Evidence;
+  /** How the findings give a name that the evidence has. */
+  show(name: string): string;
+}
+
+const MOST_STEPS = 8;
+const MOST_OTHERS = 3;
+
+/** Puts a diagnosis in words, once it is redacted. */
+export function findingsOf({ incidents: found, facts, outlook }: Diagnosis): Findings {
+  const ranks = new Map(found.toSorted(byImpact).map((incident, index) => [incident, index + 1]));
+  const incidents = found.map((incident) => describeIncident(incident, ranks.get(incident) ?? 0, outlook));
+  const [main, ...rest] = byRank(incidents);
+  const common = { schemaVersion: SCHEMA_VERSION };
+  if (!main || main.harm === 'none') {
+    const { verdict, evidence, next } = describeCalm(outlook, facts);
+    const harm = outlook.causeIfCalm.id === 'none' ? 'none' : 'unknown';
+    const all = [...evidence, ...othersInWords(byRank(incidents), 'Harmless')];
+    return { ...common, verdict, cause: outlook.causeIfCalm, harm, evidence: all, next, incidents, ...facts };
+  }
+  const {
+    verdict,
+    harm,
+    summary,
+    conditions,
+    next,
+    cause: { id, culprit, basis },
+  } = main;
+  const steps = conditions.slice(0, MOST_STEPS).map((condition) => condition.summary);
+  const evidence = [
+    ...summary,
+    ...steps,
+    ...othersInWords(
+      rest.filter((other) => other.harm !== 'none'),
+      'Another incident',
+    ),
+  ];
+  return { ...common, verdict, cause: { id, culprit, basis }, harm, evidence, next, incidents, ...facts };
+}
+
+export function byRank(incidents: Incident[]): Incident[] {
+  return incidents.toSorted((a, b) => a.rank - b.rank);
+}
+
+function othersInWords(others: Incident[], label: string): string[] {
+  const more = others.length - MOST_OTHERS;
+  return said([
+    ...others.slice(0, MOST_OTHERS).map(({ verdict }) => `${label}: ${verdict}`),
+    more > 0 && `And ${counted(more, 'more incident')}.`,
+  ]);
+}

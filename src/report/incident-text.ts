@@ -1,0 +1,123 @@
+// The incidents for a terminal, each on one screen.
+
+import { placeOf } from '../common/problem.ts';
+import { commonDirectory, counted, formatCount, printable, shortenMiddle } from '../common/text.ts';
+import type { Findings } from '../model/findings.ts';
+import type { Incident, QuotedLine } from '../model/incident.ts';
+import { byRank } from './findings.ts';
+import { wrap } from './terminal.ts';
+
+/** Any more get a line each, and past those a count. */
+const MOST_SHOWN = { inFull: 3, inBrief: 7 };
+const MOST_STEPS = 8;
+/** The root has most to prove. */
+const MOST_QUOTES = { root: 3, effect: 1 };
+const NARROWEST_QUOTE = 60;
+const QUOTE_INDENT = ' '.repeat(4);
+const STEP_INDENT = ' '.repeat('  13:34:33 '.length);
+
+/** As paragraphs. */
+export function renderIncidents(findings: Findings, width: number): string[][] {
+  const { incidents } = findings;
+  const harmful = byRank(incidents).filter(({ harm }) => harm !== 'none');
+  const harmless = byRank(incidents).filter(
+    ({ harm, cause }) => harm === 'none' && (harmful.length === 0 || cause.condition !== 'start-up'),
+  );
+  const worthTelling = harmful.length > 0 ? harmful : harmless.filter(({ cause }) => cause.condition !== 'start-up');
+  const inFull = new Set(worthTelling.slice(0, MOST_SHOWN.inFull));
+  const directory = commonDirectory(
+    [...inFull].flatMap(({ conditions }) => conditions.flatMap(({ lines }) => lines.map(({ file }) => file))),
+  );
+  const told = incidents.filter((incident) => inFull.has(incident));
+  const labelOf = ({ harm }: Incident, index: number): string[] => {
+    if (harm === 'none') return ['WORTH KNOWING, THOUGH HARMLESS'];
+    return harmful.length > 1 ? [`INCIDENT ${index + 1}`] : [];
+  };
+  return [
+    harmful.length === 0 ? renderCalm(findings, width) : renderCount(harmful.length),
+    ...told.flatMap((incident, index) => renderIncident(incident, labelOf(incident, index), directory, width)),
+    renderInBrief(
+      'ALSO',
+      harmful.filter((incident) => !inFull.has(incident)),
+      width,
+    ),
+    renderInBrief(
+      'HARMLESS',
+      harmless.filter((incident) => !inFull.has(incident)),
+      width,
+    ),
+  ];
+}
+
+function renderCount(count: number): string[] {
+  const shown = count > MOST_SHOWN.inFull ? `. The ${MOST_SHOWN.inFull} with most impact come first` : '';
+  return count > 1 ? [`${formatCount(count)} separate incidents${shown}.`] : [];
+}
+
+function renderCalm({ verdict, evidence, next, incidents }: Findings, width: number): string[] {
+  // The harmless incidents follow in their own words.
+  const own = evidence.slice(0, evidence.length - Math.min(incidents.length, MOST_SHOWN.inFull + 1));
+  return [...[verdict, ...own].flatMap((sentence) => wrap(sentence, width, '')), ...renderNext(next, width)];
+}
+
+function renderIncident(
+  { verdict, summary, conditions, next }: Incident,
+  label: string[],
+  directory: string,
+  width: number,
+): string[][] {
+  // A lost lease comes last, and is what people ask about.
+  const shown = conditions.filter(
+    ({ id }, index) => index < MOST_STEPS || (id === 'lease-lost' && index < 2 * MOST_STEPS),
+  );
+  const quoted = new Set<string>();
+  const steps = shown.flatMap(({ id, summary: words, lines }, index) => {
+    // A lost lease has its reason on one line, and the loss on the next.
+    const most = index === 0 ? MOST_QUOTES.root : MOST_QUOTES.effect + Number(id === 'lease-lost');
+    const fresh = lines.filter((line) => !quoted.has(placeOf(line))).slice(0, most);
+    for (const line of fresh) quoted.add(placeOf(line));
+    const quotes = fresh.flatMap((line) => renderQuote(line, directory, width, index === 0 ? 2 : 1));
+    return [...wrap(`  ${words}`, width, STEP_INDENT), ...quotes];
+  });
+  const left = conditions.length - shown.length;
+  const more = left > 0 ? [`  and ${counted(left, 'more step')}, which --json has`] : [];
+  return [
+    [...label, ...[verdict, ...summary].flatMap((sentence) => wrap(sentence, width, ''))],
+    [...steps, ...more],
+    renderNext(next, width),
+  ];
+}
+
+/** An error has its reason at its end, so it is the middle that goes. */
+function renderQuote(
+  { text, note, ...position }: QuotedLine,
+  directory: string,
+  width: number,
+  rows: number,
+): string[] {
+  const place = `${QUOTE_INDENT}> ${printable(placeOf(position).slice(directory.length))}  `;
+  const words = printable(note ? `${text}  ${note}` : text);
+  const room = Math.max(NARROWEST_QUOTE, width - place.length);
+  if (rows === 1 || words.length <= room) return [place + shortenMiddle(words, room)];
+  const indent = `${QUOTE_INDENT}>   `;
+  const cut = words.lastIndexOf(' ', room) > room / 2 ? words.lastIndexOf(' ', room) : room;
+  const rest = words.slice(cut).trimStart();
+  const restRoom = Math.max(NARROWEST_QUOTE, width - indent.length);
+  return [place + words.slice(0, cut), indent + (rest.length > restRoom ? `…${rest.slice(1 - restRoom)}` : rest)];
+}
+
+function renderNext(next: string[], width: number): string[] {
+  return next.flatMap((step, index) => wrap(`${index === 0 ? 'NEXT' : '    '}  ${step}`, width, '      '));
+}
+
+function renderInBrief(title: string, incidents: Incident[], width: number): string[] {
+  const lines = incidents
+    .slice(0, MOST_SHOWN.inBrief)
+    .flatMap(({ verdict, summary: [impact], harm }) =>
+      wrap(`- ${verdict}${impact && harm !== 'none' ? ` ${impact}` : ''}`, width, '  '),
+    );
+  const more = incidents.length - MOST_SHOWN.inBrief;
+  return incidents.length > 0
+    ? [title, ...lines, ...(more > 0 ? [`- and ${formatCount(more)} more, which --json has`] : [])]
+    : [];
+}

@@ -1,0 +1,86 @@
+// How many were hurt, out of how many, and who.
+
+import { sum } from '../../common/collections.ts';
+import { counted, formatCount } from '../../common/text.ts';
+import { formatMs } from '../../common/time.ts';
+import type { IncidentFacts } from '../../diagnose/incidents.ts';
+import type { Impact } from '../../model/incident.ts';
+import { listInWords, listSome } from '../format.ts';
+import { said } from './phrases.ts';
+
+const MOST_NAMED = 3;
+const NOUNS = { 'api-server': 'request', etcd: 'etcd call', other: 'operation' };
+
+export function describeImpact({ impact, harm, program, keptLeases, conditions }: IncidentFacts): string[] {
+  const noun = NOUNS[program];
+  const counts = said([describeFailures(impact, program === 'other' ? noun : 'request'), describeDelays(impact, noun)]);
+  const isAway = conditions.some(({ id }) => id === 'apiserver-frozen' || id === 'apiserver-down') && harm !== 'none';
+  const losers = conditions.flatMap(({ id, subject }) => (id === 'lease-lost' && subject) || []);
+  const isSpared = counts.length === 0 && impact.requests !== undefined && harm === 'none';
+  const isUnseen =
+    counts.length === 0 && impact.requests === undefined && harm === 'unknown' && !conditions[0].isBystander;
+  return said([
+    said([
+      ...counts,
+      counts.length === 1 && !isAway && describeTheRest(impact),
+      isAway && 'Requests that the server never took in are not counted.',
+      isSpared && `None of the ${counted(impact.requests ?? 0, 'request')} of that time was slow or got a 5xx.`,
+      isUnseen && 'These logs do not show whom it harmed. The audit log would.',
+      impact.failedProbes > 0 && `${counted(impact.failedProbes, 'health probe')} failed.`,
+    ]).join(' '),
+    describeUsers(impact),
+    conditions[0].id !== 'lease-lost' &&
+      losers.length > 0 &&
+      `${listSome(losers, MOST_NAMED)} lost the lead, which makes a controller exit.`,
+    keptLeases.length > 0 &&
+      `${listSome(keptLeases, MOST_NAMED)} failed to renew a lease, but no loss of it is logged.`,
+  ]);
+}
+
+export function failedIn({ serverErrors, throttled, unauthorized }: Impact): number {
+  return serverErrors + throttled + unauthorized;
+}
+
+/** `8 of 8 writes of pods and secrets failed with 5xx.` */
+function describeFailures(impact: Impact, noun: string): string | undefined {
+  const { isAudited, failed, requests, serverErrors, throttled, unauthorized } = impact;
+  const count = failedIn(impact);
+  if (count === 0) return undefined;
+  const statuses = Object.entries({ '5xx': serverErrors, 429: throttled, 401: unauthorized }).filter(
+    ([, some]) => some > 0,
+  );
+  const how = listInWords(
+    statuses.map(([status, some]) => (statuses.length > 1 ? `${formatCount(some)} with ${status}` : `with ${status}`)),
+  );
+  const failedHow = `failed${statuses.length > 1 ? ':' : ''} ${how}`;
+  if (!isAudited) return `At least ${counted(count, noun)} ${serverErrors === count ? 'failed' : failedHow}.`;
+
+  const [kind, otherKind] = new Set(failed.map(({ action }) => action.split(' ')[0]));
+  const resources = failed.map(({ action }) => action.slice(action.indexOf(' ') + 1));
+  const alike = `${counted(
+    sum(failed, ({ of }) => of),
+    kind ?? '',
+  )} of ${listSome(resources, MOST_NAMED)}`;
+  const isOfOneKind = !otherKind && (kind === 'read' || kind === 'write');
+  return `${formatCount(count)} of ${isOfOneKind ? alike : counted(Math.max(count, requests ?? 0), noun)} ${failedHow}.`;
+}
+
+function describeDelays({ slow, requests = 0, worstMs }: Impact, noun: string): string | undefined {
+  if (slow === 0) return undefined;
+  const some =
+    noun === 'request' && requests >= slow ? `${formatCount(slow)} of ${counted(requests, noun)}` : counted(slow, noun);
+  return `${some} ${slow === 1 ? 'was slow, at' : 'were slow, up to'} ${formatMs(worstMs)}.`;
+}
+
+/** Only an audit log can say that there was none. */
+function describeTheRest({ slow, requests }: Impact): string | false {
+  return requests !== undefined && (slow > 0 ? 'None of those failed.' : 'None was slow.');
+}
+
+function describeUsers({ users }: Impact): string | false {
+  const hit = users.map(
+    ({ name, failed, slow }) =>
+      `${name} (${failed > 0 ? `${formatCount(failed)} failed` : `${formatCount(slow)} slow`})`,
+  );
+  return hit.length > 0 && `Hit: ${listSome(hit, MOST_NAMED)}.`;
+}

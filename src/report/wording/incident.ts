@@ -1,0 +1,93 @@
+// An incident in words: what happened and when, to whom, how one thing led to another, and what to do.
+
+import { spanning } from '../../common/periods.ts';
+import { formatMs, isoTime, SECOND_MS } from '../../common/time.ts';
+import type { Citation } from '../../diagnose/citations.ts';
+import type { ConditionFacts, IncidentFacts } from '../../diagnose/incidents.ts';
+import type { Outlook } from '../../diagnose/outlook.ts';
+import {
+  CONDITIONS,
+  type ConditionFinding,
+  type ConditionId,
+  type Incident,
+  type QuotedLine,
+} from '../../model/incident.ts';
+import { isAnswer, listSome } from '../format.ts';
+import { CLUES } from './clues.ts';
+import { describeImpact } from './impact.ts';
+import { OF_CLIENTS } from './of-clients.ts';
+import { OF_REQUESTS } from './of-requests.ts';
+import { OF_STORE } from './of-store.ts';
+import { asSentence, said, timeOfDay, when } from './phrases.ts';
+import type { Case, Wording } from './wording.ts';
+
+const WORDINGS: Record<ConditionId, Wording> = { ...OF_STORE, ...OF_REQUESTS, ...OF_CLIENTS };
+const MOST_SUBJECTS = 3;
+
+export function describeIncident(incident: IncidentFacts, rank: number, logs: Outlook): Incident {
+  const { harm, cause, impact, conditions } = incident;
+  // Beside a disk that is convicted, a slow fsync is no stray one.
+  const hasSlowDisk = conditions.some(({ id }) => id === 'etcd-slow-disk');
+  const cases = conditions.map(({ clues, ...condition }) =>
+    caseOf({ ...condition, clues: clues.filter((clue) => !hasSlowDisk || clue !== 'stray-fsync') }, logs),
+  );
+  const roots = cases.slice(0, incident.roots);
+  const subjects = roots.flatMap(({ subject }) => subject ?? []);
+  const root = {
+    ...caseOf(conditions[0], logs),
+    subject: listSome(subjects, MOST_SUBJECTS) || undefined,
+    isPlural: subjects.length > 1,
+  };
+  const lostQuorum = cases.slice(incident.roots).filter(({ id }) => id === 'etcd-no-quorum');
+  const period = root.id === 'start-up' ? { first: root.first, last: root.first } : spanning(roots);
+  return {
+    rank,
+    ...extentOf(incident),
+    harm,
+    cause,
+    impact,
+    conditions: cases.map(describeCondition),
+    verdict: asSentence(
+      `${[root, ...lostQuorum].map(titleOf).join(', and ')}${lostQuorum.length > 0 ? ',' : ''} ${when(period, logs)}`,
+    ),
+    summary: describeImpact(incident),
+    next: said([WORDINGS[root.id].next(root)]),
+  };
+}
+
+function caseOf(condition: ConditionFacts, logs: Outlook): Case {
+  const clock = (ms: number): string => timeOfDay(ms, logs);
+  const range = `${clock(condition.first)} to ${clock(condition.last + SECOND_MS)}`;
+  return { ...condition, logs, clock, range, has: (clue) => condition.clues.includes(clue) };
+}
+
+function titleOf(found: Case): string {
+  const isGuess = found.basis === 'inferred' && isAnswer({ id: CONDITIONS[found.id].cause });
+  return `${isGuess ? 'probably ' : ''}${WORDINGS[found.id].title(found)}`;
+}
+
+function describeCondition(found: Case): ConditionFinding {
+  const { id, subject, names = [], basis, clues, citations, clock, first, last, atMs, backMs = last } = found;
+  const title = asSentence(titleOf(found).replace(/,$/, ''));
+  const details = said([...(WORDINGS[id].details?.(found) ?? []), ...clues.map((clue) => CLUES[clue])]);
+  return {
+    id,
+    subject: id === 'lease-lost' && names.length > 0 ? `${subject} (${names})` : subject,
+    ...extentOf({ first, last: Math.max(last, backMs) }),
+    basis,
+    summary: [clock(atMs ?? first), title, ...details].join(' '),
+    lines: citations.map(lineOf),
+  };
+}
+
+function extentOf({ first, last }: { first: number; last: number }): Pick<Incident, 'start' | 'end'> {
+  return { start: isoTime(first), end: isoTime(last) };
+}
+
+function lineOf(citation: Citation): QuotedLine {
+  const { file, line } = citation;
+  if ('quote' in citation) return { file, line, text: citation.quote, note: citation.note };
+  const { heading, action, who, ms } = citation.operation;
+  const words = said([action, who && `by ${who}`, `took ${formatMs(ms)}`]).join(' ');
+  return heading ? { file, line, text: heading, note: words } : { file, line, text: words };
+}

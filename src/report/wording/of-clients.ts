@@ -1,0 +1,118 @@
+// What clients did and suffered, and what the logs leave open.
+
+import { counted, formatCount } from '../../common/text.ts';
+import { formatMs } from '../../common/time.ts';
+import { askForBlocks, TO_LOG_WAITS } from '../advice.ts';
+import { formatShare, listInWords } from '../format.ts';
+import type { Case, Wording } from './wording.ts';
+
+const AFTER_REFUSAL: Record<number, [why: string, next: string]> = {
+  401: ['Its credentials are not accepted.', 'Renew its credentials, and have it back off.'],
+  403: ['It lacks the right.', 'Give it that right or stop it asking, and have it back off.'],
+  409: ['That happens when a client retries without reading the object again.', 'Restart it, and fix its retry.'],
+};
+
+function rateOf({ count = 0, perSecond = 0, action }: Case, which = ''): string {
+  return `It made ${counted(count, 'request')}${which}, about ${formatCount(Math.round(perSecond))} a second${action ? `, mostly to ${action}` : ''}.`;
+}
+
+function whatWouldTell({ has, logs, range }: Case): string {
+  if (has('etcd-or-admission'))
+    return `To tell which, see etcd_request_duration_seconds and apiserver_admission_webhook_admission_duration_seconds, ${range}.`;
+  if (has('client-lists'))
+    return logs.hasApiServerLog
+      ? `The API server logged nothing as slow, so check the network to it and the client's CPU, ${range}.`
+      : `Add the API server's log or its audit log for ${range}.`;
+  if (has('blocks-expected')) return `They logged no Trace block. To see their waits, ${TO_LOG_WAITS}.`;
+  if (has('blockless')) return `Trace blocks would show the steps inside a request. ${askForBlocks(logs)}`;
+  if (!logs.hasAuditLog) return `Add the audit log for ${range}, which measures etcd, webhooks and the response.`;
+  return `At --v=4 a Trace block prints every step. Check the API server's CPU too, ${range}.`;
+}
+
+export const OF_CLIENTS = {
+  'heavy-lists': {
+    title: ({ subject = 'clients', has }) => {
+      if (has('many-lists')) return `${subject} made many heavy lists`;
+      if (has('cached-lists')) return `${subject} kept the API server busy with lists`;
+      return `${subject} asked for large ${has('large-lists') ? 'lists' : 'responses'}, or read them slowly,`;
+    },
+    details: ({ count = 0, share }) => [
+      share && `Its ${counted(count, 'list')} have ${formatShare(share)} of the slow time.`,
+    ],
+    next: ({ subject = 'them', has }) =>
+      `Have ${subject} watch instead, or list in pages: with a limit, and without resourceVersion=0, at which the limit is ignored.${has('many-lists') || has('cached-lists') ? '' : " If the responses are small, check the client's link and its CPU."}`,
+  },
+  'request-storm': {
+    title: ({ subject }) => `${subject} made a storm of requests`,
+    details: (found) => [rateOf(found), `That is ${formatShare(found.share ?? 0)} of all requests.`],
+    next: () => 'Have it watch or cache, or limit it with a FlowSchema.',
+  },
+  'retry-loop': {
+    title: ({ subject }) => `${subject} was in a retry loop`,
+    details: (found) => [rateOf(found, ` that got a ${found.status}`), AFTER_REFUSAL[found.status ?? 0]?.[0]],
+    next: ({ status = 0 }) => AFTER_REFUSAL[status]?.[1] ?? '',
+  },
+  'client-throttling': {
+    title: ({ subject }) => `${subject} waited in its own rate limiter`,
+    details: ({ worstMs = 0 }) => [
+      `Requests waited up to ${formatMs(worstMs)} before they were sent. The API server never saw that wait.`,
+    ],
+    next: () => "Raise that client's QPS and burst, or have it ask for less.",
+  },
+  'lease-lost': {
+    title: ({ subject, names = [] }) => `${subject} lost its lease${names.map((name) => ` ${name}`).join('')}`,
+    details: ({ backMs, clock }) => [
+      backMs ? `The lease was taken again at ${clock(backMs)}.` : 'No log here shows who led next.',
+    ],
+    next: ({ logs, range }) =>
+      logs.hasAuditLog
+        ? `The API server's logs show no cause, so check this program's node and its way to the API server, ${range}.`
+        : `Its calls to the API server failed. Add ${logs.hasApiServerLog ? 'the audit log' : "the API server's log, its audit log"} and etcd's for ${range}.`,
+  },
+  'apiserver-unreachable': {
+    title: ({ subject }) => `the API server could not be reached at ${subject}`,
+    details: ({ count, isBystander }) => [
+      count && `${counted(count, 'call')} failed to connect.`,
+      isBystander && "The API server's own logs do not show it down.",
+    ],
+    next: ({ subject }) =>
+      `Check that the API server was up, and the way from that pod to ${subject}: DNS, any proxy, kube-proxy, the CNI and firewalls.`,
+  },
+  'peer-unreachable': {
+    title: ({ subject }) => `${subject} could not be reached`,
+    next: ({ subject }) => `Check that something was listening at ${subject}, and the network to it.`,
+  },
+  'operation-slow': {
+    title: ({ subject }) => `"${subject}" was slow`,
+    next: () => "Check how much that operation has to do, and its node's CPU and disk.",
+  },
+  'slow-in-step': {
+    title: () => 'unrelated calls were slow in step',
+    details: () => ['They began and ended at the same instants, so the API server itself may have stood still.'],
+    next: ({ logs }) =>
+      `${logs.hasAuditLog ? 'An audit policy that logs every request' : 'The audit log'} would show whether it did. Check its CPU throttling and swapping.`,
+  },
+  'slow-for-several-reasons': {
+    title: () => 'requests were slow for no single cause',
+    details: ({ names = [] }) => [`Their time is divided among ${listInWords(names)}.`],
+    next: () => 'If all are slow at once, check the CPU of the node that they share.',
+  },
+  'slow-unexplained': {
+    title: ({ has }) => {
+      if (has('etcd-or-admission')) return 'writes were slow, in etcd or in admission,';
+      return has('client-lists') ? "a client's lists were slow" : 'requests were slow';
+    },
+    details: ({ names: [step] = [], has }) => [
+      step
+        ? `Most time is in ${step}, which names no cause.`
+        : !has('etcd-or-admission') && 'The logs do not say where the time went.',
+    ],
+    next: whatWouldTell,
+  },
+  'requests-failing': {
+    title: () => 'requests failed',
+    details: () => ['Their errors name no cause that is known here.'],
+    next: ({ logs, range }) =>
+      `Start from the quoted error.${logs.hasAuditLog ? '' : ` The audit log for ${range} would show whose requests they were.`}`,
+  },
+} satisfies Record<string, Wording>;

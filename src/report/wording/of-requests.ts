@@ -1,0 +1,147 @@
+// What a request passes on its way: the API server, its filters, and what extends it.
+
+import { counted, formatCount } from '../../common/text.ts';
+import { formatMs } from '../../common/time.ts';
+import { isOfCertificate, type Reason } from '../../kubernetes/faults.ts';
+import { askForBlocks, SHOW_QUEUE, TO_LOG_WAITS } from '../advice.ts';
+import { formatShare, listInWords, listSome } from '../format.ts';
+import { FAILED_BY, safeInCommand } from './phrases.ts';
+import type { Case, Wording } from './wording.ts';
+
+function failed(reason: Reason | undefined): string {
+  return reason ? FAILED_BY[reason] : 'failed';
+}
+
+function showConversion({ subject }: Case): string {
+  return `Check the pods behind that webhook, which this shows: kubectl get crd ${safeInCommand(subject)} -o jsonpath='{.spec.conversion}'.`;
+}
+
+export const OF_REQUESTS = {
+  'apiserver-frozen': {
+    title: ({ subject }) => `the API server (${subject}) stood still`,
+    details: ({ count = 1, worstMs = 0 }) => [
+      `${count > 1 ? `${count} times, for up to` : 'For'} ${formatMs(worstMs)}, it answered nothing and took in nothing, and then several clients arrived at once.`,
+      'Whatever a request was doing meanwhile only looks slow.',
+    ],
+    next: () => 'Check its process and its node for CPU throttling, swapping or a paused VM.',
+  },
+  'apiserver-down': {
+    title: ({ subject }) => `the API server (${subject}) was down`,
+    details: ({ backMs, clock }) => [backMs && `It served again at ${clock(backMs)}.`],
+    next: ({ has }) => {
+      if (has('crashed')) return 'Start from the error that it exited on.';
+      if (has('stopped'))
+        return "Find who stopped it, if that was not planned: an upgrade, or its liveness probe. The kubelet's log says.";
+      return "Find why it died, such as an OOM kill or its liveness probe, in the kubelet's log and the kernel's.";
+    },
+  },
+  'watch-cache-failing': {
+    title: ({ subject }) => `the watch cache of ${subject} could not fill`,
+    details: () => ['Lists and watches of it fail or hang meanwhile.'],
+    next: () => "Start from the cache's error. One stored object that cannot be read stops it.",
+  },
+  'start-up': {
+    title: ({ has }) =>
+      has('etcd-started')
+        ? has('api-server-started')
+          ? 'the control plane started'
+          : 'etcd started'
+        : 'the API server started',
+    details: ({ count }) => [
+      'Slow calls and failed probes are usual in its first seconds.',
+      count && `So are 403s, of which it gave ${formatCount(count)}: permissions are not at fault.`,
+    ],
+    next: () => '',
+  },
+  'certificate-invalid': {
+    title: ({ subject, reason, has }) =>
+      `${has('client-certificate') ? 'a client' : `the server${subject ? ` at ${subject}` : ''}`} ${failed(reason)}`,
+    next: ({ reason }) =>
+      reason === 'expired' || reason === 'certificate-refused'
+        ? 'Renew that certificate, and restart what uses it. On kubeadm, this lists them: kubeadm certs check-expiration. Check the clocks too.'
+        : 'Reissue that certificate, or give its caller the right authority and address.',
+  },
+  'webhook-slow': {
+    title: ({ subject, names = [] }) => {
+      if (subject) return `the webhook ${subject} was slow`;
+      return names.length > 0 ? `the webhooks ${listSome(names, 4)} were slow` : 'an admission webhook was slow';
+    },
+    next: ({ subject, names = [], logs }) =>
+      subject || names.length > 0
+        ? `Check the pods behind ${subject ?? listSome(names, 4)}, and the timeoutSeconds and failurePolicy set there.`
+        : `Only a Trace block names a slow webhook. ${askForBlocks(logs)}`,
+  },
+  'webhook-failing': {
+    title: ({ subject, reason }) => `the webhook ${subject} ${failed(reason)}`,
+    details: ({ count }) => [count && `${counted(count, 'call')} to it failed.`],
+    next: ({ reason, has }) => {
+      if (reason === 'expired') return 'Renew its certificate, and restart its pods.';
+      if (isOfCertificate(reason)) return 'Update the caBundle in its configuration, or reissue its certificate.';
+      return has('fails-closed')
+        ? 'Restore its pods, or set its failurePolicy to Ignore meanwhile.'
+        : 'Restore its pods, and check what passed meanwhile.';
+    },
+  },
+  'conversion-slow': {
+    title: ({ subject }) => `the conversion webhook of ${subject} was slow`,
+    next: showConversion,
+  },
+  'conversion-failing': {
+    title: ({ subject, reason }) => `the conversion webhook of ${subject} ${failed(reason)}`,
+    details: () => ['That resource cannot be read or written meanwhile.'],
+    next: showConversion,
+  },
+  'apiservice-unavailable': {
+    title: ({ subject, reason }) => `the APIService ${subject} ${reason ? FAILED_BY[reason] : 'was unavailable'}`,
+    details: ({ backMs, clock }) => [
+      backMs ? `It was back at ${clock(backMs)}.` : 'It may have stayed down past its last line.',
+    ],
+    next: () =>
+      'Restore its pods and the way to them from the control plane, or delete it. To see its state: kubectl get apiservice.',
+  },
+  'authentication-slow': {
+    title: () => 'authentication was slow',
+    next: () => "Check the API server's token webhook or identity provider.",
+  },
+  'authentication-failing': {
+    title: () => 'requests could not be authenticated',
+    details: ({ count }) => [count && `${counted(count, 'request')} got a 401.`],
+    next: ({ has, logs }) => {
+      if (has('authenticator-down')) return "Check the API server's token webhook, and the way to it.";
+      return logs.hasAuditLog
+        ? 'Renew the credentials of those clients.'
+        : 'Add the audit log, which names the clients. Then renew their credentials.';
+    },
+  },
+  'authorization-slow': {
+    title: () => 'authorization was slow',
+    next: () => "Check the API server's authorization webhook.",
+  },
+  'authorization-failing': {
+    title: ({ reason }) => `the authorization webhook ${failed(reason)}`,
+    next: () => "Check the API server's authorization webhook, and the way to it.",
+  },
+  'queue-full': {
+    title: ({ subject }) => (subject ? `${subject} filled the API server's queue` : "the API server's queue was full"),
+    details: ({ share, count = 0 }) => [
+      share
+        ? `That user has ${formatShare(share)} of the wait, with ${counted(count, 'request')} in flight at once.`
+        : 'No one user in these logs fills it.',
+    ],
+    next: ({ subject }) =>
+      subject
+        ? `Slow ${subject} down, or give it a FlowSchema and a priority level of its own. To watch the queue: ${SHOW_QUEUE}.`
+        : `Check who fills that priority level: ${SHOW_QUEUE}.`,
+  },
+  'slow-before-handler': {
+    title: () => 'requests waited for authentication, the queue or authorization',
+    next: () => `To tell which, ${TO_LOG_WAITS}.`,
+  },
+  'backend-slow': {
+    title: () => "a metrics API's own backend was slow",
+    details: ({ names = [] }) => [
+      `An adapter serves ${listInWords(names.slice(0, 2)) || 'these'}, and its "storage" is whatever it asks.`,
+    ],
+    next: () => "Check the adapter's source, such as Prometheus, the kubelets or a cloud API.",
+  },
+} satisfies Record<string, Wording>;

@@ -1,0 +1,23 @@
+import type { Clue } from '../../diagnose/condition.ts';
+import type { ConditionFacts } from '../../diagnose/incidents.ts';
+import type { Outlook } from '../../diagnose/outlook.ts';
+
+/** A condition as its wording sees it. */
+export interface Case extends ConditionFacts {
+  logs: Outlook;
+  /** It stands for several roots, and its subject names them all. */
+  isPlural?: boolean;
+  /** `03:29:19 to 03:30:26` */
+  range: string;
+  has(clue: Clue): boolean;
+  clock(ms: number): string;
+}
+
+export interface Wording {
+  /** What was so, such that "probably" can stand before it and a time after it. */
+  title(found: Case): string;
+  /** Its figures, beside the sentences of its clues. */
+  details?(found: Case): (string | false | 0 | undefined)[];
+  /** What to do when it is an incident's root. */
+  next(found: Case): string;
+}

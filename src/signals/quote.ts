@@ -1,0 +1,43 @@
+// What of a line is kept to be quoted. Its secrets are taken out later, with those of every other output.
+
+import { cutAtSpace } from '../common/text.ts';
+import type { LineEvent } from '../model/event.ts';
+import type { Message } from './message.ts';
+import type { Signal } from './signal.ts';
+
+/** Any other field is noise, or may hold an object. */
+const TELLING_FIELDS = [
+  'name',
+  'lock',
+  'alarm',
+  'peer-id',
+  'remote-peer-id',
+  'response type',
+  'took',
+  'time spent',
+  'exceeded-duration',
+  'duration',
+  'delay',
+  'newStatus',
+  'reason',
+  'method',
+  'path',
+  'err',
+  'error',
+];
+/** etcd's keys name objects, and before 3.3 a request has its value too. */
+const ETCD_CONTENT = /(?<=^(?:read-only range |failed to apply )?request ").*(?=" (?:took too long|took \())/s;
+
+export function quoteOf(
+  { quote, marker }: Signal,
+  { own, fields }: Message,
+): Pick<LineEvent, 'quote' | 'note' | 'phrase'> {
+  if (quote) {
+    const part = quote.exec(own)?.[0] ?? quote.exec(String(fields.err ?? fields.error))?.[0];
+    return { quote: cutAtSpace(part ?? marker), phrase: marker };
+  }
+  const pairs = TELLING_FIELDS.flatMap((key) =>
+    typeof fields[key] === 'string' ? `${key}="${cutAtSpace(fields[key])}"` : [],
+  );
+  return { quote: cutAtSpace(own.replace(ETCD_CONTENT, '…')), note: pairs.join(' ') || undefined, phrase: marker };
+}
