@@ -1,0 +1,130 @@
+// How conditions become incidents, and whose harm is whose.
+import { describe, expect, test } from 'vitest';
+import { renderText } from '../../src/report/text.ts';
+import { chainsIn, reportOn } from '../support/diagnosis.js';
+import {
+  audited,
+  election,
+  failedDial,
+  failedRequest,
+  failedWebhook,
+  fsync,
+  klog,
+  lostLease,
+  REFUSED,
+  STARTED,
+  series,
+  slowCall,
+} from '../support/plane.js';
+
+const NO_SPACE = 'etcdserver: mvcc: database space exceeded';
+const DEAD = REFUSED('192.0.2.9:443');
+const BY_WEBHOOK = `Internal error occurred: failed calling webhook "a.example": ${DEAD}`;
+const full = (from) => series(from, 5, 5, (second) => failedRequest(second, NO_SPACE));
+const dead = (from, name = 'a.example') => series(from, 5, 5, (second) => failedWebhook(second, name, DEAD));
+const findingsOn = async (logs, settings) => (await reportOn(logs, settings)).findings;
+
+test.each([
+  [
+    'a slow disk, an election and a lost lease',
+    {
+      'etcd.log': [series(10, 6, 2, fsync), election(14)],
+      'kube-scheduler.log': lostLease(24, 'context deadline exceeded'),
+    },
+    ['failures: etcd-slow-disk -> etcd-elections -> lease-lost'],
+  ],
+  [
+    'a lease that is lost long after',
+    { 'api.log': full(0), 'kube-scheduler.log': lostLease(200, 'context deadline exceeded') },
+    ['failures: etcd-full', 'failures: lease-lost'],
+  ],
+  [
+    'two causes at once, of which the error names one',
+    { 'api.log': [full(0), dead(0)], 'kube-scheduler.log': lostLease(15, BY_WEBHOOK) },
+    ['failures: etcd-full', 'failures: webhook-failing -> lease-lost'],
+  ],
+  ['two webhooks', { 'api.log': [dead(0), dead(1, 'b.example')] }, Array(2).fill('failures: webhook-failing')],
+  ['repeats a minute apart', { 'etcd.log': [slowCall(0), slowCall(60)] }, ['unknown: etcd-slow']],
+  ['repeats further apart', { 'etcd.log': [slowCall(0), slowCall(63)] }, Array(2).fill('unknown: etcd-slow')],
+  [
+    'a server that crashes for want of etcd',
+    {
+      'kube-apiserver.log': [
+        series(0, 5, 4, (second) => failedDial(second, '192.0.2.5:2379')),
+        klog(20, 'Error creating leases: error creating storage factory: context deadline exceeded'),
+      ],
+    },
+    ['failures: etcd-unreachable -> apiserver-down'],
+  ],
+  ['a slow first call', { 'api.log': STARTED(0), 'etcd.log': [slowCall(4)] }, ['none: start-up -> etcd-slow']],
+  [
+    'an outage that outlasts a start',
+    { 'api.log': STARTED(0), 'etcd.log': series(4, 30, 2, slowCall) },
+    ['none: start-up', 'none: etcd-slow'],
+  ],
+])('%s', async (_name, logs, chains) => {
+  expect(await chainsIn(logs)).toEqual(chains);
+});
+
+describe('impact', () => {
+  const failing = (count, message, more) =>
+    series(0, count, 1, (second) => audited(second, { status: 500, message, ...more }));
+
+  test('gives each failure to the cause that its message names, and none to a probe', async () => {
+    const { incidents, cause } = await findingsOn({
+      'audit.log': [
+        failing(7, NO_SPACE, { user: 'bob' }),
+        failing(3, BY_WEBHOOK, { resource: 'secrets' }),
+        failing(4, undefined, { path: '/readyz' }),
+        series(0.5, 2, 1, audited),
+      ],
+    });
+    expect(cause.id).toBe('etcd');
+    expect(incidents.toSorted((a, b) => a.rank - b.rank).map(({ impact }) => impact)).toMatchObject([
+      { serverErrors: 7, failed: [{ action: 'write configmaps', count: 7, of: 9 }], users: [{ name: 'bob' }] },
+      { serverErrors: 3, failed: [{ action: 'write secrets', count: 3, of: 3 }], users: [{ name: 'alice' }] },
+    ]);
+  });
+
+  test('counts a failure once, though two logs have it', async () => {
+    const api = series(0, 7, 1, (second) => failedRequest(second, NO_SPACE));
+    const { evidence } = await findingsOn({ 'api.log': api, 'audit.log': failing(7, NO_SPACE) });
+    expect(evidence[0]).toMatch(/^7 of 7 writes of configmaps failed/);
+    expect((await findingsOn({ 'api.log': api })).evidence[0]).toBe('At least 7 requests failed.');
+  });
+
+  test('ranks a few failures above many delays', async () => {
+    const slow = series(200, 40, 1, (second) => audited(second, { waits: { authorization: 900 } }));
+    expect(await findingsOn({ 'audit.log': [failing(1, BY_WEBHOOK), slow] })).toMatchObject({
+      cause: { id: 'admission-webhook' },
+      harm: 'failures',
+      incidents: [{ rank: 1 }, { rank: 2, harm: 'delays' }],
+    });
+  });
+
+  test.each([
+    [5, 'failures'],
+    [4, 'none'],
+  ])('of %i failures that name no cause is %s', async (count, harm) => {
+    expect((await findingsOn({ 'audit.log': failing(count, 'no') })).harm).toBe(harm);
+  });
+});
+
+describe('a quoted line', () => {
+  const error = `Post "https://bob:SECRET@hook.example/SECRET?token=SECRET": \x1b]0;x\x07 Bearer SECRETSECRETSECRET ${DEAD}`;
+  const logs = { 'api.log': [klog(0, 'ordinary'), failedWebhook(1, 'a.example', error)] };
+
+  test('has its place, and no secret or control character', async () => {
+    const findings = await findingsOn(logs);
+    expect(findings.incidents[0].conditions[0].lines).toMatchObject([
+      { file: 'api.log', line: 2, text: expect.stringContaining('https://hook.example') },
+    ]);
+    expect(JSON.stringify(findings)).not.toContain('SECRET');
+    expect(renderText(findings, 400, true)).not.toMatch(/[^\P{Cc}\n]/u);
+  });
+
+  test('has no name that a dropped field would', async () => {
+    const findings = await findingsOn(logs, { droppedFields: ['webhook'] });
+    expect([findings.cause.id, JSON.stringify(findings).includes('a.example')]).toEqual(['admission-webhook', false]);
+  });
+});

@@ -1,0 +1,92 @@
+import { describe, expect, test } from 'vitest';
+import {
+  apiServerDown,
+  apiServerFrozen,
+  slowInStep,
+  startUp,
+  watchCacheFailing,
+} from '../../../src/diagnose/detectors/api-server.ts';
+import { auditLogOf, FAULT, traffic } from '../../support/cluster.js';
+import { detect } from '../../support/diagnosis.js';
+import { at, print } from '../../support/incident.js';
+import { nested, step } from '../../support/models.js';
+import { audited, klog, STARTED, series, zap } from '../../support/plane.js';
+
+describe('startUp', () => {
+  test('lasts while a server warms up, and counts its passing 403s', async () => {
+    const logs = { 'api.log': STARTED(0), 'audit.log': series(2.1, 4, 0.1, (at) => audited(at, { status: 403 })) };
+    expect(await detect(startUp, logs)).toMatchObject([{ from: 0, to: 17, count: 4, harm: 'none' }]);
+  });
+
+  test("is etcd's too, but not a scheduler's", async () => {
+    const logs = { 'etcd.log': [zap(0, 'ready to serve client requests')], 'kube-scheduler.log': STARTED(0) };
+    expect(await detect(startUp, logs)).toMatchObject([{ clues: ['etcd-started'] }]);
+  });
+});
+
+describe('apiServerDown', () => {
+  test.each([
+    ['killed', [], 'failures', 60],
+    ['stopped', [klog(50, 'Shutting down kubernetes service endpoint reconciler')], 'none', 50],
+    ['crashed', [klog(50, 'PostStartHook "rbac" failed: timed out')], 'failures', 50],
+  ])('tells that it was %s', async (clue, ending, harm, from) => {
+    expect(await detect(apiServerDown, { 'api.log': [STARTED(0), ending, STARTED(60)] })).toMatchObject([
+      { subject: 'api.log', clues: [clue], harm, from, back: 62 },
+    ]);
+  });
+
+  test('joins a log to that of its previous run', async () => {
+    const logs = { 'api.previous.log': STARTED(0), 'api.log': STARTED(60) };
+    expect(await detect(apiServerDown, logs)).toMatchObject([{ subject: 'api.log', back: 62 }]);
+  });
+
+  test.each([
+    ['a first start', { 'api.log': STARTED(0) }],
+    ['the starts of two servers', { 'api-1.log': STARTED(0), 'api-2.log': STARTED(60) }],
+    ["another program's exit", { 'kube-scheduler.log': [klog(0, '"command failed" err="no"')] }],
+  ])('is not %s', async (_name, logs) => {
+    expect(await detect(apiServerDown, logs)).toEqual([]);
+  });
+});
+
+describe('apiServerFrozen', () => {
+  const WAKES = FAULT.from + 3000;
+  const frozen = auditLogOf(traffic(({ at }) => (at >= FAULT.from && at < WAKES ? { at: WAKES + 1 } : {})));
+
+  test('names the server whose audit log has the gap', async () => {
+    expect(await detect(apiServerFrozen, { 'audit.log': frozen })).toMatchObject([
+      { subject: 'audit.log', from: 10, to: 13, basis: 'inferred', count: 1 },
+    ]);
+  });
+
+  test('is not a gap in which events were lost', async () => {
+    const log = [klog(11, "Error in audit plugin 'log' affecting 1 audit events: no space left on device")];
+    expect(await detect(apiServerFrozen, { 'audit.log': frozen, 'api.log': log })).toEqual([]);
+  });
+});
+
+test.each([
+  ['at the same instants', 1, 1],
+  ['each in its own time', 400, 0],
+])('slowInStep, for unrelated webhooks that are slow %s', async (_name, apartMs, count) => {
+  const call = (webhook, index) =>
+    nested(
+      'Call mutating webhook',
+      1000 * index,
+      1000 * index + 1000,
+      [step('Request completed', 1000 * index, 1000 * index + 1000)],
+      { webhook },
+    );
+  const writes = [...'abcd'].map((client, index) =>
+    at(index, index * apartMs, 3000, client, { items: [...'xyz'].map(call) }),
+  );
+  expect(await detect(slowInStep, { 'api.log': print(...writes) })).toHaveLength(count);
+});
+
+test.each([
+  [3, [{ subject: 'secrets', count: 3 }]],
+  [2, []],
+])('watchCacheFailing, after %i failures', async (count, expected) => {
+  const failure = (second) => klog(second, 'cacher (secrets): unexpected ListAndWatch error: cannot decrypt');
+  expect(await detect(watchCacheFailing, { 'api.log': series(0, count, 1, failure) })).toMatchObject(expected);
+});

@@ -1,0 +1,85 @@
+import { describe, expect, test } from 'vitest';
+import { etcdElections, etcdMemberDown, etcdNoQuorum } from '../../../src/diagnose/detectors/etcd-raft.ts';
+import { detect } from '../../support/diagnosis.js';
+import { election, fsync, klog, series, zap } from '../../support/plane.js';
+
+const peer = (second, state, id, own) => zap(second, `peer became ${state}`, { 'peer-id': id, 'local-member-id': own });
+
+describe('etcdMemberDown', () => {
+  const survivor = [peer(10, 'inactive', 'b2', 'a1'), peer(25, 'active', 'b2', 'a1')];
+  const restarted = [zap(24, 'starting an etcd server', { name: 'cp-2' }), peer(25, 'active', 'a1', 'b2')];
+
+  test("goes by its id where only a peer's log is there", async () => {
+    expect(await detect(etcdMemberDown, { 'etcd-1.log': survivor })).toMatchObject([
+      { subject: 'b2', from: 10, back: 25, clues: [] },
+    ]);
+  });
+
+  test('goes by its name, and was killed, where its own log starts again without a shutdown', async () => {
+    expect(await detect(etcdMemberDown, { 'etcd-1.log': survivor, 'etcd-2.log': restarted })).toMatchObject([
+      { subject: 'cp-2', clues: ['killed'] },
+    ]);
+  });
+
+  test('does no harm of itself where it was told to stop', async () => {
+    expect(await detect(etcdMemberDown, { 'etcd.log': [zap(0, 'received signal; shutting down')] })).toMatchObject([
+      { harm: 'none', clues: ['stopped'] },
+    ]);
+  });
+
+  test('is the member that is cut off, though it reports the other two', async () => {
+    const found = await detect(etcdMemberDown, {
+      'etcd-1.log': [peer(10, 'inactive', 'c3', 'a1')],
+      'etcd-2.log': [peer(10, 'inactive', 'c3', 'b2')],
+      'etcd-3.log': [peer(10, 'inactive', 'a1', 'c3'), peer(10, 'inactive', 'b2', 'c3')],
+    });
+    expect(found.map(({ subject }) => subject)).toEqual(['etcd-3.log']);
+  });
+});
+
+describe('etcdElections', () => {
+  const paused = zap(10, 'leader failed to send out heartbeat', { 'exceeded-duration': '2.5s' });
+
+  test('counts each once, though every member logs it', async () => {
+    const seen = (second) => zap(second + 0.2, 'raft.node: c3 changed leader from b2 to a1 at term 4');
+    const logs = { 'etcd-1.log': series(10, 3, 5, election), 'etcd-3.log': series(10, 3, 5, seen) };
+    expect(await detect(etcdElections, logs)).toMatchObject([{ count: 3, from: 10, to: 20 }]);
+  });
+
+  test.each([
+    ['without a slow fsync', [], ['leaders-paused']],
+    ['with one', [fsync(10)], []],
+  ])('suspects a pause for a late heartbeat %s', async (_name, more, clues) => {
+    expect(await detect(etcdElections, { 'etcd.log': [paused, election(10), more] })).toMatchObject([{ clues }]);
+  });
+
+  test.each([
+    ['a planned move', [zap(10, 'b2 [term 3] starts to transfer leadership to a1'), election(10)]],
+    ['a first election', election(10).slice(1)],
+  ])('passes over %s', async (_name, log) => {
+    expect(await detect(etcdElections, { 'etcd.log': log })).toEqual([]);
+  });
+});
+
+describe('etcdNoQuorum', () => {
+  const tries = (count) => series(10, count, 1.5, (second) => zap(second, 'a1 is starting a new election at term 3'));
+  const elected = (second, member) => zap(second, `raft.node: ${member} elected leader b2 at term 4`);
+
+  test('lasts from the first try until a leader is elected', async () => {
+    expect(await detect(etcdNoQuorum, { 'etcd.log': [tries(10), elected(25, 'a1')] })).toMatchObject([
+      { from: 10, back: 25, harm: 'failures' },
+    ]);
+  });
+
+  test("is shown by the API server's errors alone", async () => {
+    const log = series(10, 2, 8, (second) => klog(second, 'watch chan error: etcdserver: no leader'));
+    expect(await detect(etcdNoQuorum, { 'api.log': log })).toMatchObject([{ from: 10, to: 18 }]);
+  });
+
+  test.each([
+    ['a split vote', { 'etcd.log': [tries(2), elected(12, 'a1')] }],
+    ['one member that is cut off', { 'etcd-1.log': tries(10), 'etcd-2.log': [elected(12, 'b2')] }],
+  ])('is not %s', async (_name, logs) => {
+    expect(await detect(etcdNoQuorum, logs)).toEqual([]);
+  });
+});
