@@ -42,23 +42,31 @@ export class Events {
   }
 
   add(line: LineEvent, writer: string, { file, line: lineNumber }: Position, loggedMs: number): void {
-    const { signal, subject, fault, culprit, reason, status, action } = this.#withinBound(line, writer);
-    const topic = { signal, subject, fault, culprit, reason, status, action };
+    const topic = this.#withinBound(line, writer);
+    const { signal, subject, fault, culprit, reason, status, action } = topic;
     const { tookMs = 0, folded: { count, totalMs, spreadMs } = { count: 1, totalMs: tookMs, spreadMs: 0 } } = line;
     const series = getOrAdd(this.#series, keyOf(topic, writer), () => ({ stretchMs: 0, events: new Map() }));
-    const times = { first: loggedMs - tookMs, last: loggedMs + spreadMs, loggedMs, worstMs: tookMs, totalMs };
-    // Copies, since a part of a line keeps all of it in memory.
-    const { quote, note, phrase } = structuredClone({ quote: line.quote, note: line.note, phrase: line.phrase });
-    this.#size += put(series, {
-      ...topic,
-      ...times,
+    const event: LogEvent = {
+      signal,
+      subject,
+      fault,
+      culprit,
+      reason,
+      status,
+      action,
+      first: loggedMs - tookMs,
+      last: loggedMs + spreadMs,
+      loggedMs,
+      worstMs: tookMs,
+      totalMs,
       writer,
       count,
-      quote,
-      note,
-      phrase,
+      quote: copyOf(line.quote),
+      note: line.note && copyOf(line.note),
+      phrase: line.phrase,
       position: { file, line: lineNumber },
-    });
+    };
+    this.#size += put(series, event);
     this.count += count;
     this.#bySignal = undefined;
     if (this.#size > this.#most) this.#coarsen();
@@ -105,6 +113,11 @@ export class Events {
       }
     }
   }
+}
+
+/** A part of a line would keep all of it in memory. */
+function copyOf(text: string): string {
+  return Buffer.from(text).toString();
 }
 
 function keyOf(topic: Topic, writer: string): string {

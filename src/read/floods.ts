@@ -1,16 +1,17 @@
 // While etcd has no leader, an API server can log one line thousands of times a second.
 
 import { SECOND_MS } from '../common/time.ts';
+import { SLOW_REQUEST_MS } from '../kubernetes/operations.ts';
 import { keyOfTopic } from '../model/event.ts';
 import type { LogRecord, RecordOf } from '../model/record.ts';
 
-/** These many of a topic's lines in each second pass one by one, so that a log's overlapping copies can be told. */
-const MOST_UNFOLDED = 20;
+/** These many of a topic's lines in each second pass one by one. One that took long can be matched to its request. */
+const MOST_UNFOLDED = { slow: 20, quick: 1 };
 const MOST_TOPICS = 1000;
 
 interface Second {
   second: number;
-  count: number;
+  count: { slow: number; quick: number };
   folded?: RecordOf<'event'>;
 }
 
@@ -31,10 +32,11 @@ export class Floods {
     if (current?.second !== second) {
       if (this.#topics.size >= MOST_TOPICS) this.flush();
       else if (current?.folded) this.#onRecord(current.folded);
-      current = { second, count: 0 };
+      current = { second, count: { slow: 0, quick: 0 } };
       this.#topics.set(key, current);
     }
-    if (++current.count <= MOST_UNFOLDED || event.folded) this.#onRecord(record);
+    const speed = (event.tookMs ?? 0) >= SLOW_REQUEST_MS ? 'slow' : 'quick';
+    if (event.folded || ++current.count[speed] <= MOST_UNFOLDED[speed]) this.#onRecord(record);
     else if (current.folded) fold(current.folded, record);
     else current.folded = record;
   }

@@ -71,7 +71,8 @@ export function recordsOfLine(segment: Segment, line: Line, context: LogContext)
     const isOpaqueKind = kind.opaqueStart !== undefined;
     if (isOpaqueKind !== Boolean(line.isOpaque) || (kind.isFallback && records.length > 0)) continue;
     const read = kind.read?.(segment, line, printed, traffic);
-    if (read) records.push(...[read].flat().map(recordOf));
+    if (Array.isArray(read)) records.push(...read.map(recordOf));
+    else if (read) records.push(recordOf(read));
   }
   return records;
 }

@@ -6,7 +6,7 @@ import type { Message } from './message.ts';
 import type { Signal } from './signal.ts';
 
 /** Any other field is noise, or may hold an object. */
-const TELLING_FIELDS = [
+const TELLING_FIELDS = new Set([
   'name',
   'lock',
   'alarm',
@@ -24,9 +24,9 @@ const TELLING_FIELDS = [
   'path',
   'err',
   'error',
-];
+]);
 /** etcd's keys name objects, and before 3.3 a request has its value too. */
-const ETCD_CONTENT = /(?<=^(?:read-only range |failed to apply )?request ").*(?=" (?:took too long|took \())/s;
+const ETCD_CONTENT = /^((?:read-only range |failed to apply )?request ").*(?=" (?:took too long|took \())/s;
 
 export function quoteOf(
   { quote, marker }: Signal,
@@ -36,8 +36,8 @@ export function quoteOf(
     const part = quote.exec(own)?.[0] ?? quote.exec(String(fields.err ?? fields.error))?.[0];
     return { quote: cutAtSpace(part ?? marker), phrase: marker };
   }
-  const pairs = TELLING_FIELDS.flatMap((key) =>
-    typeof fields[key] === 'string' ? `${key}="${cutAtSpace(fields[key])}"` : [],
-  );
-  return { quote: cutAtSpace(own.replace(ETCD_CONTENT, '…')), note: pairs.join(' ') || undefined, phrase: marker };
+  const pairs = Object.entries(fields)
+    .filter(([key, value]) => TELLING_FIELDS.has(key) && typeof value === 'string')
+    .map(([key, value]) => `${key}="${cutAtSpace(String(value))}"`);
+  return { quote: cutAtSpace(own.replace(ETCD_CONTENT, '$1…')), note: pairs.join(' ') || undefined, phrase: marker };
 }

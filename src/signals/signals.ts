@@ -1,5 +1,6 @@
 // Turns the lines that a signal's row matches into events.
 
+import { dropOldest, getOrAdd } from '../common/collections.ts';
 import { millisOf } from '../common/time.ts';
 import { type Fault, faultIn, reasonIn } from '../kubernetes/faults.ts';
 import { isEtcdName } from '../kubernetes/programs.ts';
@@ -19,27 +20,27 @@ const OF_OTHERS = [...API_SERVER_SIGNALS, ...DATASTORE_SIGNALS, ...CLIENT_SIGNAL
 export const SIGNALS = [...ETCD_SIGNALS, ...OF_OTHERS];
 
 const LONGEST_NAME = 253;
+const REMEMBERED = { texts: 200, length: 2000 };
 /** A healthy API server can log this all day, of spare connections that it gave up itself. */
 const CANCELLED_DIAL = /^[^[]*\] \[core\] \[Channel [^[]*: operation was canceled"$/;
 // As zap's caller, `mvcc/index.go:214`, or at the start of capnslog's text, `I | mvcc: store.index`.
 const ETCD_PACKAGE =
   /^(?:[IWNEC] \| )?(?:etcdserver|etcdmain|embed|mvcc|rafthttp|raft|wal|v3rpc|membership|fileutil)[/:]/;
 
+/** An outage logs the same few texts over and over. */
+const recentEvents = new Map<string, LineEvent | undefined>();
+
 export const signalLines: RecordKind = {
   markers: SIGNALS.map(({ marker }) => marker),
-  skim: (line) => CANCELLED_DIAL.test(line),
+  skim: (line) => line.endsWith('canceled"') && CANCELLED_DIAL.test(line),
   read({ text, klog }, line, time) {
-    const message = messageOf(text, line);
     // etcd does not use klog. Under systemd its text has no time, and only the unit says whose it is.
     const mayBeEtcds = !klog && (line.content?.record || time?.isOwn || isEtcdName(originOf(line).service ?? ''));
-    for (const signal of mayBeEtcds ? SIGNALS : OF_OTHERS) {
-      const groups = match(signal, message);
-      if (!groups) continue;
-      const event = eventOf(signal, groups, message);
-      // Most calls fail for reasons of their own, such as an object that is gone.
-      return signal.id === 'client-error' && !event.fault ? undefined : { kind: 'event', event };
-    }
-    return undefined;
+    const find = (): LineEvent | undefined => eventIn(messageOf(text, line), mayBeEtcds ? SIGNALS : OF_OTHERS);
+    const mayRepeat = klog && !line.content?.record && text.length <= REMEMBERED.length;
+    const event = mayRepeat ? getOrAdd(recentEvents, text, find) : find();
+    dropOldest(recentEvents, REMEMBERED.texts);
+    return event && { kind: 'event', event: { ...event } };
   },
 };
 
@@ -53,6 +54,17 @@ const datedLines: RecordKind = {
 
 /** All that a diagnosis reads. */
 export const ALL_KINDS: RecordKind[] = [...JOIN_KINDS, signalLines, datedLines];
+
+function eventIn(message: Message, signals: Signal[]): LineEvent | undefined {
+  for (const signal of signals) {
+    const groups = match(signal, message);
+    if (!groups) continue;
+    const event = eventOf(signal, groups, message);
+    // Most calls fail for reasons of their own, such as an object that is gone.
+    return signal.id === 'client-error' && !event.fault && event.reason !== 'timeout' ? undefined : event;
+  }
+  return undefined;
+}
 
 function match({ pattern, where }: Signal, { text, fields }: Message): Record<string, string | undefined> | undefined {
   const found = pattern.exec(text);

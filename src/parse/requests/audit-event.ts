@@ -12,7 +12,7 @@ import { startOfJson } from '../../unwrap/embedded-json.ts';
 import type { LineReading, RecordKind } from '../kinds.ts';
 import { accessFields, isWorthKeeping } from './access-fields.ts';
 import { type AuditEvent, eventOf, isAuditRecord } from './audit-exports.ts';
-import { type Answered, eventOfRequest, isBadAnswer, UNAUTHORIZED } from './request-events.ts';
+import { type Answered, eventOfRequest, isFailure, UNAUTHORIZED } from './request-events.ts';
 import { SkimmedEvent, type TextOf } from './skimmed-event.ts';
 import type { TrafficCounter } from './traffic.ts';
 
@@ -76,7 +76,7 @@ function countIfFast(line: string, traffic: TrafficCounter): boolean {
   const isLast = endsRequest(stage, status, traffic);
   if (isLast && isWorthKeeping(stagedMs - receivedMs, status)) return false;
   const isSlowStart = stage === 'ResponseStarted' && stagedMs - receivedMs >= SLOW_REQUEST_MS;
-  if (traffic.settings.isDetailed && (isSlowStart || isBadAnswer(status))) return false;
+  if (traffic.settings.isDetailed && (isSlowStart || isFailure(status))) return false;
   const textOf: TextOf = (key) => TEXTS[key].exec(line)?.[1] ?? '';
   if (!isCutToSeconds(receivedMs, stagedMs))
     traffic.order.add(new SkimmedEvent(stage, status, receivedMs, stagedMs, textOf, traffic.settings.where()));

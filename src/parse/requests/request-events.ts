@@ -25,14 +25,15 @@ const UNAVAILABLE = 503;
 const REJECTIONS = [403, 409];
 const AGGREGATED = /^\/apis\/(?<group>[a-z\d-]+\.[a-z\d.-]{1,253})\/(?<version>v\w{1,20})(?:\/|$)/;
 
-export function isBadAnswer(status: number): boolean {
-  return status >= 500 || status === TOO_MANY_REQUESTS || status === UNAUTHORIZED || REJECTIONS.includes(status);
+/** Its message, or more of its event, may name a cause. */
+export function isFailure(status: number): boolean {
+  return status >= 500 || status === TOO_MANY_REQUESTS || status === UNAUTHORIZED;
 }
 
 /** Undefined for an answer that is as it should be. `failure` is the signal of a failure in that kind of log. */
 export function eventOfAnswer(answered: Answered, failure: SignalId): LineEvent | undefined {
   const { path, status } = answered;
-  if (!isBadAnswer(status)) return undefined;
+  if (!isFailure(status) && !REJECTIONS.includes(status)) return undefined;
   if (isProbe(path)) return status >= 500 ? eventOfRequest(answered, 'failed-probe') : undefined;
   if (REJECTIONS.includes(status)) return eventOfRequest(answered, 'rejected');
   const fault = faultOf(answered);
