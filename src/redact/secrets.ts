@@ -3,7 +3,7 @@
 const REMOVED = '(removed)';
 /** Text with none of these has no secret that is looked for here. */
 const MAY_HAVE_SECRET =
-  /:\\?\/\\?\/|(?:%|\\u00)2f|[?@=]|bearer|basic\s|eyJ|(?:token|authorization)\\?"?:|passw|on the server \(/i;
+  /:\\?\/\\?\/|(?:%|\\u00)2f|[?@=]|bearer|basic\s|eyJ|(?:token|authorization|key|secret|data)\\*"?:|passw|on the server \(|\.\.\.\||Value:|\w{6}\.\w{16}/i;
 /** A user of an identity provider is its issuer and subject, and a workload may have a SPIFFE id. */
 const USER_NAME = /^(?:https:\/\/[\w.:/-]+#[^\s?]+|spiffe:\/\/[\w./-]+)$/;
 /** After these schemes, gRPC has the address where a path would be. */
@@ -46,6 +46,14 @@ const CREDENTIALS: [pattern: RegExp, replacement: string][] = [
   ],
   // A JWT, also one that is cut short.
   [/(?<=^|[^A-Za-z\d]|\\n|%[\dA-F]{2})eyJ[\w-]{8,}(?:\.[\w-]*){0,4}/g, REMOVED],
+  // A decoder's error shows the object around the place where it failed: ...|"a"},"kin|..., bigger context ...|{"data"
+  [/(?:\.\.\.\||(?<=bigger context )).*/gs, REMOVED],
+  // The content of a Secret or a ConfigMap, as JSON or as Go prints it. What follows it may be cut off anywhere.
+  [/(\b(?:data|stringData|binaryData)\\*"?: ?)(?:\{|map\[).*/gis, `$1${REMOVED}`],
+  [/(valueUnstructured\{Value:)[^}]*/g, `$1${REMOVED}`],
+  // A bootstrap token.
+  [/(?<=token:? \\?"?)[a-z\d]{6}\.[a-z\d]{16}\b/gi, REMOVED],
+  [/((?:api[_-]?key|client[_-]?secret)\\?"? ?[:=] ?\\?["']?)[^\s&"'\\]+/gi, `$1${REMOVED}`],
   // password="a b", "token":"a", and host=db password=a
   [/((?:password|passwd|token)\\?"? ?[:=] ?(\\?["']))[^"'\\]{1,2000}(?=\2)/gi, `$1${REMOVED}`],
   [/((?:password|passwd|token) ?= ?)[^\s&"'\\]+/gi, `$1${REMOVED}`],

@@ -38,6 +38,18 @@ test.each([
   ['/apis/a.example/v1/roles/system:a?x=S', '/apis/a.example/v1/roles/system:a'],
   ['dial kine:S@/k3s', 'dial /k3s'],
   [
+    'error found in #10 byte of ...|S"},"ki|..., bigger context ...|{"a":"S"|...',
+    'error found in #10 byte of (removed)',
+  ],
+  ['Invalid value: "{\\"data\\":{\\"a\\":\\"S\\"}}": no', 'Invalid value: "{\\"data\\":(removed)'],
+  ['cannot store &Secret{Data:map[a:S],}', 'cannot store &Secret{Data:(removed)'],
+  [
+    'expected string, got &value.valueUnstructured{Value:4815}',
+    'expected string, got &value.valueUnstructured{Value:(removed)}',
+  ],
+  ['token abcdef.0123456789abcdef is unknown', 'token (removed) is unknown'],
+  ['bad api_key: S, client-secret="S"', 'bad api_key: (removed) client-secret="(removed)"'],
+  [
     'parse "postgres://kine:S/x@db:5432/k3s": invalid port ":S" after host',
     'parse "postgres://db:5432": invalid port ":(removed)" after host',
   ],
