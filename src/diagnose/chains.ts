@@ -48,7 +48,13 @@ export function chainsOf(conditions: Condition[]): Chain[] {
 
   const groups = new Groups<Condition>();
   for (const [effect, own] of causes) for (const cause of own) groups.join(cause, effect);
-  for (const repeats of repeatsAmong(conditions.filter((condition) => !causes.has(condition))))
+  const roots = conditions.filter((condition) => !causes.has(condition));
+  // Programs that lose their leases together have one cause, though no log shows it.
+  const losses = runsOf(
+    roots.filter(({ id }) => id === 'lease-lost'),
+    0,
+  );
+  for (const repeats of [...repeatsAmong(roots), ...losses])
     for (const repeat of repeats) groups.join(repeats[0], repeat);
   return [...groupBy(timeline.all, (condition) => groups.leaderOf(condition)).values()].map((found) =>
     chainOf(found, pathFrom),
@@ -56,10 +62,14 @@ export function chainsOf(conditions: Condition[]): Chain[] {
 }
 
 /** Most of the effect must lie in the cause's time: one slow fsync does not explain an hour. */
-function leadsTo({ from, lagMs = USUAL_LAG_MS, isOnset, when }: Link, cause: Condition, effect: Condition): boolean {
+function leadsTo(
+  { from, lagMs = USUAL_LAG_MS, isOnset, mayOutlast, when }: Link,
+  cause: Condition,
+  effect: Condition,
+): boolean {
   if (!from.includes(cause.id) || cause.clues.includes('idle-follower')) return false;
   const reach = { first: cause.first - EARLY_MS, last: (isOnset ? cause.first : cause.last) + lagMs };
-  const isWithin = effect.first >= reach.first && effect.last <= reach.last;
+  const isWithin = effect.first >= reach.first && (mayOutlast ? effect.first : effect.last) <= reach.last;
   return (isWithin || overlapOf(reach, effect) > MAJORITY * lengthOf(effect)) && (when?.(cause, effect) ?? true);
 }
 
@@ -108,7 +118,7 @@ function merge(alike: Condition[]): Condition {
     events: [...new Set(alike.flatMap(({ events }) => events))].sort((a, b) => a.loggedMs - b.loggedMs),
     operations: [...new Set(alike.flatMap(({ operations }) => operations))],
     lines: alike.flatMap(({ lines = [] }) => lines),
-    harm: (['failures', 'delays', undefined, 'none'] as const).find((harm) => harms.includes(harm)),
+    harm: (['failures', 'delays', 'unknown', undefined, 'none'] as const).find((harm) => harms.includes(harm)),
     clues: main.id === 'start-up' ? [...new Set(alike.flatMap(({ clues }) => clues))] : main.clues,
     count: main.share === undefined && counted.length > 0 ? sum(counted, ({ count = 0 }) => count) : main.count,
     worstMs: largestFirst(alike, ({ worstMs = 0 }) => worstMs)[0]?.worstMs,

@@ -21,6 +21,9 @@ export type Clue =
   | 'late-heartbeats'
   | 'idle-follower'
   | 'leaders-paused'
+  | 'no-successor'
+  | 'others-answered'
+  | 'unfinished'
   | 'stray-fsync'
   | 'etcd-scanned'
   | 'etcd-waited'
@@ -33,6 +36,8 @@ export type Clue =
   | 'fails-closed'
   | 'discovery-incomplete'
   | 'client-certificate'
+  | 'at-etcd'
+  | 'forbidden'
   | 'authenticator-down'
   | 'many-lists'
   | 'large-lists'
@@ -81,7 +86,7 @@ export interface Condition extends Period, Particulars {
   /** What it rests on that is neither of those. */
   lines?: QuotedLine[];
   /** What it is known to have done, even where no request is logged to count. */
-  harm?: Exclude<Harm, 'unknown'>;
+  harm?: Harm;
   /** It is another pod's own trouble, at a time of which the API server's logs speak. */
   isBystander?: boolean;
 }

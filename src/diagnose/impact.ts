@@ -38,6 +38,10 @@ export function failuresAmong(events: LogEvent[]): LogEvent[] {
   return failures ?? events.filter(({ signal }) => signal === LAST_RESORT && !hasProbes);
 }
 
+export function failingTimeOf(events: LogEvent[]): Period {
+  return spanning(failuresAmong(events).map(({ loggedMs, last }) => ({ first: loggedMs, last })));
+}
+
 export function impactOf({ operations, events }: Toll, period: Period, { traffic, coverage }: Evidence): Impact {
   const failures = failuresAmong(events);
   const failedWith = (test: (failure: LogEvent) => boolean): number => countOf(failures.filter(test));
@@ -45,7 +49,7 @@ export function impactOf({ operations, events }: Toll, period: Period, { traffic
   const isAudited = failures.length > 0 ? failures[0]?.signal === 'audited-failure' : coverage.isAudited(period);
   const throttled = failedWith(({ status }) => status === 429);
   const unauthorized = failedWith(({ fault }) => fault === 'credentials');
-  const failing = spanning(failures.map(({ loggedMs, last }) => ({ first: loggedMs, last })));
+  const failing = failingTimeOf(failures);
   const byAction = isAudited ? [...groupBy(failures, ({ action = 'others' }) => action)] : [];
   const failed = byAction.map(([action, own]) => {
     const count = countOf(own);

@@ -1,29 +1,30 @@
 // evidence -> conditions -> chains -> incidents
 
 import { getOrAdd, sum } from '../common/collections.ts';
-import { lengthOf, runsOf, spanning } from '../common/periods.ts';
-import type { Period } from '../common/time.ts';
-import { countOf, type LogEvent } from '../evidence/events.ts';
+import { lengthOf, spanning } from '../common/periods.ts';
+import { MINUTE_MS, type Period, SECOND_MS } from '../common/time.ts';
 import type { Evidence } from '../evidence/evidence.ts';
 import type { Operation } from '../evidence/operation.ts';
 import { CONDITIONS, type Harm, type Incident } from '../model/incident.ts';
 import { type Chain, chainsOf } from './chains.ts';
 import { type Citation, citationsOf } from './citations.ts';
-import { type Condition, conditionOf } from './condition.ts';
+import type { Condition } from './condition.ts';
 import { DETECTORS } from './detectors/detectors.ts';
 import { inferCauses } from './detectors/inferred.ts';
-import { PAUSE_MS } from './detectors/lines.ts';
-import { FAILURE_SIGNALS, failuresAmong, impactOf, TOLL_SIGNALS, type Toll } from './impact.ts';
+import { unexplainedFailures } from './detectors/unexplained.ts';
+import { failingTimeOf, impactOf, TOLL_SIGNALS, type Toll } from './impact.ts';
 import { Owners } from './owners.ts';
 
 /** An incident before it is put in words. */
-export interface IncidentFacts extends Period, Pick<Incident, 'harm' | 'cause' | 'impact'> {
+export interface IncidentFacts extends Period, Pick<Incident, 'harm' | 'cause' | 'impact' | 'mayGoOn'> {
   conditions: [ConditionFacts, ...ConditionFacts[]];
   /** How many of the conditions are roots. */
   roots: number;
   /** Whose operations were slow. */
   program: Operation['traits']['program'];
   waitedMs: number;
+  /** When its failed requests were answered. */
+  failing: Period;
   /** Programs that failed to renew a lease meanwhile, and kept it. */
   keptLeases: string[];
 }
@@ -38,8 +39,10 @@ export interface Incidents {
   causeOf: Map<Operation, Incident['cause']>;
 }
 
-/** A few requests fail in any cluster, as when a pod's logs are asked of a node that is gone. */
-const FEWEST_UNEXPLAINED_FAILURES = 5;
+/** One request that is slow, but within the upstream SLO, is felt by nobody in an audit log this long. */
+const STRAY = { ms: SECOND_MS, inLogOfMs: 10 * MINUTE_MS };
+/** A line of an outage is logged at least this often. */
+const EDGE_MS = 5 * SECOND_MS;
 const HARMS: Harm[] = ['failures', 'delays', 'unknown', 'none'];
 
 export function findIncidents(evidence: Evidence): Incidents {
@@ -90,12 +93,7 @@ function findConditions(evidence: Evidence): Owners {
       slow.all.filter((operation) => !owners.ofOperation(operation)),
     ),
   );
-  const isUnexplained = (failure: LogEvent): boolean =>
-    failure.fault !== 'credentials' && failure.status !== 429 && !owners.ofEvent(failure);
-  const failing = runsOf(evidence.events.of(...FAILURE_SIGNALS).all.filter(isUnexplained), PAUSE_MS.long)
-    .filter((run) => countOf(failuresAmong(run)) >= FEWEST_UNEXPLAINED_FAILURES)
-    .map((run) => conditionOf('requests-failing', { events: run }));
-  owners.add(failing);
+  owners.add(unexplainedFailures(evidence, (failure) => owners.ofEvent(failure) !== undefined));
   return owners;
 }
 
@@ -124,6 +122,8 @@ function incidentOf({ conditions, roots }: Chain, toll: Toll, evidence: Evidence
     roots,
     program: programs.size === 0 || programs.has('api-server') ? 'api-server' : programs.has('etcd') ? 'etcd' : 'other',
     waitedMs: sum(toll.operations, lengthOf) + frozenMs,
+    failing: failingTimeOf(toll.events),
+    mayGoOn: root.backMs === undefined && period.last >= evidence.coverage.endMs - EDGE_MS,
     keptLeases: keptLeasesIn(period, conditions, evidence),
   } as const;
   return { ...facts, harm: harmOf(conditions, facts, evidence), conditions: [factsOf(root), ...effects.map(factsOf)] };
@@ -132,7 +132,7 @@ function incidentOf({ conditions, roots }: Chain, toll: Toll, evidence: Evidence
 function harmOf(
   conditions: Chain['conditions'],
   { impact, ...period }: Period & Pick<Incident, 'impact'>,
-  { coverage }: Evidence,
+  { coverage, audit }: Evidence,
 ): Harm {
   const [root] = conditions;
   if (root.id === 'start-up') return 'none';
@@ -141,7 +141,9 @@ function harmOf(
   // The server's own lines do not say whether its 401s are one stale client's, or everyone's.
   const unauthorized = impact.isAudited ? impact.unauthorized : 0;
   if (impact.serverErrors + impact.throttled + unauthorized > 0 || known.includes('failures')) return 'failures';
-  if (impact.slow > 0 || known.includes('delays')) return 'delays';
+  const isStray = impact.slow === 1 && impact.worstMs < STRAY.ms && lengthOf(spanning(audit.all)) >= STRAY.inLogOfMs;
+  if ((impact.slow > 0 && !isStray) || known.includes('delays')) return 'delays';
+  if (root.harm === 'unknown') return 'unknown';
   const wouldShow = impact.unauthorized === 0 && (coverage.isAudited(period) || coverage.logsBlocks(period));
   return wouldShow || root.harm === 'none' ? 'none' : 'unknown';
 }
@@ -155,7 +157,7 @@ function keptLeasesIn(period: Period, conditions: Condition[], { events, coverag
           events
             .of('renewal-failed')
             .during(period)
-            .map(({ writer }) => coverage.programOf(writer)),
+            .map(({ subject, writer }) => subject ?? coverage.programOf(writer)),
         ),
       ]
     : [];

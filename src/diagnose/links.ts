@@ -15,6 +15,8 @@ export interface Link {
   lagMs?: number;
   /** The cause does this only as it begins. A member can be down for days, and the others serve. */
   isOnset?: boolean;
+  /** The effect has only to begin in its time: the logs may not say when a member came back. */
+  mayOutlast?: boolean;
   when?(cause: Condition, effect: Condition): boolean;
 }
 
@@ -47,6 +49,7 @@ const NAMED: ConditionId[] = [
   'conversion-failing',
   'apiservice-unavailable',
   'certificate-invalid',
+  'authentication-failing',
   'etcd-unreachable',
   'apiserver-unreachable',
 ];
@@ -61,7 +64,7 @@ export const LINKS: Link[] = [
   { from: NAMED, to: ['lease-lost', 'watch-cache-failing', 'apiserver-down'], when: isNamedBy },
 
   // Inside etcd. One slow fsync may be of a paused member, which is how a quorum is lost as well.
-  { from: ['etcd-member-down'], to: ['etcd-no-quorum', 'etcd-unreachable'] },
+  { from: ['etcd-member-down'], to: ['etcd-no-quorum', 'etcd-unreachable'], mayOutlast: true },
   { from: ['etcd-slow-disk'], to: ['etcd-no-quorum'], when: ({ events }) => countOf(events) > 1 },
   { from: ['etcd-no-quorum'], to: ['etcd-elections'] },
   { from: ['etcd-no-quorum'], to: ['etcd-slow-disk'], when: (_cause, { events }) => countOf(events) === 1 },
@@ -132,18 +135,28 @@ export const LINKS: Link[] = [
   { from: ['etcd-no-quorum', 'etcd-failing', 'datastore-failing'], to: ['apiserver-down'] },
   {
     from: ['apiserver-down', 'apiserver-frozen'],
-    to: ['apiserver-unreachable', 'authentication-failing', 'lease-lost', 'requests-failing'],
+    to: ['apiserver-unreachable', 'authentication-failing', 'lease-lost', 'requests-failing', 'probes-failing'],
   },
   { from: ['apiserver-down', 'etcd-member-down'], to: ['start-up'], lagMs: 20 * SECOND_MS, when: startsAgain },
   {
-    from: [...HANGING, 'slow-in-step', 'webhook-slow', ...WAITS, 'heavy-lists', 'slow-unexplained'],
+    from: [
+      ...HANGING,
+      'slow-in-step',
+      'webhook-slow',
+      ...WAITS,
+      'heavy-lists',
+      'slow-unexplained',
+      'authorization-failing',
+    ],
     to: ['lease-lost'],
   },
   { from: HANGING, to: ['apiserver-unreachable'], when: (_cause, { reason }) => reason !== 'refused' },
   { from: HANGING, to: ['watch-cache-failing', 'requests-failing'] },
+  { from: [...HANGING, 'etcd-unreachable', 'certificate-invalid', 'watch-cache-failing'], to: ['probes-failing'] },
   { from: ['apiserver-down', 'apiserver-frozen', 'lease-lost'], to: RETRIES, lagMs: MINUTE_MS, when: isProvoked },
+  { from: ['apiservice-unavailable'], to: RETRIES, when: isProvokedController },
   {
-    from: ['apiservice-unavailable', 'etcd-full', 'webhook-failing', 'queue-full', ...HANGING],
+    from: ['etcd-full', 'webhook-failing', 'queue-full', ...HANGING],
     to: RETRIES,
     when: isProvokedController,
   },

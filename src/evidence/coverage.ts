@@ -1,7 +1,7 @@
 // Which programs' logs there are, and for what time. It tells "nothing happened" from "no log".
 
 import { basename } from 'node:path';
-import { overlapping, unionOf, widened } from '../common/periods.ts';
+import { overlapping, spanning, unionOf, widened } from '../common/periods.ts';
 import { commonDirectory } from '../common/text.ts';
 import { MINUTE_MS, type Period } from '../common/time.ts';
 import { isComponentName, suggestsSqlStore } from '../kubernetes/programs.ts';
@@ -18,6 +18,8 @@ export class Coverage {
   readonly etcdMembers: string[];
   /** The time of which etcd's logs can speak, as a union. */
   readonly ofEtcd: Period[];
+  /** The last moment of which any log speaks. */
+  readonly endMs: number;
   /** It takes evidence: any file at all has no slow request in it. */
   readonly couldShowSlowRequest: boolean;
   /** Whether the store is a database behind kine or dqlite. */
@@ -49,6 +51,7 @@ export class Coverage {
     this.hasApiServerLog = this.#apiServers.size > 0 || logs.all.some(({ writer }) => starts.versionOf(writer));
     this.etcdMembers = [...new Set([...etcdServers.map(({ name }) => name), ...etcdLogs.map(({ writer }) => writer)])];
     this.ofEtcd = aroundAll([...etcdServers.map(extentOfServer), ...etcdLogs.map(extentOf)]);
+    this.endMs = spanning([...servers.map(extentOfServer), ...logs.all.map(extentOf)]).last;
     this.couldShowSlowRequest =
       servers.some(({ isApiServer }) => isApiServer) ||
       (evidence.traffic.total > 0 && audit.untimedLines === 0) ||

@@ -1,7 +1,12 @@
 // Which program a container, a unit or a log file is, by its name in the distributions that we know.
 
 export function isApiServerName(name: string): boolean {
-  return /^(?:kube-?)?api(?:server)?(?:$|[^a-z])|^k[03]s|^rke2|kubelite/.test(name);
+  return /^(?:kube-?)?api(?:server)?(?:$|[^a-z])/.test(name) || isBundle(name);
+}
+
+/** One process that runs the API server among others. */
+export function isBundle(name: string): boolean {
+  return /^k[03]s|^rke2|kubelite/.test(name);
 }
 
 export function isEtcdName(name: string): boolean {

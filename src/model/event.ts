@@ -17,6 +17,7 @@ export type SignalId =
   | 'election-started'
   | 'no-quorum'
   | 'handover'
+  | 'handshake-failed'
   | 'peer-down'
   | 'peer-back'
   | 'peer-congested'

@@ -71,6 +71,7 @@ const ROWS = {
   'slow-for-several-reasons': { cause: 'mixed' },
   'slow-unexplained': { cause: 'unknown', stalls: 'all' },
   'requests-failing': { cause: 'unknown' },
+  'probes-failing': { cause: 'unknown' },
   'start-up': { cause: 'none', stalls: 'all' },
 } satisfies Record<string, ConditionRow>;
 
@@ -93,6 +94,8 @@ export interface Incident {
   rank: number;
   start: string;
   end: string;
+  /** The logs end within it. */
+  mayGoOn: boolean;
   harm: Harm;
   /** That of the first of `conditions`. */
   cause: Cause & { condition: ConditionId };

@@ -1,9 +1,10 @@
-import { counted } from '../common/text.ts';
+import { formatCount } from '../common/text.ts';
 import type { Diagnosis } from '../diagnose/diagnose.ts';
 import { byImpact } from '../diagnose/incidents.ts';
 import type { Evidence } from '../evidence/evidence.ts';
 import { type Findings, SCHEMA_VERSION } from '../model/findings.ts';
 import type { Incident } from '../model/incident.ts';
+import { noteRepeats, worthTelling } from './repeats.ts';
 import { describeCalm } from './wording/calm.ts';
 import { describeIncident } from './wording/incident.ts';
 import { said } from './wording/phrases.ts';
@@ -16,6 +17,9 @@ export interface Report extends Pick<Diagnosis, 'members'> {
   show(name: string): string;
 }
 
+/** Before each sentence of the evidence that is about an incident which did no harm. */
+export const HARMLESS = 'Harmless';
+
 const MOST_STEPS = 8;
 const MOST_OTHERS = 3;
 
@@ -23,12 +27,14 @@ const MOST_OTHERS = 3;
 export function findingsOf({ incidents: found, facts, outlook }: Diagnosis): Findings {
   const ranks = new Map(found.toSorted(byImpact).map((incident, index) => [incident, index + 1]));
   const incidents = found.map((incident) => describeIncident(incident, ranks.get(incident) ?? 0, outlook));
-  const [main, ...rest] = byRank(incidents);
+  noteRepeats(incidents, outlook);
+  const told = worthTelling(incidents);
+  const [main, ...rest] = told;
   const common = { schemaVersion: SCHEMA_VERSION };
   if (!main || main.harm === 'none') {
     const { verdict, evidence, next } = describeCalm(outlook, facts);
     const harm = outlook.causeIfCalm.id === 'none' ? 'none' : 'unknown';
-    const all = [...evidence, ...othersInWords(byRank(incidents), 'Harmless')];
+    const all = [...evidence, ...othersInWords(told, HARMLESS)];
     return { ...common, verdict, cause: outlook.causeIfCalm, harm, evidence: all, next, incidents, ...facts };
   }
   const {
@@ -51,14 +57,10 @@ export function findingsOf({ incidents: found, facts, outlook }: Diagnosis): Fin
   return { ...common, verdict, cause: { id, culprit, basis }, harm, evidence, next, incidents, ...facts };
 }
 
-export function byRank(incidents: Incident[]): Incident[] {
-  return incidents.toSorted((a, b) => a.rank - b.rank);
-}
-
 function othersInWords(others: Incident[], label: string): string[] {
   const more = others.length - MOST_OTHERS;
   return said([
     ...others.slice(0, MOST_OTHERS).map(({ verdict }) => `${label}: ${verdict}`),
-    more > 0 && `And ${counted(more, 'more incident')}.`,
+    more > 0 && `${label}: and ${formatCount(more)} more.`,
   ]);
 }

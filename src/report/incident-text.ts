@@ -4,7 +4,8 @@ import { placeOf } from '../common/problem.ts';
 import { commonDirectory, counted, formatCount, printable, shortenMiddle } from '../common/text.ts';
 import type { Findings } from '../model/findings.ts';
 import type { Incident, QuotedLine } from '../model/incident.ts';
-import { byRank } from './findings.ts';
+import { HARMLESS } from './findings.ts';
+import { isOfRepeats, worthTelling } from './repeats.ts';
 import { wrap } from './terminal.ts';
 
 /** Any more get a line each, and past those a count. */
@@ -19,12 +20,12 @@ const STEP_INDENT = ' '.repeat('  13:34:33 '.length);
 /** As paragraphs. */
 export function renderIncidents(findings: Findings, width: number): string[][] {
   const { incidents } = findings;
-  const harmful = byRank(incidents).filter(({ harm }) => harm !== 'none');
-  const harmless = byRank(incidents).filter(
+  const harmful = worthTelling(incidents).filter(({ harm }) => harm !== 'none');
+  const harmless = worthTelling(incidents).filter(
     ({ harm, cause }) => harm === 'none' && (harmful.length === 0 || cause.condition !== 'start-up'),
   );
-  const worthTelling = harmful.length > 0 ? harmful : harmless.filter(({ cause }) => cause.condition !== 'start-up');
-  const inFull = new Set(worthTelling.slice(0, MOST_SHOWN.inFull));
+  const leading = harmful.length > 0 ? harmful : harmless.filter(({ cause }) => cause.condition !== 'start-up');
+  const inFull = new Set(leading.slice(0, MOST_SHOWN.inFull));
   const directory = commonDirectory(
     [...inFull].flatMap(({ conditions }) => conditions.flatMap(({ lines }) => lines.map(({ file }) => file))),
   );
@@ -34,7 +35,7 @@ export function renderIncidents(findings: Findings, width: number): string[][] {
     return harmful.length > 1 ? [`INCIDENT ${index + 1}`] : [];
   };
   return [
-    harmful.length === 0 ? renderCalm(findings, width) : renderCount(harmful.length),
+    harmful.length === 0 ? renderCalm(findings, width) : renderCount(incidents, inFull.size),
     ...told.flatMap((incident, index) => renderIncident(incident, labelOf(incident, index), directory, width)),
     renderInBrief(
       'ALSO',
@@ -49,14 +50,15 @@ export function renderIncidents(findings: Findings, width: number): string[][] {
   ];
 }
 
-function renderCount(count: number): string[] {
-  const shown = count > MOST_SHOWN.inFull ? `. The ${MOST_SHOWN.inFull} with most impact come first` : '';
+function renderCount(incidents: Incident[], shownCount: number): string[] {
+  const count = incidents.filter(({ harm }) => harm !== 'none').length;
+  const shown = count > shownCount && shownCount > 1 ? `. The ${shownCount} with most impact come first` : '';
   return count > 1 ? [`${formatCount(count)} separate incidents${shown}.`] : [];
 }
 
-function renderCalm({ verdict, evidence, next, incidents }: Findings, width: number): string[] {
+function renderCalm({ verdict, evidence, next }: Findings, width: number): string[] {
   // The harmless incidents follow in their own words.
-  const own = evidence.slice(0, evidence.length - Math.min(incidents.length, MOST_SHOWN.inFull + 1));
+  const own = evidence.filter((sentence) => !sentence.startsWith(HARMLESS));
   return [...[verdict, ...own].flatMap((sentence) => wrap(sentence, width, '')), ...renderNext(next, width)];
 }
 
@@ -113,8 +115,12 @@ function renderNext(next: string[], width: number): string[] {
 function renderInBrief(title: string, incidents: Incident[], width: number): string[] {
   const lines = incidents
     .slice(0, MOST_SHOWN.inBrief)
-    .flatMap(({ verdict, summary: [impact], harm }) =>
-      wrap(`- ${verdict}${impact && harm !== 'none' ? ` ${impact}` : ''}`, width, '  '),
+    .flatMap(({ verdict, summary, harm }) =>
+      wrap(
+        ['-', verdict, ...(harm === 'none' ? [] : summary.slice(0, 1)), ...summary.filter(isOfRepeats)].join(' '),
+        width,
+        '  ',
+      ),
     );
   const more = incidents.length - MOST_SHOWN.inBrief;
   return incidents.length > 0

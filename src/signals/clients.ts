@@ -9,7 +9,7 @@ const LEASES: Signal[] = [
   {
     id: 'renewal-failed',
     marker: 'Failed to update lock',
-    pattern: /^Failed to update lock/,
+    pattern: /^Failed to update lock(?:.*[/ ](?<subject>kube-(?:scheduler|controller-manager))\b)?/,
     quote: /^.*?(?=, falling back|$)/,
     fault: 'named',
     sample: [`Failed to update lock optimistically: ${REFUSED}, falling back to slow path`],

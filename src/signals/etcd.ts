@@ -2,6 +2,10 @@
 
 import type { Signal } from './signal.ts';
 
+// As zap's caller, `mvcc/index.go:214`, or at the start of capnslog's text, `I | mvcc: store.index`.
+export const ETCD_PACKAGE =
+  /^(?:[IWNEC] \| )?(?:etcdserver|etcdmain|embed|mvcc|rafthttp|raft|wal|v3rpc|membership|fileutil)[/:]/;
+
 const APPLY = 'apply request took too long';
 const ALARM = { alarm: 'NOSPACE', from: '1a2b' };
 
@@ -77,7 +81,7 @@ const RAFT: Signal[] = [
   {
     id: 'leader-lost',
     marker: 'lost leader',
-    pattern: /^raft\.node: (?<member>\w+) lost leader/,
+    pattern: /^raft\.node: (?<member>\w+) lost leader (?<subject>\w+)/,
     sample: ['raft.node: 1a2b lost leader 3c4d at term 7'],
   },
   {
@@ -131,6 +135,14 @@ const RAFT: Signal[] = [
 ];
 
 const PEERS: Signal[] = [
+  {
+    // A plain TCP probe is rejected too.
+    id: 'handshake-failed',
+    marker: 'rejected connection',
+    pattern: /^rejected connection.*(?:x509: |remote error: tls: [a-z]+ certificate)/,
+    fault: 'certificate',
+    sample: ['rejected connection on client endpoint', { error: 'x509: certificate has expired or is not yet valid' }],
+  },
   {
     id: 'peer-down',
     marker: 'became inactive',
@@ -270,6 +282,13 @@ const LIFE: Signal[] = [
     marker: 'Was the raft log corrupted',
     pattern: /^tocommit\(\d+\) is out of range/,
     sample: ['tocommit(9) is out of range [lastIndex(0)]. Was the raft log corrupted, truncated, or lost?'],
+  },
+  {
+    id: 'etcd-crashed',
+    marker: 'fatal',
+    pattern: /./,
+    where: { level: /^fatal$/, caller: ETCD_PACKAGE },
+    sample: ['failed to save Raft hard state and entries', { level: 'fatal', error: 'no space left on device' }],
   },
 ];
 

@@ -2,7 +2,6 @@
 
 import { isObject, type JsonObject, parseJson } from '../common/json.ts';
 import { closingQuote } from '../common/text.ts';
-import type { Line } from '../model/line.ts';
 import { readPairs } from '../unwrap/logfmt.ts';
 
 export interface Message {
@@ -19,8 +18,8 @@ const UNHANDLED = 'Unhandled Error';
 const CAPNSLOG = /^[CEWNID] \| (?:[\w/]+: )?/;
 const LONGEST_READ = 4000;
 
-export function messageOf(printed: string, { content }: Line): Message {
-  const { text, fields } = split(printed, content?.record);
+export function messageOf(printed: string, record: JsonObject | undefined): Message {
+  const { text, fields } = split(printed, record);
   const { err, error = err, ...rest } = fields;
   if (typeof error !== 'string') return { own: text, text: text.slice(0, LONGEST_READ), fields };
   if (text === UNHANDLED) return { own: error, text: error.slice(0, LONGEST_READ), fields: rest };

@@ -1,6 +1,6 @@
 // Turns the lines that a signal's row matches into events.
 
-import { dropOldest, getOrAdd } from '../common/collections.ts';
+import { memoise } from '../common/collections.ts';
 import { millisOf } from '../common/time.ts';
 import { type Fault, faultIn, reasonIn } from '../kubernetes/faults.ts';
 import { isEtcdName } from '../kubernetes/programs.ts';
@@ -10,7 +10,7 @@ import { JOIN_KINDS, type RecordKind } from '../parse/kinds.ts';
 import { API_SERVER_SIGNALS } from './api-server.ts';
 import { CLIENT_SIGNALS } from './clients.ts';
 import { DATASTORE_SIGNALS } from './datastore.ts';
-import { ETCD_SIGNALS } from './etcd.ts';
+import { ETCD_PACKAGE, ETCD_SIGNALS } from './etcd.ts';
 import { type Message, messageOf } from './message.ts';
 import { quoteOf } from './quote.ts';
 import type { Signal } from './signal.ts';
@@ -20,27 +20,22 @@ const OF_OTHERS = [...API_SERVER_SIGNALS, ...DATASTORE_SIGNALS, ...CLIENT_SIGNAL
 export const SIGNALS = [...ETCD_SIGNALS, ...OF_OTHERS];
 
 const LONGEST_NAME = 253;
-const REMEMBERED = { texts: 200, length: 2000 };
 /** A healthy API server can log this all day, of spare connections that it gave up itself. */
 const CANCELLED_DIAL = /^[^[]*\] \[core\] \[Channel [^[]*: operation was canceled"$/;
-// As zap's caller, `mvcc/index.go:214`, or at the start of capnslog's text, `I | mvcc: store.index`.
-const ETCD_PACKAGE =
-  /^(?:[IWNEC] \| )?(?:etcdserver|etcdmain|embed|mvcc|rafthttp|raft|wal|v3rpc|membership|fileutil)[/:]/;
 
 /** An outage logs the same few texts over and over. */
-const recentEvents = new Map<string, LineEvent | undefined>();
+const eventInKlog = memoise((text) => eventIn(messageOf(text, undefined), OF_OTHERS) ?? false);
 
 export const signalLines: RecordKind = {
   markers: SIGNALS.map(({ marker }) => marker),
   skim: (line) => line.endsWith('canceled"') && CANCELLED_DIAL.test(line),
   read({ text, klog }, line, time) {
+    const record = line.content?.record;
     // etcd does not use klog. Under systemd its text has no time, and only the unit says whose it is.
-    const mayBeEtcds = !klog && (line.content?.record || time?.isOwn || isEtcdName(originOf(line).service ?? ''));
-    const find = (): LineEvent | undefined => eventIn(messageOf(text, line), mayBeEtcds ? SIGNALS : OF_OTHERS);
-    const mayRepeat = klog && !line.content?.record && text.length <= REMEMBERED.length;
-    const event = mayRepeat ? getOrAdd(recentEvents, text, find) : find();
-    dropOldest(recentEvents, REMEMBERED.texts);
-    return event && { kind: 'event', event: { ...event } };
+    const mayBeEtcds = !klog && (record || time?.isOwn || isEtcdName(originOf(line).service ?? ''));
+    const event =
+      klog && !record ? eventInKlog(text) : eventIn(messageOf(text, record), mayBeEtcds ? SIGNALS : OF_OTHERS);
+    return event ? { kind: 'event', event: { ...event } } : undefined;
   },
 };
 

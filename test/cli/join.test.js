@@ -109,7 +109,7 @@ describe('a log of 1.31 or later that has no block', () => {
     ['one that was told to log them', started('v1.34.3', klog('03:29:00.000000', 'FLAG: --v="2"'))],
     ['one with a line of --v=2', started('v1.34.3') + klog('03:29:10.000000', '"Update CurrentCL" plName="exempt"')],
   ])('but not %s', async (_name, text) => {
-    expect((await findingsOf({ 'api.log': text })).verdict).toBe('Nothing slow or failing is logged.');
+    expect((await findingsOf({ 'api.log': text })).verdict).toBe('No slow or failed request is logged.');
   });
 });
 

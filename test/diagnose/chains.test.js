@@ -15,6 +15,7 @@ import {
   STARTED,
   series,
   slowCall,
+  zap,
 } from '../support/plane.js';
 
 const NO_SPACE = 'etcdserver: mvcc: database space exceeded';
@@ -55,6 +56,21 @@ test.each([
       ],
     },
     ['failures: etcd-unreachable -> apiserver-down'],
+  ],
+  [
+    'leases that are lost together',
+    { 'a.log': lostLease(20, 'EOF'), 'b.log': lostLease(21, 'EOF', 'kube-controller-manager') },
+    ['failures: lease-lost -> lease-lost'],
+  ],
+  [
+    'a quorum that stays lost',
+    {
+      'etcd.log': [
+        zap(0, 'peer became inactive', { 'peer-id': 'b2' }),
+        series(1, 100, 2, (second) => zap(second, 'a1 is starting a new election at term 3')),
+      ],
+    },
+    ['failures: etcd-member-down -> etcd-no-quorum'],
   ],
   ['a slow first call', { 'api.log': STARTED(0), 'etcd.log': [slowCall(4)] }, ['none: start-up -> etcd-slow']],
   [
@@ -103,11 +119,27 @@ describe('impact', () => {
   });
 
   test.each([
-    [5, 'failures'],
-    [4, 'none'],
-  ])('of %i failures that name no cause is %s', async (count, harm) => {
-    expect((await findingsOn({ 'audit.log': failing(count, 'no') })).harm).toBe(harm);
+    [3600, 'none'],
+    [60, 'delays'],
+  ])('of one request of 700 ms, in an audit log of %i s, is %s', async (seconds, harm) => {
+    const log = [audited(0), audited(30, { etcdMs: 700 }), audited(seconds)];
+    expect((await findingsOn({ 'audit.log': log })).harm).toBe(harm);
   });
+});
+
+test.each([
+  [21, true],
+  [60, false],
+])('where the logs end at %i s, an outage until 20 s may go on: %s', async (second, mayGoOn) => {
+  const { incidents, evidence } = await findingsOn({ 'api.log': [full(0), klog(second, 'ordinary')] });
+  expect([incidents[0].mayGoOn, evidence.join().includes('may still be going on')]).toEqual([mayGoOn, mayGoOn]);
+});
+
+test('what happens again and again is told once', async () => {
+  const findings = await findingsOn({ 'api.log': series(0, 12, 300, dead) });
+  const text = renderText(findings, 200);
+  expect([findings.incidents.length, text.match(/^The webhook/gm).length]).toEqual([12, 1]);
+  expect(text).toContain('It is the worst of 12 like it from 03:29:25 to 04:24:45');
 });
 
 describe('a quoted line', () => {

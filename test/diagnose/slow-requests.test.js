@@ -112,6 +112,15 @@ test('each stall has its own cause, and each incident its own victims', async ()
   expect(incidents[1].impact.users.map(({ name }) => name).join()).not.toMatch(/node|scheduler/);
 });
 
+test('in an audit log alone, writes that were slow before the leases were are not put down to etcd', async () => {
+  const models = traffic((request) => {
+    if (request.at >= 14_000 && request.at < 20_000) return { etcdMs: 900 };
+    return request.at >= 4000 && request.at < 13_000 && isAdmitted(request) ? { webhookMs: 800 } : {};
+  });
+  const { incidents } = await findingsOf(auditOnly(models));
+  expect(incidents.map(({ cause }) => cause.id)).toEqual(['admission-webhook', 'etcd']);
+});
+
 test('a dropped user is still the culprit, under a number', async () => {
   const findings = await findingsOf(allLogs(FLOOD), { dropField: ['user,user-agent'] });
   expect(findings.cause).toMatchObject({ id: 'queueing', culprit: expect.stringMatching(/^\(dropped \d+\)$/) });

@@ -1,6 +1,8 @@
 // The verdict on each recorded example, from all its logs and from one alone.
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { diagnose } from '../../src/index.ts';
 import { findingsOf } from '../support/incident.js';
 import { ROOT } from '../support/processes.js';
 
@@ -28,5 +30,36 @@ describe.each(VERDICTS)('%s', (name, [ofAll, ofServer, ofAudit], culprit, harm) 
   test('from one log', async () => {
     expect((await from('apiserver')).cause.id).toBe(ofServer);
     expect((await from('audit')).cause.id).toBe(ofAudit);
+  });
+});
+
+describe.each([
+  ['etcd-full', ['etcd-full', 'lease-lost kube-controller-manager', 'lease-lost kube-scheduler'], 137],
+  [
+    'leader-killed',
+    ['etcd-member-down cp-2', 'etcd-unreachable 127.0.0.1:21006', 'etcd-slow', 'etcd-failing', 'etcd-elections'],
+    4,
+  ],
+])('the chain %s', (name, chain, serverErrors) => {
+  const path = (file = '') => join(ROOT, 'examples/chains', name, file);
+
+  test('is one incident, from all its logs', async () => {
+    const { incidents } = await diagnose(path());
+    expect(incidents).toMatchObject([{ harm: 'failures', impact: { serverErrors } }]);
+    expect(incidents[0].conditions.map(({ id, subject = '' }) => `${id} ${subject}`.trim())).toEqual(chain);
+  });
+
+  test.each(['audit.log', 'kube-apiserver.log', 'etcd-1.log'])('is put down to etcd from %s alone', async (file) => {
+    expect((await diagnose(path(file))).cause.id).toBe('etcd');
+  });
+
+  test("has the same times when klog's clock is in another zone", async () => {
+    const shift = (clock) => new Date(Date.parse(`1970-01-01T${clock}Z`) + 5.5 * 3_600_000).toISOString().slice(11, 19);
+    const inKolkata = (text) => text.replace(/(?<=^[IWEF]\d{4} |-2026 |\()\d\d:\d\d:\d\d(?=\.)/gm, shift);
+    const logs = readdirSync(path()).map((file) => [file, readFileSync(path(file), 'utf8')]);
+    const shifted = logs.map(([file, text]) => [file, file.startsWith('kube-') ? inKolkata(text) : text]);
+    const timesOf = ({ incidents }) =>
+      incidents.flatMap(({ conditions }) => conditions.map(({ id, start }) => [id, start]));
+    expect(timesOf(await findingsOf(Object.fromEntries(shifted)))).toEqual(timesOf(await diagnose(path())));
   });
 });

@@ -1,5 +1,6 @@
 // Whether the API server itself was there, and running.
 
+import { basename } from 'node:path';
 import { groupBy, sum } from '../../common/collections.ts';
 import { lengthOf, overlapping, runsOf, spanning } from '../../common/periods.ts';
 import { MINUTE_MS, type Period, SECOND_MS } from '../../common/time.ts';
@@ -7,6 +8,7 @@ import { countOf, type LogEvent } from '../../evidence/events.ts';
 import type { Evidence } from '../../evidence/evidence.ts';
 import { AT_ONCE_MS } from '../../evidence/freezes.ts';
 import type { Operation } from '../../evidence/operation.ts';
+import { isBundle } from '../../kubernetes/programs.ts';
 import type { SignalId } from '../../model/event.ts';
 import type { Silence } from '../../model/record.ts';
 import { type Clue, type Condition, conditionOf, type Detector } from '../condition.ts';
@@ -15,6 +17,8 @@ import { holdsMost, ranking, type Test, wasFrozen } from './time-spent.ts';
 
 /** From its first line until it serves. */
 const LONGEST_START_MS = 2 * MINUTE_MS;
+/** Before its version, a server that has a log of its own prints only its flags. */
+const LONGEST_PRELUDE_MS = 5 * SECOND_MS;
 /** The kubelet waits up to this long before it restarts a container. */
 const LONGEST_BACKOFF_MS = 6 * MINUTE_MS;
 /** After it begins to serve, caches fill and clients list again. */
@@ -50,7 +54,11 @@ export const startUp: Detector = ({ events, coverage }) => {
 /** It stopped, crashed, or started again without a word. */
 export const apiServerDown: Detector = (evidence) => {
   const { events, coverage, audit } = evidence;
-  const isOwn = ({ writer }: LogEvent): boolean => coverage.isApiServer(writer);
+  // One that fails as it starts logs little but its version and its error.
+  const logged = (signal: SignalId, writer: string): boolean => events.of(signal).all.some(of(writer));
+  const isOwn = ({ writer }: LogEvent): boolean =>
+    coverage.isApiServer(writer) ||
+    (coverage.mayBeApiServer(writer) && logged('api-starting', writer) && logged('command-failed', writer));
   const restarts = events
     .of('api-starting')
     .all.filter(isOwn)
@@ -135,7 +143,8 @@ function hasRunBefore(evidence: Evidence, start: LogEvent): boolean {
   const began = logs.all
     .filter(({ writer }) => coverage.nameOf(writer) === name)
     .map(({ writer }) => evidence.extentOf(writer));
-  return servedBefore || spanning(began).first < start.last - LONGEST_START_MS;
+  const isOwnLog = logs.get(start.writer)?.isApiServers && !isBundle(basename(coverage.programOf(start.writer)));
+  return servedBefore || spanning(began).first < start.last - (isOwnLog ? LONGEST_PRELUDE_MS : LONGEST_START_MS);
 }
 
 function down({ coverage }: Evidence, writer: string, lines: LogEvent[], times: Partial<Condition>): Condition {
@@ -146,6 +155,7 @@ function down({ coverage }: Evidence, writer: string, lines: LogEvent[], times: 
     subject: coverage.nameOf(writer),
     events: lines,
     harm,
+    count: 1,
     clues: [clue],
     ...times,
   });

@@ -9,7 +9,8 @@ import type { Operation } from '../../evidence/operation.ts';
 import type { Wait } from '../../kubernetes/requests.ts';
 import type { Basis } from '../../model/incident.ts';
 import { type Condition, cluesIf, conditionOf, type Detector } from '../condition.ts';
-import { commonest, PAUSE_MS } from './lines.ts';
+import { CLIENT_SIGNALS, isBystander } from './connections.ts';
+import { commonest, PAUSE_MS, runsBy } from './lines.ts';
 import {
   basisOf,
   holdsMost,
@@ -27,6 +28,12 @@ const FILLING_REQUESTS = 2.5;
 /** A burst at a client's start is refused now and then in any cluster, and so is a stale token. */
 const REFUSING = { requests: 10, share: 0.01 };
 
+/** A victim gets 429s too, but not this many, and not this share of all requests. */
+const FLOODING = { requests: 100, share: 1 / 3 };
+/** A server that has just started refuses these too, but not for this long. */
+const LEADERS = /^system:kube-(?:scheduler|controller-manager)$/;
+const FORBIDDEN_MS = 30 * SECOND_MS;
+
 export const queueFull: Detector = (evidence) => {
   const { events, traffic, slowness } = evidence;
   const waiting = runsOf(waitingFor(evidence, 'queueing'), PAUSE_MS.short);
@@ -37,7 +44,14 @@ export const queueFull: Detector = (evidence) => {
   });
   return [
     ...waiting.map((run) => inQueue(run, is('queueing'), basisOf(run, is('queueing')))),
-    ...refusing.map((run) => conditionOf('queue-full', { events: run })),
+    ...refusing.map((run) => {
+      const subject = commonest(run, (refusal) => refusal.subject);
+      const own = countOf(run.filter((refusal) => refusal.subject === subject));
+      const all = traffic.during(spanning(run));
+      const isFlooding =
+        all > 0 && own > FLOODING.share * all && own > MAJORITY * countOf(run) && own >= FLOODING.requests;
+      return conditionOf('queue-full', { events: run, ...(isFlooding && { subject, basis: 'inferred' }) });
+    }),
   ];
 };
 
@@ -72,10 +86,31 @@ export const slowBeforeHandler: Detector = (evidence) => [
   ),
 ];
 
-export const authenticationFailing: Detector = ({ events, coverage }) => {
+export const authenticationFailing: Detector = (evidence) => [...refusedByServer(evidence), ...lockedOut(evidence)];
+
+/** A program's own log says that it is one. */
+function lockedOut(evidence: Evidence): Condition[] {
+  const calls = evidence.events.of(...CLIENT_SIGNALS).all.filter(({ fault }) => fault === 'credentials');
+  return runsBy(calls, ({ writer }) => writer, PAUSE_MS.long)
+    .filter((run) => countOf(run) >= REFUSING.requests)
+    .map((run) =>
+      conditionOf('authentication-failing', {
+        subject: evidence.coverage.programOf(run[0].writer),
+        events: run,
+        count: countOf(run),
+        harm: 'failures',
+        isBystander: isBystander(evidence, [run[0].writer], spanning(run)),
+      }),
+    );
+}
+
+function refusedByServer({ events, coverage }: Evidence): Condition[] {
   const lines = events
     .naming('credentials')
-    .all.filter(({ status, writer }) => status !== undefined || coverage.mayBeApiServer(writer));
+    .all.filter(
+      ({ signal, status, writer }) =>
+        status !== undefined || (!CLIENT_SIGNALS.includes(signal) && coverage.mayBeApiServer(writer)),
+    );
   return runsOf(lines, PAUSE_MS.long).flatMap((run) => {
     const isDown = run.some(({ signal }) => signal === 'authenticator-failed');
     const requests = run.filter(({ status }) => status !== undefined);
@@ -92,19 +127,33 @@ export const authenticationFailing: Detector = ({ events, coverage }) => {
       clues: cluesIf({ 'authenticator-down': isDown }),
     });
   });
-};
+}
 
-export const authorizationFailing: Detector = ({ events, coverage }) =>
-  runsOf(
-    events.of('authorizer-failed').all.filter(({ writer }) => coverage.mayBeApiServer(writer)),
-    PAUSE_MS.long,
-  ).map((run) =>
-    conditionOf('authorization-failing', {
-      events: run,
-      harm: 'failures',
-      reason: commonest(run, ({ reason }) => reason),
-    }),
-  );
+export const authorizationFailing: Detector = ({ events, coverage }) => {
+  const calls = events.of('authorizer-failed').all.filter(({ writer }) => coverage.mayBeApiServer(writer));
+  const forbidden = events
+    .of('rejected')
+    .all.filter(({ status, subject = '' }) => status === 403 && LEADERS.test(subject));
+  return [
+    ...runsOf(calls, PAUSE_MS.long).map((run) =>
+      conditionOf('authorization-failing', {
+        events: run,
+        harm: 'failures',
+        reason: commonest(run, ({ reason }) => reason),
+      }),
+    ),
+    ...runsOf(forbidden, PAUSE_MS.short)
+      .filter((run) => lengthOf(spanning(run)) >= FORBIDDEN_MS && run.some(({ action }) => action?.endsWith(' leases')))
+      .map((run) =>
+        conditionOf('authorization-failing', {
+          events: run,
+          count: countOf(run),
+          harm: 'failures',
+          clues: ['forbidden'],
+        }),
+      ),
+  ];
+};
 
 /** For time that is known to lie before the handler. `basis` is that of knowing so. */
 export function whichWait(evidence: Evidence, operations: Operation[], test: Test, basis: Basis): Condition {

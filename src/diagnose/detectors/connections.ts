@@ -2,15 +2,20 @@
 
 import { groupBy } from '../../common/collections.ts';
 import { runsOf } from '../../common/periods.ts';
+import type { Period } from '../../common/time.ts';
 import { countOf, type LogEvent } from '../../evidence/events.ts';
 import type { Evidence } from '../../evidence/evidence.ts';
 import type { Operation } from '../../evidence/operation.ts';
 import { isOfCertificate } from '../../kubernetes/faults.ts';
 import { isComponentName } from '../../kubernetes/programs.ts';
+import type { SignalId } from '../../model/event.ts';
 import type { ConditionId } from '../../model/incident.ts';
 import { type Condition, cluesIf, conditionOf, type Detector } from '../condition.ts';
 import { commonest, PAUSE_MS, runsBy } from './lines.ts';
 import { is, operationsThat } from './time-spent.ts';
+
+/** A call to the API server failed. */
+export const CLIENT_SIGNALS: SignalId[] = ['renewal-failed', 'lease-unread', 'client-error'];
 
 const ETCD_PORT = /379$|:400[12]$/;
 /** The API server's other gRPC peers: a tracing backend and Konnectivity. */
@@ -19,7 +24,7 @@ const NOT_ETCD = /:(?:4317|8090|813[12])$/;
 const FEWEST_REFUSED_CERTIFICATES = 3;
 
 /** Any program may use gRPC, so in a log that may be anyone's only the port shows that a dial was to etcd. */
-function dialsToEtcd({ events, coverage }: Evidence): LogEvent[] {
+export function dialsToEtcd({ events, coverage }: Evidence): LogEvent[] {
   return events
     .of('dial-failed')
     .all.filter(({ writer, culprit = '' }) =>
@@ -30,7 +35,14 @@ function dialsToEtcd({ events, coverage }: Evidence): LogEvent[] {
 }
 
 function callsToApiServer({ events }: Evidence): LogEvent[] {
-  return events.of('renewal-failed', 'lease-unread', 'client-error').all;
+  return events.of(...CLIENT_SIGNALS).all;
+}
+
+/** It is no part of Kubernetes, and the API server's logs of that time would show an outage. */
+export function isBystander({ coverage }: Evidence, writers: string[], period: Period): boolean {
+  const isOfKubernetes = (writer: string): boolean =>
+    coverage.isApiServer(writer) || isComponentName(coverage.nameOf(writer));
+  return !writers.some(isOfKubernetes) && (coverage.isAudited(period) || coverage.logsBlocks(period));
 }
 
 /** The API server's lines that it could not reach etcd, and its clients' that they could not reach it. */
@@ -43,7 +55,7 @@ export function failedConnections(evidence: Evidence): { toEtcd: LogEvent[]; toA
 }
 
 export const unreachable: Detector = (evidence) => {
-  const { coverage, slowness } = evidence;
+  const { slowness } = evidence;
   const { toEtcd, toApiServer } = failedConnections(evidence);
   const byLines = (id: ConditionId, lines: LogEvent[]): Condition[] =>
     runsBy(lines, ({ culprit }) => culprit, PAUSE_MS.long).map((run) =>
@@ -69,11 +81,7 @@ export const unreachable: Detector = (evidence) => {
   ].map((found) => {
     if (found.id === 'etcd-unreachable') return found;
     const writers = [...found.events.map(({ writer }) => writer), ...found.operations.map(({ server }) => server)];
-    const isOfControlPlane = writers.some(
-      (writer) => coverage.isApiServer(writer) || isComponentName(coverage.nameOf(writer)),
-    );
-    const isBystander = !isOfControlPlane && (coverage.isAudited(found) || coverage.logsBlocks(found));
-    return { ...found, harm: 'failures', isBystander };
+    return { ...found, harm: 'failures', isBystander: isBystander(evidence, writers, found) };
   });
 };
 
@@ -91,17 +99,19 @@ export const certificateInvalid: Detector = (evidence) => {
   const ofClients = events
     .of('unauthenticated')
     .all.filter(({ reason, writer }) => isOfCertificate(reason) && coverage.mayBeApiServer(writer));
-  const runs = [
-    ...runsBy(ofServers, ({ culprit }) => culprit, PAUSE_MS.long),
-    ...runsOf(ofClients, PAUSE_MS.long).filter((run) => countOf(run) >= FEWEST_REFUSED_CERTIFICATES),
-  ];
-  return runs.map((run) =>
-    conditionOf('certificate-invalid', {
-      subject: run[0].culprit,
+  const refusals = [ofClients, events.of('handshake-failed').all]
+    .flatMap((lines) => runsOf(lines, PAUSE_MS.long))
+    .filter((run) => countOf(run) >= FEWEST_REFUSED_CERTIFICATES);
+  return [...runsBy(ofServers, ({ culprit }) => culprit, PAUSE_MS.long), ...refusals].map((run) => {
+    const [{ signal, culprit }] = run;
+    const isAtEtcd = signal === 'handshake-failed';
+    return conditionOf('certificate-invalid', {
+      subject: culprit,
       events: run,
-      harm: 'failures',
+      // Whoever etcd turned away may be only its monitoring.
+      harm: isAtEtcd ? undefined : 'failures',
       reason: commonest(run, ({ reason }) => reason),
-      clues: cluesIf({ 'client-certificate': run[0].signal === 'unauthenticated' }),
-    }),
-  );
+      clues: cluesIf({ 'client-certificate': signal === 'unauthenticated', 'at-etcd': isAtEtcd }),
+    });
+  });
 };

@@ -2,11 +2,11 @@
 
 import { sum } from '../../common/collections.ts';
 import { lengthOf, overlaps, runsOf, spanning, unionOf, widened } from '../../common/periods.ts';
-import { HOUR_MS, type Period, SECOND_MS } from '../../common/time.ts';
+import { HOUR_MS, MINUTE_MS, type Period, SECOND_MS } from '../../common/time.ts';
 import { countOf, type LogEvent, worstOf } from '../../evidence/events.ts';
 import type { Evidence } from '../../evidence/evidence.ts';
 import { isSlow } from '../../evidence/operation.ts';
-import { type Condition, conditionOf, type Detector } from '../condition.ts';
+import { type Condition, cluesIf, conditionOf, type Detector } from '../condition.ts';
 import { after, of, PAUSE_MS, type Run, runsBy } from './lines.ts';
 import { isIdleFollower, memberOf } from './members.ts';
 import { MAJORITY } from './time-spent.ts';
@@ -15,6 +15,7 @@ import { MAJORITY } from './time-spent.ts';
 const SERIES = { heartbeats: 8, writes: 3 };
 /** Only when every member's log is there does none show a slow disk. */
 const SLOW_PEERS = { members: 3, retries: 3, ms: 3 * SECOND_MS, mostStrayLines: 2 };
+const LONGEST_DEFRAG_MS = 10 * MINUTE_MS;
 
 export const etcdFull: Detector = ({ events }) =>
   runsOf([...events.of('no-space').all, ...events.naming('etcd-full').all], PAUSE_MS.long).map((run) =>
@@ -27,18 +28,24 @@ export const etcdCorrupt: Detector = ({ events }) =>
   );
 
 export const etcdDefragmenting: Detector = (evidence) => {
-  const { events } = evidence;
+  const { events, coverage } = evidence;
   const starts = runsBy(events.of('defrag-started').all, ({ writer }) => writer, SECOND_MS).map(([start]) => {
     const end = events.of('defrag-finished').during(after(start.last, HOUR_MS)).find(of(start.writer));
     return end ? [start, end] : [start];
   });
   const paired = new Set(starts.flat());
   const ends = events.of('defrag-finished').all.flatMap((end) => (paired.has(end) ? [] : [[end]]));
-  return [...starts, ...ends]
-    .filter((lines) => isSlow(spanning(lines)))
-    .map((lines) =>
-      conditionOf('etcd-defragmenting', { subject: memberOf(evidence, lines[0]?.writer ?? ''), events: lines }),
-    );
+  return [...starts, ...ends].flatMap((lines) => {
+    const { writer = '', signal } = lines.at(-1) ?? {};
+    const { first, last } = spanning(lines);
+    const isUnfinished = signal === 'defrag-started';
+    // With no end, it was still running when the logs were taken, unless that was long after.
+    const period = { first, last: isUnfinished && coverage.endMs - last < LONGEST_DEFRAG_MS ? coverage.endMs : last };
+    const found = { ...period, subject: memberOf(evidence, writer), events: lines };
+    return isSlow(period)
+      ? conditionOf('etcd-defragmenting', { ...found, clues: cluesIf({ unfinished: isUnfinished }) })
+      : [];
+  });
 };
 
 export const etcdSlowDisk: Detector = (evidence) => {

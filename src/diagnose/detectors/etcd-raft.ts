@@ -6,6 +6,7 @@ import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../../common/time.ts';
 import { countOf, type LogEvent, worstOf } from '../../evidence/events.ts';
 import type { Evidence } from '../../evidence/evidence.ts';
 import { type Condition, cluesIf, conditionOf, type Detector } from '../condition.ts';
+import { dialsToEtcd } from './connections.ts';
 import { after, before, of, PAUSE_MS, runsBy } from './lines.ts';
 import { memberOf, memberWithId } from './members.ts';
 
@@ -16,10 +17,16 @@ const NEWS_MS = 3 * SECOND_MS;
 /** etcd's default election timeout. */
 const ELECTION_MS = SECOND_MS;
 
-/** From when its peers lost it until it was back, or as its own log has it. */
-export const etcdMemberDown: Detector = (evidence) => {
+export const etcdMemberDown: Detector = (evidence) => [
+  ...lostByPeers(evidence),
+  ...endedByOwnLog(evidence),
+  ...refusingApiServer(evidence),
+];
+
+/** From when its peers lost it until it was back. */
+function lostByPeers(evidence: Evidence): Condition[] {
   const { events } = evidence;
-  const lost = runsBy(events.of('peer-down').all, ({ subject }) => subject, PAUSE_MS.long).flatMap((run) => {
+  return runsBy(events.of('peer-down').all, ({ subject }) => subject, PAUSE_MS.long).flatMap((run) => {
     const [{ subject: id = '', first }] = run;
     // The prober goes on reporting for a few seconds after a peer is back.
     const since = Math.max(first + SECOND_MS, spanning(run).last - PAUSE_MS.short);
@@ -43,16 +50,54 @@ export const etcdMemberDown: Detector = (evidence) => {
       clues: howItEnded(lines),
     });
   });
-  const ended = events.of('etcd-stopping', 'etcd-crashed').all.map((line) => {
+}
+
+/** It stopped, crashed, or started again without a word. */
+function endedByOwnLog(evidence: Evidence): Condition[] {
+  const { events, coverage } = evidence;
+  const lives = groupBy(events.of('etcd-starting', 'etcd-stopping', 'etcd-crashed').all, ({ writer }) =>
+    coverage.nameOf(writer),
+  );
+  const ends = [...lives.values()].flatMap((life) =>
+    life.filter((line, index) => line.signal !== 'etcd-starting' || isRestart(evidence, line, life[index - 1])),
+  );
+  return ends.map((line) => {
     const subject = memberOf(evidence, line.writer);
     const ready = events.of('etcd-ready').during(after(line.last, HOUR_MS));
     const backMs = ready.find(({ writer }) => memberOf(evidence, writer) === subject)?.loggedMs;
     const harm = line.signal === 'etcd-stopping' ? 'none' : undefined;
     const last = backMs ?? line.last;
-    return conditionOf('etcd-member-down', { subject, events: [line], last, backMs, harm, clues: howItEnded([line]) });
+    return conditionOf('etcd-member-down', {
+      subject,
+      events: [line],
+      last,
+      backMs,
+      harm,
+      count: 1,
+      clues: howItEnded([line]),
+    });
   });
-  return [...lost, ...ended];
-};
+}
+
+/** Several members' logs may stand in one file, and k3s logs much else before its etcd starts. */
+function isRestart(evidence: Evidence, start: LogEvent, previous: LogEvent | undefined): boolean {
+  if (previous)
+    return previous.signal === 'etcd-starting' && previous.subject !== undefined && previous.subject === start.subject;
+  const isOwnLog = evidence.logs.get(start.writer)?.isNamedEtcd === true;
+  return isOwnLog && evidence.extentOf(start.writer).first < start.last - PAUSE_MS.long;
+}
+
+/** Without its peers' logs: one member refused the API server, while another told it of an election. */
+function refusingApiServer(evidence: Evidence): Condition[] {
+  const { events } = evidence;
+  const refusals = dialsToEtcd(evidence).filter(({ reason }) => reason === 'refused');
+  return runsBy(refusals, ({ culprit }) => culprit, PAUSE_MS.long).flatMap((run) => {
+    const period = widened(spanning(run), NEWS_MS);
+    const answers = events.naming('leader-changed', 'no-leader', 'etcd-timeout').during(period);
+    if (answers.length === 0 || events.of('peer-down').during(period).length > 0) return [];
+    return conditionOf('etcd-member-down', { events: run, basis: 'inferred', clues: ['others-answered'] });
+  });
+}
 
 function howItEnded(lines: LogEvent[]): Condition['clues'] {
   const signals = lines.map(({ signal }) => signal);
@@ -68,7 +113,8 @@ function isReportedByOutcast({ events, logs }: Evidence, run: LogEvent[]): boole
   return new Set(meanwhile.filter(({ subject }) => subject === id).map(({ writer }) => writer)).size > 1;
 }
 
-export const etcdElections: Detector = ({ events }) => {
+export const etcdElections: Detector = (evidence) => {
+  const { events } = evidence;
   const isPlanned = ({ last }: LogEvent): boolean =>
     events.of('handover').during(widened({ first: last, last }, NEWS_MS)).length > 0;
   const changes = [...events.of('leader-lost', 'leader-changed').all, ...events.naming('leader-changed').all];
@@ -86,12 +132,15 @@ export const etcdElections: Detector = ({ events }) => {
       .during(period)
       .filter(({ worstMs }) => worstMs >= ELECTION_MS);
     const arePaused = pauses.length > 0 && events.of('slow-fsync').during(period).length === 0;
+    const count = Math.max(countOf(won), ...seenByEach);
+    const leaders = [run.find(({ signal }) => signal === 'leader-lost')?.subject, news.at(-1)?.subject];
     return conditionOf('etcd-elections', {
       events: [...run, ...won, ...(arePaused ? pauses : [])],
       atMs: news[0]?.last,
-      count: Math.max(countOf(won), ...seenByEach) || undefined,
+      count: count || undefined,
+      names: leaders.flatMap((id) => (id ? memberWithId(evidence, id) : [])),
       worstMs: arePaused ? worstOf(pauses) : undefined,
-      clues: cluesIf({ 'leaders-paused': arePaused }),
+      clues: cluesIf({ 'leaders-paused': arePaused, 'no-successor': count === 0 && run.every(({ fault }) => !fault) }),
     });
   });
 };

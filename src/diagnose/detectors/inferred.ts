@@ -97,13 +97,24 @@ export function inferCauses(evidence: Evidence, unexplained: Operation[]): Condi
   const ofEachProgram = groupBy(unexplained, ({ traits, server }) =>
     traits.program === 'other' ? server : traits.program,
   );
-  const runs = [...ofEachProgram.values()].flatMap((own) => runsOf(own, PAUSE_MS.long));
+  const runs = [...ofEachProgram.values()].flatMap((own) => runsOf(own, PAUSE_MS.long)).flatMap(splitAtLeases);
   const fitting = (operations: Operation[]): Condition | undefined =>
     PATTERNS.reduce<Condition | undefined>((found, pattern) => found ?? pattern(operations, evidence), undefined);
   // Taken together, the requests of two incidents look like neither.
   return runs.flatMap(
     (run) => fitting(run) ?? runsOf(run, PAUSE_MS.short).map((part) => fitting(part) ?? undecided(part, evidence)),
   );
+}
+
+/** What was slow while leases were quick, and other writes got through, has another cause than what held up everyone. */
+function splitAtLeases(run: Operation[]): Operation[][] {
+  const leases = spanning(run.filter(({ traits }) => traits.isLease));
+  if (leases.first > leases.last) return [run];
+  const edges = [run.filter(({ last }) => last < leases.first), run.filter(({ first }) => first > leases.last)].filter(
+    (edge) => edge.length >= FEWEST_COMPARED && edge.every(({ traits }) => traits.isOvertaken),
+  );
+  const apart = new Set(edges.flat());
+  return [...edges, run.filter((operation) => !apart.has(operation))];
 }
 
 /** What the logs do show. */

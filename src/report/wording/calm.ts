@@ -35,8 +35,12 @@ const CALM: Record<Calm, (logs: Outlook, facts: Facts) => Words> = {
     next: describeSilence(silentServer),
   }),
   'empty-etcd-log': () => ({ verdict: "etcd's log is empty, so it clears nothing.", next: ADD_API_SERVER }),
-  'only-start-up': () => ({
-    verdict: 'Nothing went wrong: only the first requests after a start were slow. No action is needed.',
+  'missed-renewals': () => ({
+    verdict: 'Something held up the API server or the way to it, and these logs do not say what.',
+    next: "Add the API server's log or its audit log.",
+  }),
+  'only-harmless-delays': () => ({
+    verdict: 'Nothing went wrong: what was slow came just after a start, or stood alone. No action is needed.',
   }),
   'only-short-calls': ({ shortCalls: { count, worstMs }, hasApiServerLog, hasAuditLog }) => ({
     verdict: 'Nothing here would be felt.',
@@ -52,16 +56,16 @@ const CALM: Record<Calm, (logs: Outlook, facts: Facts) => Words> = {
       throttled && `${formatCount(throttled)} got a 429 from the queue`,
     ]);
     return {
-      verdict: `No incident did harm: none of the ${counted(requests, 'request')} in the audit log was slow${strays.length > 0 ? '' : ' or got a 5xx'}.`,
+      verdict: `No incident did harm: none of the ${counted(requests, 'request')} in the audit log was slow${strays.length > 0 ? '' : ' or failed, health probes aside'}.`,
       because: strays.length > 0 ? `${strays.join(', and ')}, too few or too far apart to be one.` : undefined,
     };
   },
   'no-blocks': ({ hasAuditLog }) => ({
-    verdict: 'Nothing slow or failing is logged.',
+    verdict: 'No slow or failed request is logged.',
     next: hasAuditLog ? undefined : ADD_AUDIT_LOG,
   }),
   'etcd-log-clear': () => ({ verdict: "etcd's log shows nothing that did harm.", next: ADD_API_SERVER }),
-  'nothing-logged': () => ({ verdict: 'Nothing slow or failing is logged.', because: WHY_NO_BLOCKS }),
+  'nothing-logged': () => ({ verdict: 'No slow or failed request is logged.', because: WHY_NO_BLOCKS }),
 };
 
 export function describeCalm(logs: Outlook, facts: Facts): { verdict: string; evidence: string[]; next: string[] } {

@@ -9,11 +9,16 @@ import { listInWords, listSome } from '../format.ts';
 import { said } from './phrases.ts';
 
 const MOST_NAMED = 3;
-const NOUNS = { 'api-server': 'request', etcd: 'etcd call', other: 'operation' };
+const NOUNS = { 'api-server': 'request', etcd: 'traced etcd call', other: 'operation' };
 
-export function describeImpact({ impact, harm, program, keptLeases, conditions }: IncidentFacts): string[] {
+/** `failedWhen` is for failures that are counted over a shorter time than the incident's. */
+export function describeImpact(incident: IncidentFacts, failedWhen: string): string[] {
+  const { impact, harm, program, keptLeases, conditions, mayGoOn } = incident;
   const noun = NOUNS[program];
-  const counts = said([describeFailures(impact, program === 'other' ? noun : 'request'), describeDelays(impact, noun)]);
+  const counts = said([
+    describeFailures(impact, program === 'other' ? noun : 'request', failedWhen),
+    describeDelays(impact, noun),
+  ]);
   const isAway = conditions.some(({ id }) => id === 'apiserver-frozen' || id === 'apiserver-down') && harm !== 'none';
   const losers = conditions.flatMap(({ id, subject }) => (id === 'lease-lost' && subject) || []);
   const isSpared = counts.length === 0 && impact.requests !== undefined && harm === 'none';
@@ -24,7 +29,7 @@ export function describeImpact({ impact, harm, program, keptLeases, conditions }
       ...counts,
       counts.length === 1 && !isAway && describeTheRest(impact),
       isAway && 'Requests that the server never took in are not counted.',
-      isSpared && `None of the ${counted(impact.requests ?? 0, 'request')} of that time was slow or got a 5xx.`,
+      isSpared && `None of the ${counted(impact.requests ?? 0, 'request')} of that time was slow or failed.`,
       isUnseen && 'These logs do not show whom it harmed. The audit log would.',
       impact.failedProbes > 0 && `${counted(impact.failedProbes, 'health probe')} failed.`,
     ]).join(' '),
@@ -34,6 +39,7 @@ export function describeImpact({ impact, harm, program, keptLeases, conditions }
       `${listSome(losers, MOST_NAMED)} lost the lead, which makes a controller exit.`,
     keptLeases.length > 0 &&
       `${listSome(keptLeases, MOST_NAMED)} failed to renew a lease, but no loss of it is logged.`,
+    mayGoOn && harm !== 'none' && 'The logs end within it, so it may still be going on.',
   ]);
 }
 
@@ -42,7 +48,7 @@ export function failedIn({ serverErrors, throttled, unauthorized }: Impact): num
 }
 
 /** `8 of 8 writes of pods and secrets failed with 5xx.` */
-function describeFailures(impact: Impact, noun: string): string | undefined {
+function describeFailures(impact: Impact, noun: string, when: string): string | undefined {
   const { isAudited, failed, requests, serverErrors, throttled, unauthorized } = impact;
   const count = failedIn(impact);
   if (count === 0) return undefined;
@@ -62,7 +68,8 @@ function describeFailures(impact: Impact, noun: string): string | undefined {
     kind ?? '',
   )} of ${listSome(resources, MOST_NAMED)}`;
   const isOfOneKind = !otherKind && (kind === 'read' || kind === 'write');
-  return `${formatCount(count)} of ${isOfOneKind ? alike : counted(Math.max(count, requests ?? 0), noun)} ${failedHow}.`;
+  const outOf = isOfOneKind ? `${alike}${when}` : counted(Math.max(count, requests ?? 0), noun);
+  return `${formatCount(count)} of ${outOf} ${failedHow}.`;
 }
 
 function describeDelays({ slow, requests = 0, worstMs }: Impact, noun: string): string | undefined {

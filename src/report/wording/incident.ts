@@ -1,7 +1,7 @@
 // An incident in words: what happened and when, to whom, how one thing led to another, and what to do.
 
-import { spanning } from '../../common/periods.ts';
-import { formatMs, isoTime, SECOND_MS } from '../../common/time.ts';
+import { lengthOf, spanning } from '../../common/periods.ts';
+import { formatMs, isoTime, type Period, SECOND_MS } from '../../common/time.ts';
 import type { Citation } from '../../diagnose/citations.ts';
 import type { ConditionFacts, IncidentFacts } from '../../diagnose/incidents.ts';
 import type { Outlook } from '../../diagnose/outlook.ts';
@@ -14,18 +14,20 @@ import {
 } from '../../model/incident.ts';
 import { isAnswer, listSome } from '../format.ts';
 import { CLUES } from './clues.ts';
-import { describeImpact } from './impact.ts';
+import { describeImpact, failedIn } from './impact.ts';
 import { OF_CLIENTS } from './of-clients.ts';
 import { OF_REQUESTS } from './of-requests.ts';
 import { OF_STORE } from './of-store.ts';
-import { asSentence, said, timeOfDay, when } from './phrases.ts';
+import { asSentence, between, said, timeOfDay, when } from './phrases.ts';
 import type { Case, Wording } from './wording.ts';
 
 const WORDINGS: Record<ConditionId, Wording> = { ...OF_STORE, ...OF_REQUESTS, ...OF_CLIENTS };
 const MOST_SUBJECTS = 3;
+/** Failures that leave out more of an incident's time than this are given their own. */
+const MOST_UNSAID_MS = 3 * SECOND_MS;
 
 export function describeIncident(incident: IncidentFacts, rank: number, logs: Outlook): Incident {
-  const { harm, cause, impact, conditions } = incident;
+  const { harm, cause, impact, conditions, mayGoOn, failing } = incident;
   // Beside a disk that is convicted, a slow fsync is no stray one.
   const hasSlowDisk = conditions.some(({ id }) => id === 'etcd-slow-disk');
   const cases = conditions.map(({ clues, ...condition }) =>
@@ -39,10 +41,12 @@ export function describeIncident(incident: IncidentFacts, rank: number, logs: Ou
     isPlural: subjects.length > 1,
   };
   const lostQuorum = cases.slice(incident.roots).filter(({ id }) => id === 'etcd-no-quorum');
-  const period = root.id === 'start-up' ? { first: root.first, last: root.first } : spanning(roots);
+  const period = spanning([...roots, ...lostQuorum].map(headlineTimeOf));
+  const isBrief = failedIn(impact) > 0 && lengthOf(failing) < lengthOf(period) - MOST_UNSAID_MS;
   return {
     rank,
     ...extentOf(incident),
+    mayGoOn,
     harm,
     cause,
     impact,
@@ -50,9 +54,14 @@ export function describeIncident(incident: IncidentFacts, rank: number, logs: Ou
     verdict: asSentence(
       `${[root, ...lostQuorum].map(titleOf).join(', and ')}${lostQuorum.length > 0 ? ',' : ''} ${when(period, logs)}`,
     ),
-    summary: describeImpact(incident),
+    summary: describeImpact(incident, isBrief ? ` ${between(failing, logs)}` : ''),
     next: said([WORDINGS[root.id].next(root)]),
   };
+}
+
+/** A start and a loss are moments. */
+function headlineTimeOf({ id, first, last }: Case): Period {
+  return { first: id === 'lease-lost' ? last : first, last: id === 'start-up' ? first : last };
 }
 
 function caseOf(condition: ConditionFacts, logs: Outlook): Case {
@@ -80,7 +89,7 @@ function describeCondition(found: Case): ConditionFinding {
   };
 }
 
-function extentOf({ first, last }: { first: number; last: number }): Pick<Incident, 'start' | 'end'> {
+function extentOf({ first, last }: Period): Pick<Incident, 'start' | 'end'> {
   return { start: isoTime(first), end: isoTime(last) };
 }
 

@@ -4,6 +4,7 @@ import { counted, formatCount } from '../../common/text.ts';
 import { formatMs } from '../../common/time.ts';
 import { askForBlocks, TO_LOG_WAITS } from '../advice.ts';
 import { formatShare, listInWords } from '../format.ts';
+import { said } from './phrases.ts';
 import type { Case, Wording } from './wording.ts';
 
 const AFTER_REFUSAL: Record<number, [why: string, next: string]> = {
@@ -12,8 +13,8 @@ const AFTER_REFUSAL: Record<number, [why: string, next: string]> = {
   409: ['That happens when a client retries without reading the object again.', 'Restart it, and fix its retry.'],
 };
 
-function rateOf({ count = 0, perSecond = 0, action }: Case, which = ''): string {
-  return `It made ${counted(count, 'request')}${which}, about ${formatCount(Math.round(perSecond))} a second${action ? `, mostly to ${action}` : ''}.`;
+function rateOf({ perSecond = 0, action }: Case, requests: string): string {
+  return `It made ${requests}, about ${formatCount(Math.round(perSecond))} a second${action ? `, mostly to ${action}` : ''}.`;
 }
 
 function whatWouldTell({ has, logs, range }: Case): string {
@@ -27,6 +28,17 @@ function whatWouldTell({ has, logs, range }: Case): string {
   if (has('blockless')) return `Trace blocks would show the steps inside a request. ${askForBlocks(logs)}`;
   if (!logs.hasAuditLog) return `Add the audit log for ${range}, which measures etcd, webhooks and the response.`;
   return `At --v=4 a Trace block prints every step. Check the API server's CPU too, ${range}.`;
+}
+
+function whyCallsFailed({ logs, range }: Case): string {
+  if (logs.hasAuditLog)
+    return `These logs show no cause. Check that its API server was running, and its node and the way between them, ${range}.`;
+  const missing = said([
+    !logs.hasApiServerLog && "the API server's log",
+    'the audit log',
+    !logs.hasEtcdLog && "etcd's log",
+  ]);
+  return `Calls to the API server failed. To see why, add ${listInWords(missing)} for ${range}.`;
 }
 
 export const OF_CLIENTS = {
@@ -44,12 +56,18 @@ export const OF_CLIENTS = {
   },
   'request-storm': {
     title: ({ subject }) => `${subject} made a storm of requests`,
-    details: (found) => [rateOf(found), `That is ${formatShare(found.share ?? 0)} of all requests.`],
+    details: (found) => [
+      rateOf(found, `at least ${counted(found.count ?? 0, 'request')}`),
+      `That is ${formatShare(found.share ?? 0)} of all requests.`,
+    ],
     next: () => 'Have it watch or cache, or limit it with a FlowSchema.',
   },
   'retry-loop': {
     title: ({ subject }) => `${subject} was in a retry loop`,
-    details: (found) => [rateOf(found, ` that got a ${found.status}`), AFTER_REFUSAL[found.status ?? 0]?.[0]],
+    details: (found) => [
+      rateOf(found, `${counted(found.count ?? 0, 'request')} that got a ${found.status}`),
+      AFTER_REFUSAL[found.status ?? 0]?.[0],
+    ],
     next: ({ status = 0 }) => AFTER_REFUSAL[status]?.[1] ?? '',
   },
   'client-throttling': {
@@ -60,14 +78,12 @@ export const OF_CLIENTS = {
     next: () => "Raise that client's QPS and burst, or have it ask for less.",
   },
   'lease-lost': {
-    title: ({ subject, names = [] }) => `${subject} lost its lease${names.map((name) => ` ${name}`).join('')}`,
-    details: ({ backMs, clock }) => [
-      backMs ? `The lease was taken again at ${clock(backMs)}.` : 'No log here shows who led next.',
-    ],
-    next: ({ logs, range }) =>
-      logs.hasAuditLog
-        ? `The API server's logs show no cause, so check this program's node and its way to the API server, ${range}.`
-        : `Its calls to the API server failed. Add ${logs.hasApiServerLog ? 'the audit log' : "the API server's log, its audit log"} and etcd's for ${range}.`,
+    title: ({ subject, isPlural, names = [] }) =>
+      isPlural
+        ? `${subject} lost their leases`
+        : `${subject} lost its lease${names.map((name) => ` ${name}`).join('')}`,
+    details: ({ backMs, clock }) => [backMs && `The lease was taken again at ${clock(backMs)}.`],
+    next: whyCallsFailed,
   },
   'apiserver-unreachable': {
     title: ({ subject }) => `the API server could not be reached at ${subject}`,
@@ -110,9 +126,19 @@ export const OF_CLIENTS = {
     next: whatWouldTell,
   },
   'requests-failing': {
-    title: () => 'requests failed',
-    details: () => ['Their errors name no cause that is known here.'],
-    next: ({ logs, range }) =>
-      `Start from the quoted error.${logs.hasAuditLog ? '' : ` The audit log for ${range} would show whose requests they were.`}`,
+    title: ({ subject }) => (subject ? `calls from ${subject} to the API server failed` : 'requests failed'),
+    details: ({ count }) => [
+      count && `It logged ${counted(count, 'failure')}.`,
+      'Their errors name no cause that is known here.',
+    ],
+    next: (found) => {
+      const { subject, logs, range } = found;
+      if (subject) return whyCallsFailed(found);
+      return `Start from the quoted error.${logs.hasAuditLog ? '' : ` The audit log for ${range} would show whose requests they were.`}`;
+    },
+  },
+  'probes-failing': {
+    title: () => 'the API server failed its health probes',
+    next: () => "This shows which check fails: kubectl get --raw '/readyz?verbose'.",
   },
 } satisfies Record<string, Wording>;

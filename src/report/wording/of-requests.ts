@@ -5,7 +5,7 @@ import { formatMs } from '../../common/time.ts';
 import { isOfCertificate, type Reason } from '../../kubernetes/faults.ts';
 import { askForBlocks, SHOW_QUEUE, TO_LOG_WAITS } from '../advice.ts';
 import { formatShare, listInWords, listSome } from '../format.ts';
-import { FAILED_BY, safeInCommand } from './phrases.ts';
+import { FAILED_BY, safeInCommand, wasDown } from './phrases.ts';
 import type { Case, Wording } from './wording.ts';
 
 function failed(reason: Reason | undefined): string {
@@ -26,7 +26,7 @@ export const OF_REQUESTS = {
     next: () => 'Check its process and its node for CPU throttling, swapping or a paused VM.',
   },
   'apiserver-down': {
-    title: ({ subject }) => `the API server (${subject}) was down`,
+    title: ({ subject, count = 1 }) => `the API server (${subject}) ${wasDown(count)}`,
     details: ({ backMs, clock }) => [backMs && `It served again at ${clock(backMs)}.`],
     next: ({ has }) => {
       if (has('crashed')) return 'Start from the error that it exited on.';
@@ -54,8 +54,11 @@ export const OF_REQUESTS = {
     next: () => '',
   },
   'certificate-invalid': {
-    title: ({ subject, reason, has }) =>
-      `${has('client-certificate') ? 'a client' : `the server${subject ? ` at ${subject}` : ''}`} ${failed(reason)}`,
+    title: ({ subject, reason, has }) => {
+      if (has('at-etcd'))
+        return `a client of etcd ${reason === 'certificate-refused' ? "refused etcd's certificate" : failed(reason)}`;
+      return `${has('client-certificate') ? 'a client' : `the server${subject ? ` at ${subject}` : ''}`} ${failed(reason)}`;
+    },
     next: ({ reason }) =>
       reason === 'expired' || reason === 'certificate-refused'
         ? 'Renew that certificate, and restart what uses it. On kubeadm, this lists them: kubeadm certs check-expiration. Check the clocks too.'
@@ -104,9 +107,12 @@ export const OF_REQUESTS = {
     next: () => "Check the API server's token webhook or identity provider.",
   },
   'authentication-failing': {
-    title: () => 'requests could not be authenticated',
+    title: ({ subject }) =>
+      subject ? `the credentials of ${subject} were refused` : 'requests could not be authenticated',
     details: ({ count }) => [count && `${counted(count, 'request')} got a 401.`],
-    next: ({ has, logs }) => {
+    next: ({ subject, has, logs }) => {
+      if (subject)
+        return `Renew its token or certificate, and restart it. The API server's log says why it was refused.`;
       if (has('authenticator-down')) return "Check the API server's token webhook, and the way to it.";
       return logs.hasAuditLog
         ? 'Renew the credentials of those clients.'
@@ -118,15 +124,26 @@ export const OF_REQUESTS = {
     next: () => "Check the API server's authorization webhook.",
   },
   'authorization-failing': {
-    title: ({ reason }) => `the authorization webhook ${failed(reason)}`,
-    next: () => "Check the API server's authorization webhook, and the way to it.",
+    title: ({ reason, has }) =>
+      has('forbidden')
+        ? "the control plane's own requests were forbidden"
+        : `the authorization webhook ${failed(reason)}`,
+    details: ({ count }) => [
+      count && `The scheduler or the controller manager got ${formatCount(count)} 403s, for its lease too.`,
+    ],
+    next: ({ has }) =>
+      has('forbidden')
+        ? "Check the system: roles and their bindings, and the API server's --authorization-mode."
+        : "Check the API server's authorization webhook, and the way to it.",
   },
   'queue-full': {
     title: ({ subject }) => (subject ? `${subject} filled the API server's queue` : "the API server's queue was full"),
-    details: ({ share, count = 0 }) => [
+    details: ({ subject, share, count = 0 }) => [
       share
         ? `That user has ${formatShare(share)} of the wait, with ${counted(count, 'request')} in flight at once.`
-        : 'No one user in these logs fills it.',
+        : subject
+          ? 'Its refused requests alone are over a third of all requests.'
+          : 'These logs do not show who fills it.',
     ],
     next: ({ subject }) =>
       subject

@@ -2,7 +2,7 @@
 
 import { counted, formatCount } from '../../common/text.ts';
 import { formatMs } from '../../common/time.ts';
-import { FAILED_BY } from './phrases.ts';
+import { FAILED_BY, wasDown } from './phrases.ts';
 import type { Case, Wording } from './wording.ts';
 
 const METRICS = 'etcd_disk_wal_fsync_duration_seconds and etcd_network_peer_round_trip_time_seconds';
@@ -29,16 +29,19 @@ function askForMembers({ logs, range }: Case): string {
 
 export const OF_STORE = {
   'etcd-member-down': {
-    title: ({ subject, isPlural }) =>
-      isPlural ? `etcd members ${subject} were down` : `etcd member ${subject} was down`,
+    title: ({ subject, isPlural, count = 1 }) => {
+      if (isPlural) return `etcd members ${subject} were down`;
+      return `${subject ? `etcd member ${subject}` : 'an etcd member'} ${wasDown(count)}`;
+    },
     details: ({ clues, backMs, clock }) => [
       clues.length === 0 && 'Its peers could not reach it.',
       backMs && `It was back at ${clock(backMs)}.`,
     ],
-    next: ({ subject, has }) =>
-      has('stopped')
-        ? `Find who stopped ${subject}, if that was not planned.`
-        : `Find what took ${subject} away: an OOM kill, a reboot, or the network.`,
+    next: ({ subject = 'that member', has }) => {
+      if (has('crashed')) return 'Start from the error that it exited on.';
+      if (has('stopped')) return `Find who stopped ${subject}, if that was not planned.`;
+      return `Find what took ${subject} away: an OOM kill, a reboot, or the network.`;
+    },
   },
   'etcd-slow-disk': {
     title: ({ subject }) => `etcd member ${subject} had a slow disk`,
@@ -56,8 +59,14 @@ export const OF_STORE = {
     next: () => 'Find who runs etcdctl defrag, and have it take each member out of use first.',
   },
   'etcd-elections': {
-    title: ({ count = 1 }) => `etcd changed its leader${count > 1 ? ` ${formatCount(count)} times` : ''}`,
-    details: ({ worstMs }) => [worstMs && `A leader stood still for up to ${formatMs(worstMs)}.`],
+    title: ({ count = 1, has }) =>
+      has('no-successor')
+        ? 'etcd lost its leader'
+        : `etcd changed its leader${count > 1 ? ` ${formatCount(count)} times` : ''}`,
+    details: ({ worstMs, count, names: [old, next] = [] }) => [
+      count === 1 && next && old !== next && `${next} took over from ${old}.`,
+      worstMs && `A leader stood still for up to ${formatMs(worstMs)}.`,
+    ],
     next: (found) =>
       found.has('leaders-paused')
         ? "Look for CPU throttling or steal on all of etcd's hosts."
@@ -105,7 +114,7 @@ export const OF_STORE = {
     next: whatEtcdWouldSay,
   },
   'etcd-failing': {
-    title: () => 'requests to etcd timed out',
+    title: () => 'etcd could not serve requests in time',
     next: (found) =>
       `Check etcd's health, its disk and its leader: etcdctl endpoint status --cluster.${askForMembers(found)}`,
   },

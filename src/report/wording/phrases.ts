@@ -1,5 +1,6 @@
 // The small pieces that sentences about incidents share.
 
+import { formatCount } from '../../common/text.ts';
 import { formatZone, MONTHS, type Period } from '../../common/time.ts';
 import type { Outlook } from '../../diagnose/outlook.ts';
 import type { Reason } from '../../kubernetes/faults.ts';
@@ -21,7 +22,7 @@ export const FAILED_BY: Record<Reason, string> = {
 
 /** A name keeps its case, even at the start of a sentence. */
 const PLAIN_WORD =
-  /^(?:the|an?|one|no|requests|writes|unrelated|authentication|authorization|clients|probably)\b(?![-.:@])/;
+  /^(?:the|an?|one|no|requests|writes|unrelated|authentication|authorization|clients|calls|probably)\b(?![-.:@])/;
 
 export function asSentence(words: string): string {
   return `${words.replace(PLAIN_WORD, (word) => word.charAt(0).toUpperCase() + word.slice(1))}.`;
@@ -46,10 +47,20 @@ export function when({ first, last }: Period, outlook: Outlook): string {
   const [start, end] = [timeOfDay(first, outlook), timeOfDay(last, outlook)];
   const zone = isZoneKnown ? ` ${formatZone(offsetMs)}` : '';
   if (dayOf(first) !== dayOf(last)) return `from ${start} on ${dayOf(first)} to ${end}${zone} on ${dayOf(last)}`;
-  return `${start === end ? `at ${start}` : `from ${start} to ${end}`}${zone} on ${dayOf(first)}`;
+  return `${between({ first, last }, outlook)}${zone} on ${dayOf(first)}`;
+}
+
+/** `from 13:34:33 to 13:34:55`, or `at 13:34:33` */
+export function between({ first, last }: Period, outlook: Outlook): string {
+  const [start, end] = [timeOfDay(first, outlook), timeOfDay(last, outlook)];
+  return start === end ? `at ${start}` : `from ${start} to ${end}`;
 }
 
 /** A name from a log, for a command that will be pasted. */
 export function safeInCommand(name: string | undefined): string {
   return name !== undefined && /^\w[\w.-]*$/.test(name) ? name : 'NAME';
+}
+
+export function wasDown(times: number): string {
+  return times > 1 ? `went down ${formatCount(times)} times` : 'was down';
 }

@@ -35,6 +35,17 @@ describe('apiServerDown', () => {
     ]);
   });
 
+  test('is shown by lines from before a start, in a log of its own', async () => {
+    const log = [klog(0, '"Update CurrentCL" plName="exempt"'), STARTED(20)];
+    expect(await detect(apiServerDown, { 'kube-apiserver.log': log })).toMatchObject([{ clues: ['killed'] }]);
+    expect(await detect(apiServerDown, { 'k3s.log': log })).toEqual([]);
+  });
+
+  test('is shown by a version and an exit, whatever the file is called', async () => {
+    const log = [klog(0, 'Version: v1.33.4'), klog(1, '"command failed" err="no such file"')];
+    expect(await detect(apiServerDown, { 'a.log': log })).toMatchObject([{ clues: ['crashed'] }]);
+  });
+
   test('joins a log to that of its previous run', async () => {
     const logs = { 'api.previous.log': STARTED(0), 'api.log': STARTED(60) };
     expect(await detect(apiServerDown, logs)).toMatchObject([{ subject: 'api.log', back: 62 }]);

@@ -37,6 +37,14 @@ describe('queueFull', () => {
   });
 
   test.each([
+    [100, 'ci'],
+    [99, undefined],
+  ])('a user who is refused %i times, and sends most requests', async (count, subject) => {
+    const [found] = await detect(queueFull, { 'audit.log': [refused(count, { user: 'ci' }), refused(5)] });
+    expect(found.subject).toBe(subject);
+  });
+
+  test.each([
     ['ten 429s', refused(10), 1],
     ['nine', refused(9), 0],
     ["a disruption budget's", refused(10, { verb: 'create', path: '/api/v1/namespaces/a/pods/b/eviction' }), 0],
@@ -67,6 +75,11 @@ describe('authenticationFailing', () => {
     expect(await detect(authenticationFailing, { 'api.log': series(0, 9, 1, refusal) })).toEqual([]);
   });
 
+  test('names a program whose own log has the 401s', async () => {
+    const log = series(0, 10, 3, (second) => klog(second, 'error retrieving resource lock a/b: Unauthorized'));
+    expect(await detect(authenticationFailing, { 'cart.log': log })).toMatchObject([{ subject: 'cart', count: 10 }]);
+  });
+
   test('is one failed call to the token webhook', async () => {
     const log = [klog(0, `Failed to make webhook authenticator request: ${REFUSED('192.0.2.9:443')}`)];
     expect(await detect(authenticationFailing, { 'api.log': log })).toMatchObject([
@@ -81,4 +94,13 @@ test.each([
 ])("authorizationFailing is only the API server's, in %s", async (name, expected) => {
   const log = [klog(0, `Failed to make webhook authorizer request: ${REFUSED('192.0.2.9:443')}`)];
   expect(await detect(authorizationFailing, { [name]: log })).toMatchObject(expected);
+});
+
+test.each([
+  [40, 'system:kube-scheduler', 1],
+  [5, 'system:kube-scheduler', 0],
+  [40, 'bob', 0],
+])('authorizationFailing, for %i s of 403s to %s', async (seconds, user, count) => {
+  const log = series(0, seconds, 1, (second) => audited(second, { status: 403, user, resource: 'leases' }));
+  expect(await detect(authorizationFailing, { 'audit.log': log })).toHaveLength(count);
 });

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { certificateInvalid, unreachable } from '../../../src/diagnose/detectors/connections.ts';
 import { detect } from '../../support/diagnosis.js';
-import { audited, failedDial, klog, REFUSED, series } from '../../support/plane.js';
+import { audited, failedDial, klog, REFUSED, series, zap } from '../../support/plane.js';
 
 const failedList = (second, error) =>
   klog(second, `failed to list *v1.Pod: Get "https://192.0.2.1:6443/api/v1/pods": ${error}`);
@@ -36,6 +36,14 @@ describe('certificateInvalid', () => {
     ['kubelet.log', failedList(0, EXPIRED), '192.0.2.1:6443'],
   ])('says whose it is, from %s', async (name, line, subject) => {
     expect(await detect(certificateInvalid, { [name]: [line] })).toMatchObject([{ subject, reason: 'expired' }]);
+  });
+
+  test.each([
+    [EXPIRED, [{ reason: 'expired', clues: ['at-etcd'] }]],
+    ['EOF', []],
+  ])('from connections that etcd rejected with %s', async (error, expected) => {
+    const log = series(0, 3, 1, (second) => zap(second, 'rejected connection on client endpoint', { error }));
+    expect(await detect(certificateInvalid, { 'etcd.log': log })).toMatchObject(expected);
   });
 
   test.each([

@@ -52,6 +52,11 @@ describe('etcdDefragmenting', () => {
     expect(await detect(etcdDefragmenting, { 'a.log': [finished(97, '7s')] })).toMatchObject([{ from: 90, to: 97 }]);
   });
 
+  test('lasts until the logs end, where it has not finished', async () => {
+    const logs = { 'a.log': [zap(90, 'starting defragment')], 'audit.log': [audited(95)] };
+    expect(await detect(etcdDefragmenting, logs)).toMatchObject([{ from: 90, to: 95, clues: ['unfinished'] }]);
+  });
+
   test('passes over one that nobody would feel', async () => {
     expect(await detect(etcdDefragmenting, { 'a.log': [finished(97, '80ms')] })).toEqual([]);
   });

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { etcdElections, etcdMemberDown, etcdNoQuorum } from '../../../src/diagnose/detectors/etcd-raft.ts';
 import { detect } from '../../support/diagnosis.js';
-import { election, fsync, klog, series, zap } from '../../support/plane.js';
+import { election, failedDial, failedRequest, fsync, klog, series, zap } from '../../support/plane.js';
 
 const peer = (second, state, id, own) => zap(second, `peer became ${state}`, { 'peer-id': id, 'local-member-id': own });
 
@@ -27,6 +27,28 @@ describe('etcdMemberDown', () => {
     ]);
   });
 
+  const start = (second, name) => zap(second, 'starting an etcd server', { name });
+  test.each([
+    ['a second start', [start(0, 'a'), start(99, 'a')], [{ clues: ['killed'] }]],
+    [
+      'a fatal error',
+      [start(0, 'a'), zap(1, 'cannot write', { level: 'fatal' }), start(9, 'a')],
+      [{ clues: ['crashed'] }],
+    ],
+    ["another program's fatal error", [zap(1, 'cannot write', { level: 'fatal', caller: 'app/main.go:1' })], []],
+    ["two members' starts", [start(0, 'a'), start(99, 'b')], []],
+  ])('from its own log, with %s', async (_name, log, expected) => {
+    expect(await detect(etcdMemberDown, { 'a.log': log })).toMatchObject(expected);
+  });
+
+  test.each([
+    ['while another answers', [failedRequest(12, 'etcdserver: leader changed')], [{ basis: 'inferred' }]],
+    ['and none answers', [], []],
+  ])("from the API server's log, where one refuses it %s", async (_name, more, expected) => {
+    const log = [series(10, 5, 1, (second) => failedDial(second, '192.0.2.5:2379')), more];
+    expect(await detect(etcdMemberDown, { 'api.log': log })).toMatchObject(expected);
+  });
+
   test('is the member that is cut off, though it reports the other two', async () => {
     const found = await detect(etcdMemberDown, {
       'etcd-1.log': [peer(10, 'inactive', 'c3', 'a1')],
@@ -44,6 +66,13 @@ describe('etcdElections', () => {
     const seen = (second) => zap(second + 0.2, 'raft.node: c3 changed leader from b2 to a1 at term 4');
     const logs = { 'etcd-1.log': series(10, 3, 5, election), 'etcd-3.log': series(10, 3, 5, seen) };
     expect(await detect(etcdElections, logs)).toMatchObject([{ count: 3, from: 10, to: 20 }]);
+  });
+
+  test.each([
+    [3, { names: ['b2', 'etcd.log'], clues: [] }],
+    [1, { names: ['b2'], clues: ['no-successor'] }],
+  ])('says who took over, if anyone did', async (lines, expected) => {
+    expect(await detect(etcdElections, { 'etcd.log': election(10).slice(0, lines) })).toMatchObject([expected]);
   });
 
   test.each([
