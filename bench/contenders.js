@@ -46,8 +46,9 @@ export const imports = () => printing(node, [baseline('imports')]);
 
 export async function report(log) {
   const result = await printing(node, [CLI, 'report', '--json', log.path]);
-  const { blocks, operations } = JSON.parse(result.printed);
+  const { blocks, operations, webhookFailures } = JSON.parse(result.printed);
   check('the blocks reported', blocks, log.blocks);
+  if (log.webhookFailures) check('the failures reported', webhookFailures[0].count, log.webhookFailures);
   if (log.operations) check('the operations reported', operations, log.operations);
   return result;
 }

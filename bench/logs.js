@@ -2,6 +2,7 @@ import { closeSync, mkdirSync, openSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { printBlock, printEntry } from '../test/support/go-printer.js';
 import { nested, request, START_MS, step } from '../test/support/models.js';
+import { failedDial, failedRequest, failedWebhook, klog, REFUSED } from '../test/support/plane.js';
 import { logsOf, served } from '../test/support/request-logs.js';
 import { auditLine, isSlowEvent } from './audit-log.js';
 import { fillerLine } from './filler.js';
@@ -92,6 +93,23 @@ export function writeAuditLog(path, megabytes) {
   }
   file.close();
   return log;
+}
+
+const SIGNAL_LINES = [
+  (second) => klog(second, 'watch chan error: etcdserver: no leader'),
+  (second) => failedRequest(second, 'etcdserver: request timed out'),
+  (second) => failedDial(second, '192.0.2.5:2379'),
+  (second) => failedWebhook(second, 'a.example', REFUSED('192.0.2.9:443')),
+  (second) => klog(second, '"Unable to authenticate the request" err="invalid bearer token"'),
+];
+
+/** An API server's log of an outage, in which every line is a signal. */
+export function writeSignals(path, lines, perSecond) {
+  const file = new LogFile(path);
+  for (let index = 0; index < lines; index++)
+    file.add(SIGNAL_LINES[index % SIGNAL_LINES.length](index / perSecond).text);
+  file.close();
+  return { path, blocks: 0, webhookFailures: lines / SIGNAL_LINES.length };
 }
 
 /** The same blocks twice: each in a file of its own, and all in one. */

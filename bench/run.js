@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import * as run from './contenders.js';
 import { benchFollow, benchFollowJoined } from './follow.js';
-import { inCri, writeAuditLog, writeCluster, writeLog, writePods, writeSmallFiles } from './logs.js';
+import { inCri, writeAuditLog, writeCluster, writeLog, writePods, writeSignals, writeSmallFiles } from './logs.js';
 import { compare } from './measure.js';
 
 const { values, positionals } = parseArgs({ allowPositionals: true, options: { runs: { type: 'string' } } });
@@ -110,6 +110,12 @@ const BENCHMARKS = {
   async 'scale-pods'() {
     const logs = [1000, 10_000].map((count) => writePods(join(directory, `pods-${count}.log`), count));
     await tenfold('report, 10,000 pods that stall at once', logs, run.report);
+  },
+  async 'scale-signals'() {
+    for (const perSecond of [6000, 50]) {
+      const logs = [1e6, 1e7].map((lines) => writeSignals(join(directory, `signals-${lines}.log`), lines, perSecond));
+      await tenfold(`report, ten million signal lines, ${perSecond} a second`, logs, run.report);
+    }
   },
   follow: () => benchFollow(directory),
   'follow-join': () => benchFollowJoined(directory),
