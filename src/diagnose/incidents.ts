@@ -107,6 +107,8 @@ function incidentOf({ conditions, roots }: Chain, toll: Toll, evidence: Evidence
   const effects = conditions
     .slice(1)
     .filter(({ id, clues }) => id !== 'start-up' || clues.includes('api-server-started'));
+  const isOpen = ({ last, backMs }: Condition): boolean =>
+    backMs === undefined && last >= evidence.coverage.endMs - EDGE_MS;
   const counted = new Set(toll.operations);
   const factsOf = (condition: Condition): ConditionFacts => {
     const { events, operations, lines, ...facts } = condition;
@@ -123,7 +125,7 @@ function incidentOf({ conditions, roots }: Chain, toll: Toll, evidence: Evidence
     program: programs.size === 0 || programs.has('api-server') ? 'api-server' : programs.has('etcd') ? 'etcd' : 'other',
     waitedMs: sum(toll.operations, lengthOf) + frozenMs,
     failing: failingTimeOf(toll.events),
-    mayGoOn: root.backMs === undefined && period.last >= evidence.coverage.endMs - EDGE_MS,
+    mayGoOn: root.backMs === undefined && lasting.some(isOpen),
     keptLeases: keptLeasesIn(period, conditions, evidence),
   } as const;
   return { ...facts, harm: harmOf(conditions, facts, evidence), conditions: [factsOf(root), ...effects.map(factsOf)] };

@@ -45,7 +45,7 @@ describe.each([
 
   test('is one incident, from all its logs', async () => {
     const { incidents } = await diagnose(path());
-    expect(incidents).toMatchObject([{ harm: 'failures', impact: { serverErrors } }]);
+    expect(incidents).toMatchObject([{ harm: 'failures', mayGoOn: false, impact: { serverErrors } }]);
     expect(incidents[0].conditions.map(({ id, subject = '' }) => `${id} ${subject}`.trim())).toEqual(chain);
   });
 
