@@ -2,7 +2,8 @@
 import { START_MS } from './models.js';
 import { eventOf, served } from './request-logs.js';
 
-const iso = (second) => new Date(START_MS + second * 1000).toISOString();
+const iso = (second) => new Date(START_MS + Math.floor(Math.round(second * 1e6) / 1000)).toISOString();
+const microsOf = (second) => String(Math.round(second * 1e6) % 1000).padStart(3, '0');
 const entry = (second, text) => ({ second, text: `${text}\n` });
 
 export const zap = (second, msg, fields) =>
@@ -11,7 +12,7 @@ export const zap = (second, msg, fields) =>
 export const klog = (second, text) =>
   entry(
     second,
-    `E${iso(second).slice(5, 10).replace('-', '')} ${iso(second).slice(11, 23)}000       1 a.go:1] ${text}`,
+    `E${iso(second).slice(5, 10).replace('-', '')} ${iso(second).slice(11, 23)}${microsOf(second)}       1 a.go:1] ${text}`,
   );
 
 export const logrus = (second, msg) => entry(second, `time="${iso(second)}" level=info msg=${JSON.stringify(msg)}`);
