@@ -9,11 +9,13 @@ import { clamp } from './common/time.ts';
 import { diagnose } from './diagnose/diagnose.ts';
 import { Evidence, type EvidenceSettings, refusePastLimit } from './evidence/evidence.ts';
 import { OmissionCounter } from './evidence/omissions.ts';
+import { TrafficTables } from './evidence/top/tables.ts';
 import { Backlog } from './join/backlog.ts';
 import { isJoined, Joiner, type Release } from './join/joiner.ts';
 import { isOfAuditLog, type LogRecord } from './model/record.ts';
 import { alone, type Request } from './model/request.ts';
-import { JOIN_KINDS, type RecordKind, UNJOINED_KINDS } from './parse/kinds.ts';
+import type { Top, TrafficQuery } from './model/traffic.ts';
+import { JOIN_KINDS, type RecordKind, TRAFFIC_KINDS, UNJOINED_KINDS } from './parse/kinds.ts';
 import { AuditParts } from './read/audit-parts.ts';
 import type { ParseSettings } from './read/log-parser.ts';
 import { Pace } from './read/pace.ts';
@@ -23,7 +25,9 @@ import { type Selection, Selector } from './read/selector.ts';
 import { Aliases } from './redact/aliases.ts';
 import { redactDiagnosis } from './redact/diagnosis.ts';
 import { type Output, Redactor } from './redact/redactor.ts';
+import { redactFigures } from './redact/traffic.ts';
 import { findingsOf, type Report } from './report/findings.ts';
+import { topOf } from './report/top.ts';
 import { ALL_KINDS } from './signals/signals.ts';
 import type { Source } from './sources/sources.ts';
 import { LogClock } from './timing/log-clock.ts';
@@ -142,10 +146,24 @@ export class Analysis {
     return { findings: findingsOf(diagnosis), evidence, members: diagnosis.members, show: aliases.show };
   }
 
+  /** Counts every request of an audit log, or of httplog lines. */
+  async top(sources: Source[], query: TrafficQuery, options: ReadOptions = {}): Promise<Top> {
+    const tables = new TrafficTables(query, this.selector.period, this.#settings.selection?.minDurationMs);
+    for await (const _requests of this.#read(
+      sources,
+      TRAFFIC_KINDS,
+      { ...options, onStage: tables.addStage },
+      tables.addRecord,
+    ));
+    const traffic = tables.describe();
+    if (traffic.figures) redactFigures(traffic.figures, this.redactor);
+    return topOf(traffic, query.by);
+  }
+
   async *#read(
     sources: Source[],
     kinds: RecordKind[],
-    options: ReadOptions,
+    options: ReadOptions & Pick<ParseSettings, 'onStage'>,
     onDated?: (record: LogRecord) => void,
   ): AsyncGenerator<Request[]> {
     const backlog = new Backlog(this.clock, this.#holding);

@@ -11,6 +11,7 @@ import type { Findings } from './model/findings.ts';
 import { UNUSED_AUDIT } from './model/record.ts';
 import { alone, type Request } from './model/request.ts';
 import type { BlockTrace } from './model/trace.ts';
+import type { Top, TrafficQuery } from './model/traffic.ts';
 import type { Selection } from './read/selector.ts';
 import type { ByteSource } from './sources/bytes.ts';
 import { findSources, type Source, streamSource } from './sources/sources.ts';
@@ -19,6 +20,7 @@ import { createToSpans, type ToSpans } from './spans/to-spans.ts';
 import { parseZone } from './timing/zone.ts';
 
 export type { Problem } from './common/problem.ts';
+export type { Comparison } from './model/comparison.ts';
 export type { Findings } from './model/findings.ts';
 export type { Cause, Incident } from './model/incident.ts';
 export type { Part, Request } from './model/request.ts';
@@ -28,6 +30,7 @@ export type {
   Trace as JoinedTrace,
   TraceNode as JoinedNode,
 } from './model/trace.ts';
+export type { Top } from './model/traffic.ts';
 
 export interface ReadOptions extends Selection {
   /** An IANA name or an offset. Default: what the log's wrapper shows, else UTC. */
@@ -44,6 +47,8 @@ export interface ReadOptions extends Selection {
 }
 
 export type RequestOptions = ReadOptions;
+
+export interface TopOptions extends ReadOptions, TrafficQuery {}
 
 export interface SpanOptions {
   /** Default: what the log shows. */
@@ -78,6 +83,14 @@ export async function diagnose(input: Input, options: RequestOptions = {}): Prom
   finish();
   // As printed, so that no key is there with the value undefined.
   return JSON.parse(JSON.stringify(findings));
+}
+
+/** Reads the same, and gives what `klogtrace top --json` prints. */
+export async function top(input: Input, options: TopOptions = {}): Promise<Top> {
+  const { analysis, sources, reading, finish } = prepare(input, options, true);
+  const figures = await analysis.top(sources, options, { onRecord: reading.onRecord });
+  finish();
+  return JSON.parse(JSON.stringify(figures));
 }
 
 async function* read(input: Input, options: RequestOptions, join: boolean): AsyncGenerator<Request> {

@@ -13,7 +13,7 @@ export async function runCommandLine(args: string[]): Promise<ExitCode> {
   const parser = yargs(joinNegativeValues(args))
     .scriptName('klogtrace')
     .usage(
-      'Says why a Kubernetes API was slow, and rebuilds its requests from the logs as OpenTelemetry spans.\n\nUsage: $0 COMMAND [PATH...] [flags]',
+      'Says why a Kubernetes API was slow or failing, and rebuilds its requests from the logs as OpenTelemetry spans.\n\nUsage: $0 COMMAND [PATH...] [flags]',
     )
     .epilogue(`${PATH_HELP}\nRun "klogtrace COMMAND --help" for flags and examples.`)
     .parserConfiguration({ 'parse-positional-numbers': false, 'dot-notation': false })

@@ -27,7 +27,11 @@ export interface Flags {
   json?: boolean;
   html?: string;
   trace?: string;
+  failOn?: 'failures' | 'delays';
   failAbove?: string;
+  by?: string[];
+  where?: string[];
+  limit?: string;
 }
 
 /** 2 is for wrong usage, which is thrown. */

@@ -1,5 +1,6 @@
 import type { Options } from 'yargs';
 import { COMPRESSIONS, PROTOCOLS } from '../export/options.ts';
+import { TRAFFIC_KEYS } from '../model/traffic.ts';
 import type { Command } from './command.ts';
 
 /** The last of a repeated flag counts, so that an alias can be overridden. */
@@ -14,9 +15,9 @@ function repeatable(describe: string): Options {
 
 const READING = {
   timezone: value("The zone of the log's clock, as Asia/Kolkata or +05:30. Default: what its wrapper shows, else UTC"),
-  since: value('Only blocks that ran at or after a time (2024-07-10T03:30:00Z), or an age (2h)'),
-  until: value('Only blocks that ran at or before a time, or an age'),
-  'min-duration': value('Only blocks that took at least this long, as 1.5s'),
+  since: value('Only what ran at or after a time (2024-07-10T03:30:00Z), or an age (2h)'),
+  until: value('Only what ran at or before a time, or an age'),
+  'min-duration': value('Only what took at least this long, as 1.5s'),
   'drop-field': repeatable('Leave out a field, what derives from it, and its value in other fields and errors'),
 };
 
@@ -130,13 +131,16 @@ export const COMMANDS: Command[] = [
   },
   {
     name: 'report',
-    usage: '[PATH...] [--details] [--json] [--html FILE] [--trace ID]',
+    usage: '[PATH...] [--details] [--json] [--html FILE] [--trace ID] [--fail-on HARM]',
     summary: 'Tell each incident: its cause, what followed, who was hit and what to do',
     flags: {
       Output: {
         details: { type: 'boolean', describe: 'Add the tables: time, stalls, users, webhooks and the slowest' },
         json: { type: 'boolean', describe: 'Print the findings as JSON' },
         html: value('Also write a self-contained page with a timeline and waterfalls'),
+        'fail-on': value('Exit 3 if an incident did this harm or worse, and 1 if the logs cannot tell', {
+          choices: ['failures', 'delays'],
+        }),
         trace: value('Draw one request, by the number in Trace[...] or its audit-id'),
       },
       Reading: READING,
@@ -144,9 +148,30 @@ export const COMMANDS: Command[] = [
     examples: [
       ['report logs/', 'The incidents in every log of a control plane'],
       ['report apiserver.log --html incident.html', 'A page to attach to an incident'],
+      ['report logs/ --fail-on failures', 'A gate in CI'],
       ['report apiserver.log --trace 410285619', 'One request as a waterfall'],
     ],
     load: () => import('./report.ts'),
+  },
+  {
+    name: 'top',
+    usage: '[PATH...] [--by KEY,KEY] [--where KEY=VALUE] [--json]',
+    summary: 'Show who sends the requests of an audit log, how they fare, and which miss the SLO',
+    flags: {
+      Output: {
+        by: repeatable(`A row for each ${TRAFFIC_KEYS.join(', ')}. Several with commas. Default: user`),
+        where: repeatable('Only requests with KEY=VALUE, for the same keys. A value can have *, or be 5xx'),
+        limit: value('The most rows. Default: 20, and with --json all'),
+        json: { type: 'boolean', describe: 'Print the figures as JSON' },
+      },
+      Reading: READING,
+    },
+    examples: [
+      ['top audit.log', 'The busiest users'],
+      ['top audit.log --by verb,resource --where user=alice', 'What one of them asks for'],
+      ['top audit.log --by user,status --where status=4xx', 'Who is refused'],
+    ],
+    load: () => import('./top.ts'),
   },
   {
     name: 'compare',
@@ -155,7 +180,9 @@ export const COMMANDS: Command[] = [
     flags: {
       Output: {
         json: { type: 'boolean', describe: 'Print the comparison as JSON' },
-        'fail-above': value("Exit 3 if the last run's slow time per minute is over FACTOR times the others' median"),
+        'fail-above': value(
+          "Exit 3 if the last run has new failures, or over FACTOR times the others' slow time per minute",
+        ),
       },
       Reading: READING,
     },

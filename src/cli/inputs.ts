@@ -5,6 +5,7 @@ import { counted } from '../common/text.ts';
 import type { EvidenceSettings } from '../evidence/evidence.ts';
 import type { Request } from '../model/request.ts';
 import { endMsOf } from '../model/trace.ts';
+import type { Top, TrafficQuery } from '../model/traffic.ts';
 import type { Output } from '../redact/redactor.ts';
 import type { Report } from '../report/findings.ts';
 import { fileId, idOf } from '../sources/find-files.ts';
@@ -93,6 +94,14 @@ export class Inputs {
     const report = await this.#analysis.report(this.#sources, { ...options, onMeasured });
     this.#noteInterruption(options);
     return report;
+  }
+
+  async top(query: TrafficQuery): Promise<Top> {
+    const options = this.#readOptions({});
+    // The blocks beside httplog lines are read only for their dates.
+    const top = await this.#analysis.top(this.#sources, query, { ...options, onRequest: undefined });
+    this.#noteInterruption(options);
+    return top;
   }
 
   /** When the last request ends, or 0. It takes a pass of its own, which counts and reports nothing. */

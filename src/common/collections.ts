@@ -43,6 +43,13 @@ export function sum<T>(list: Iterable<T>, amountOf: (element: T) => number): num
   return total;
 }
 
+/** Zero for none. */
+export function median(values: number[]): number {
+  const sorted = values.toSorted((a, b) => a - b);
+  const middle = (sorted.length - 1) / 2;
+  return ((sorted[Math.floor(middle)] ?? 0) + (sorted[Math.ceil(middle)] ?? 0)) / 2;
+}
+
 export function largestFirst<T>(list: Iterable<T>, amountOf: (element: T) => number): T[] {
   return [...list].sort((a, b) => amountOf(b) - amountOf(a));
 }

@@ -91,6 +91,11 @@ export function spanning(periods: Period[]): Period {
   };
 }
 
+/** The part of it that lies in another. */
+export function clipped(period: Period, to: Period): Period {
+  return { first: Math.max(period.first, to.first), last: Math.min(period.last, to.last) };
+}
+
 export function widened({ first, last }: Period, ms: number): Period {
   return { first: first - ms, last: last + ms };
 }

@@ -27,10 +27,10 @@ export function textBefore(separator: string, text: string): string {
 }
 
 /** Finds a pattern that begins with `word`. For a short word with a rare first letter, V8 is several times as fast so. */
-export function searchFrom(word: string, pattern: RegExp): (text: string) => RegExpExecArray | undefined {
+export function searchFrom(word: string, pattern: RegExp): (text: string, from: number) => RegExpExecArray | undefined {
   const sticky = new RegExp(pattern, 'y');
-  return (text) => {
-    for (let at = text.indexOf(word); at !== -1; at = text.indexOf(word, at + 1)) {
+  return (text, from) => {
+    for (let at = text.indexOf(word, from); at !== -1; at = text.indexOf(word, at + 1)) {
       sticky.lastIndex = at;
       const match = sticky.exec(text);
       if (match) return match;
@@ -57,6 +57,12 @@ export function shortenMiddle(text: string, length: number): string {
 /** `2,000`. toLocaleString would load ICU's number data, which costs more than converting a small log. */
 export function formatCount(count: number): string {
   return String(count).replace(/\B(?=(\d{3})+$)/g, ',');
+}
+
+/** `0.25`, `5.1`, `190` */
+export function formatRate(rate: number): string {
+  if (rate > 0 && rate < 0.01) return '<0.01';
+  return rate >= 10 ? formatCount(Math.round(rate)) : String(Number(rate.toFixed(rate < 1 ? 2 : 1)));
 }
 
 /** `1 span`, `2,000 spans`. */

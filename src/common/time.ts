@@ -157,3 +157,8 @@ export function roundMs(ms: number): number {
 export function isoTime(ms: number): string {
   return new Date(ms).toISOString();
 }
+
+/** A few requests of one moment count as a second's. */
+export function ratePerSecond(count: number, ms: number): number {
+  return Number(((count * SECOND_MS) / Math.max(SECOND_MS, ms)).toPrecision(4));
+}

@@ -1,6 +1,6 @@
 import { Counts, getOrAdd, largestFirst, sum } from '../common/collections.ts';
 import { lengthOf } from '../common/periods.ts';
-import { isoTime, roundMs } from '../common/time.ts';
+import { isoTime, ratePerSecond, roundMs } from '../common/time.ts';
 import { referTo } from '../evidence/describe.ts';
 import { countWarnings, ETCD_WARNINGS, etcdLogDuring, SQL_WARNINGS } from '../evidence/etcd-log.ts';
 import { countOf } from '../evidence/events.ts';
@@ -18,6 +18,7 @@ import { type Outlook, outlookOf } from './outlook.ts';
 import { causeOfSpell, describeStall } from './stalls.ts';
 
 const MOST_SLOWEST = 10;
+const MOST_USERS = 100;
 
 /** Data, and no prose. Its names are the real ones until it is redacted. */
 export interface Diagnosis {
@@ -106,13 +107,18 @@ function causesOf({ slowness, audit }: Evidence, causeOf: Map<Operation, Cause>)
   return totalsOf([...waits, ...idle.map((freeze) => ({ name: 'apiserver', ms: lengthOf(freeze) }))]);
 }
 
-function auditedIn({ audit, traffic, events }: Evidence): Facts['audited'] {
+function auditedIn({ audit, traffic, events, coverage }: Evidence): Facts['audited'] {
   if (!audit.hasRequests) return undefined;
   const failures = events.of('audited-failure').all;
   return {
     requests: traffic.total,
     throttled: countOf(failures.filter(({ status }) => status === 429)),
     serverErrors: countOf(failures.filter(({ status = 0 }) => status >= 500)),
+    users: traffic.busiestUsers(MOST_USERS).map(([name, requests]) => ({
+      name,
+      requests,
+      perSecond: ratePerSecond(requests, sum(coverage.ofRequests, lengthOf)),
+    })),
   };
 }
 

@@ -7,6 +7,7 @@ import type { Evidence } from '../evidence/evidence.ts';
 import type { Operation } from '../evidence/operation.ts';
 import { CONDITIONS, type Harm, type Incident } from '../model/incident.ts';
 import { type Chain, chainsOf } from './chains.ts';
+import { changesAround } from './changes.ts';
 import { type Citation, citationsOf } from './citations.ts';
 import type { Condition } from './condition.ts';
 import { DETECTORS } from './detectors/detectors.ts';
@@ -16,7 +17,7 @@ import { failingTimeOf, impactOf, TOLL_SIGNALS, type Toll } from './impact.ts';
 import { Owners } from './owners.ts';
 
 /** An incident before it is put in words. */
-export interface IncidentFacts extends Period, Pick<Incident, 'harm' | 'cause' | 'impact' | 'mayGoOn'> {
+export interface IncidentFacts extends Period, Pick<Incident, 'harm' | 'cause' | 'impact' | 'mayGoOn' | 'changes'> {
   conditions: [ConditionFacts, ...ConditionFacts[]];
   /** How many of the conditions are roots. */
   roots: number;
@@ -61,7 +62,9 @@ export function findIncidents(evidence: Evidence): Incidents {
     for (const operation of tollOf(chain).operations) causeOf.set(operation, incident.cause);
     return incident;
   });
-  return { incidents: incidents.sort((a, b) => a.first - b.first), causeOf };
+  const changesOf = changesAround(incidents, evidence);
+  incidents.sort((a, b) => a.first - b.first);
+  return { incidents: incidents.map((incident) => ({ ...incident, changes: changesOf(incident) })), causeOf };
 }
 
 /** Most impact first. Failures outrank delays, and the API server's delays those of a program that waits for it. */
@@ -97,7 +100,7 @@ function findConditions(evidence: Evidence): Owners {
   return owners;
 }
 
-function incidentOf({ conditions, roots }: Chain, toll: Toll, evidence: Evidence): IncidentFacts {
+function incidentOf({ conditions, roots }: Chain, toll: Toll, evidence: Evidence): Omit<IncidentFacts, 'changes'> {
   const [root] = conditions;
   const { cause: id, culprit } = CONDITIONS[root.id];
   // That a server warms up after an outage is no part of it.

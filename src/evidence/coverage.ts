@@ -1,7 +1,7 @@
 // Which programs' logs there are, and for what time. It tells "nothing happened" from "no log".
 
 import { basename } from 'node:path';
-import { overlapping, spanning, unionOf, widened } from '../common/periods.ts';
+import { clipped, overlapping, spanning, unionOf, widened } from '../common/periods.ts';
 import { commonDirectory } from '../common/text.ts';
 import { MINUTE_MS, type Period } from '../common/time.ts';
 import { isComponentName, suggestsSqlStore } from '../kubernetes/programs.ts';
@@ -18,6 +18,8 @@ export class Coverage {
   readonly etcdMembers: string[];
   /** The time of which etcd's logs can speak, as a union. */
   readonly ofEtcd: Period[];
+  /** The time whose requests were counted, as a union. */
+  readonly ofRequests: Period[];
   /** The last moment of which any log speaks. */
   readonly endMs: number;
   /** It takes evidence: any file at all has no slow request in it. */
@@ -51,6 +53,7 @@ export class Coverage {
     this.hasApiServerLog = this.#apiServers.size > 0 || logs.all.some(({ writer }) => starts.versionOf(writer));
     this.etcdMembers = [...new Set([...etcdServers.map(({ name }) => name), ...etcdLogs.map(({ writer }) => writer)])];
     this.ofEtcd = aroundAll([...etcdServers.map(extentOfServer), ...etcdLogs.map(extentOf)]);
+    this.ofRequests = unionOf(audit.all.map((log) => clipped(log, evidence.period)));
     this.endMs = spanning([...servers.map(extentOfServer), ...logs.all.map(extentOf)]).last;
     this.couldShowSlowRequest =
       servers.some(({ isApiServer }) => isApiServer) ||

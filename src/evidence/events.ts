@@ -1,6 +1,7 @@
 // When each thing was logged. Memory is bounded: past a limit, the busiest topics are counted in longer stretches.
 
 import { getOrAdd, groupBy } from '../common/collections.ts';
+import { copyOf } from '../common/heap.ts';
 import { Timeline } from '../common/periods.ts';
 import type { Position } from '../common/problem.ts';
 import { type Period, SECOND_MS, stretchOver } from '../common/time.ts';
@@ -113,11 +114,6 @@ export class Events {
       }
     }
   }
-}
-
-/** A part of a line would keep all of it in memory. */
-function copyOf(text: string): string {
-  return Buffer.from(text).toString();
 }
 
 function keyOf(topic: Topic, writer: string): string {

@@ -1,7 +1,7 @@
 import { getOrAdd, Heaviest } from '../common/collections.ts';
 import { FREE_HEAP_KB } from '../common/heap.ts';
 import { LIMITS } from '../common/limits.ts';
-import { overlaps } from '../common/periods.ts';
+import { clipped, overlaps } from '../common/periods.ts';
 import { compareText, counted, cutAtSpace, DROPPED } from '../common/text.ts';
 import { clamp, type Period, stretchOver } from '../common/time.ts';
 import { isPart } from '../join/piece.ts';
@@ -192,8 +192,7 @@ export class Evidence {
 
   /** The part of the time that was asked for that a writer's lines cover. */
   extentOf(writer: string): Period {
-    const { first, last } = extentOf(this.logs.get(writer));
-    return { first: Math.max(first, this.period.first), last: Math.min(last, this.period.last) };
+    return clipped(extentOf(this.logs.get(writer)), this.period);
   }
 
   #addLease(request: Request, shown: Request): void {

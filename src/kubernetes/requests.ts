@@ -23,6 +23,8 @@ const METHODS = new Map(
     UPDATE: 'PUT',
   }),
 );
+const AUDIT_VERBS = new Map(Object.entries({ POST: 'create', CONNECT: 'create', PUT: 'update', APPLY: 'patch' }));
+const OF_COLLECTIONS = new Map(Object.entries({ get: 'list', delete: 'deletecollection' }));
 // /apis/apps/v1/namespaces/shop/deployments/web/status
 const API_PATH =
   /^\/(?:api|apis\/(?<group>[^/]+))\/[^/]+(?<watch>\/watch)?(?:\/namespaces\/(?<namespace>[^/]+)(?!\/(?:status|finalize)$))?\/(?<resource>[^/]+)(?:\/(?<name>[^/]+)(?:\/(?<subresource>[^/]+))?)?(?=\/|$)/;
@@ -30,6 +32,8 @@ const STREAMING_SUBRESOURCES = new Set(['log', 'exec', 'attach', 'portforward', 
 export const WATCH_QUERY = /[?&]watch=(?:true|1)/;
 // Spares most requests the cost of API_PATH.
 const MAY_STREAM = new RegExp(['watch', ...STREAMING_SUBRESOURCES].join('|'));
+const READS = new Set(['get', 'list', 'watch', 'head']);
+export const SWITCHING_PROTOCOLS = 101;
 const LONGEST_TARGET = 200;
 const LONGEST_SHARED_ID = 64;
 const UUID = /^(?![0-]+$)([\da-f]{8})-?([\da-f]{4})-?([\da-f]{4})-?([\da-f]{4})-?([\da-f]{12})$/i;
@@ -59,7 +63,7 @@ export function actionOfHandler(name: string): string {
   return textBefore(' ', name);
 }
 
-type ApiPath = Partial<Record<'group' | 'watch' | 'namespace' | 'resource' | 'name' | 'subresource', string>>;
+export type ApiPath = Partial<Record<'group' | 'watch' | 'namespace' | 'resource' | 'name' | 'subresource', string>>;
 
 export function parseApiPath(path = ''): ApiPath {
   return API_PATH.exec(path.slice(0, 2048))?.groups ?? {};
@@ -79,6 +83,20 @@ export function isLongByDesign(block: Printed): boolean {
   if (!MAY_STREAM.test(url)) return false;
   const { watch, subresource = '' } = parseApiPath(textBefore('?', url));
   return watch !== undefined || STREAMING_SUBRESOURCES.has(subresource) || WATCH_QUERY.test(url);
+}
+
+/** The same, by an audit event's verb. */
+export function isStream(verb: string, { subresource = '' }: ApiPath, status: number): boolean {
+  return verb === 'watch' || status === SWITCHING_PROTOCOLS || STREAMING_SUBRESOURCES.has(subresource);
+}
+
+/** An httplog line's verb, as an audit event would have it. */
+export function auditVerbOf(verb: string, uri: string): string {
+  const { resource, name, watch } = parseApiPath(textBefore('?', uri));
+  if (!resource) return verb.toLowerCase();
+  if (watch || WATCH_QUERY.test(uri)) return 'watch';
+  const own = AUDIT_VERBS.get(verb) ?? verb.toLowerCase();
+  return name ? own : (OF_COLLECTIONS.get(own) ?? own);
 }
 
 /** The audit id in lower case without dashes, if the block has one that can serve as a trace id. */
@@ -114,13 +132,20 @@ export function isProbe(path: string): boolean {
 
 /** `read pods`, `write widgets.example.com`, or `read /apis/example.com/v1`. */
 export function actionOfRequest(verb: string, path: string): string {
-  const target = qualifiedResourceOf(path) ?? path.split('/', 4).join('/');
-  return `${/^(?:get|list|watch|head)$/i.test(verb) ? 'read' : 'write'} ${target.slice(0, LONGEST_TARGET)}`;
+  return `${READS.has(verb.toLowerCase()) ? 'read' : 'write'} ${targetOf(path, parseApiPath(path))}`;
+}
+
+/** Its resource, or else the start of its path. */
+export function targetOf(path: string, parsed: ApiPath): string {
+  return (qualifiedNameOf(parsed) ?? path.split('/', 4).join('/')).slice(0, LONGEST_TARGET);
 }
 
 /** `pods`, or `widgets.example.com` for what may be a custom resource. */
 export function qualifiedResourceOf(path: string | undefined): string | undefined {
-  const { group, resource } = parseApiPath(path);
+  return qualifiedNameOf(parseApiPath(path));
+}
+
+function qualifiedNameOf({ group, resource }: ApiPath): string | undefined {
   return resource && mayBeExtension(group) ? `${resource}.${group}` : resource;
 }
 

@@ -70,8 +70,10 @@ export type SignalId =
   | 'rejected'
   | 'slow-watch-list'
   | 'busy-client'
-  // all the requests of an audit log, and those of one action
+  | 'edit'
+  // all the requests of an audit log, and those of one action or user
   | 'requests'
+  | 'requests-of-user'
   | 'requests-of-action';
 
 /** Lines of one topic say the same thing, and are counted together. */
@@ -103,7 +105,7 @@ export function keyOfTopic({ signal, subject, fault, culprit, reason, status, ac
   return `${signal}\n${subject}\n${fault}\n${culprit}\n${reason}\n${status}\n${action}`;
 }
 
-const AUDITED: SignalId[] = ['audited-failure', 'failed-probe', 'rejected', 'slow-watch-list', 'busy-client'];
+const AUDITED: SignalId[] = ['audited-failure', 'failed-probe', 'rejected', 'slow-watch-list', 'busy-client', 'edit'];
 
 export function isAudited({ signal }: Topic): boolean {
   return AUDITED.includes(signal);

@@ -40,7 +40,13 @@ export interface Facts {
   /** Absent unless a limit kept some pieces from their requests. Each of those requests still counts once. */
   leftApart?: LeftApart;
   /** All the requests in the audit logs, slow or not. Absent without one. */
-  audited?: { requests: number; throttled: number; serverErrors: number };
+  audited?: {
+    requests: number;
+    throttled: number;
+    serverErrors: number;
+    /** The busiest hundred. */
+    users: { name: string; requests: number; perSecond: number }[];
+  };
   servers: ServerFinding[];
   time: TimeShare[];
   /** `slowMs` by what caused it, largest first. */

@@ -102,9 +102,11 @@ export interface Incident {
   impact: Impact;
   /** The chain, root first. */
   conditions: ConditionFinding[];
-  /** Sentences for people: what happened and when, to whom, and what to do. */
+  changes: Changes;
+  /** Sentences for people: what happened and when, to whom, what had changed, and what to do. */
   verdict: string;
   summary: string[];
+  leads: string[];
   next: string[];
 }
 
@@ -141,4 +143,39 @@ export interface Impact {
   /** What the failed requests did, and how many did the same while they failed. */
   failed: { action: string; count: number; of: number }[];
   users: { name: string; slow: number; failed: number }[];
+}
+
+/** What an audit log shows to have changed. These are leads, not causes. */
+export interface Changes {
+  rises: Rise[];
+  edits: Edit[];
+}
+
+/** A user whose requests rose, just before the incident or in it. */
+export interface Rise {
+  user: string;
+  start: string;
+  end: string;
+  perSecond: number;
+  /** In the calm part of the log. */
+  usualPerSecond: number;
+  /** What most of them did, as `write pods`. */
+  action: string;
+  /** It is probably the retries that the incident provoked. */
+  isEffect: boolean;
+}
+
+/** A write, in the minutes before the incident, of something that configures the API server. */
+export interface Edit {
+  verb: string;
+  resource: string;
+  name?: string;
+  user: string;
+  /** Of the last of `count`. */
+  time: string;
+  count: number;
+  /** The object is the incident's culprit. */
+  isCulprit: boolean;
+  file: string;
+  line: number;
 }

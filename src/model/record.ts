@@ -4,6 +4,7 @@ import type { Origin } from '../kubernetes/pod-paths.ts';
 import type { Access } from './access.ts';
 import { isAudited, type LineEvent } from './event.ts';
 import type { BlockTrace, Trace } from './trace.ts';
+import type { Call } from './traffic.ts';
 
 /** A line's time as it is printed. One that lacks its year is put in a leap year. */
 export interface PrintedTime {
@@ -29,6 +30,8 @@ export interface Traffic {
   /** How many did each thing, such as `write pods`, and which of those had a failure. Only a diagnosis fills them. */
   actions: Map<string, number>;
   failedActions: Set<string>;
+  /** Likewise how many each user sent, and what its first one did. */
+  users: { name: string; count: number; action: string }[];
 }
 
 /** A time in which an audit log shows no response. Before a log's first, it begins at -Infinity. */
@@ -59,6 +62,7 @@ export type Notice =
   | { kind: 'etcd-write'; key: string; period: Period }
   | { kind: 'access'; access: Access }
   | ({ kind: 'traffic' } & Traffic)
+  | { kind: 'call'; call: Call }
   | { kind: 'silence'; silence: Silence }
   | { kind: 'unused-audit'; why: UnusedAudit }
   | { kind: 'version'; version: string }

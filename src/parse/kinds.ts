@@ -52,6 +52,9 @@ export const TRACE_KINDS: RecordKind[] = [
 /** Those, and enough to say why a server logs no block. */
 export const UNJOINED_KINDS: RecordKind[] = [...TRACE_KINDS, serverStarts];
 
+/** Every request, and the blocks, which show a log's year. */
+export const TRAFFIC_KINDS: RecordKind[] = [...BLOCK_KINDS, auditEvents, httplogLines];
+
 export const JOIN_KINDS: RecordKind[] = [
   ...BLOCK_KINDS,
   auditEvents,

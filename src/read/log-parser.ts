@@ -1,6 +1,7 @@
 import type { OnProblem } from '../common/problem.ts';
 import type { Line, Log } from '../model/line.ts';
 import type { LogRecord } from '../model/record.ts';
+import type { CallStage } from '../model/traffic.ts';
 import { PATIENCE_MS } from '../parse/draft.ts';
 import { Grouper } from '../parse/grouper.ts';
 import { type RecordKind, TRACE_KINDS } from '../parse/kinds.ts';
@@ -27,6 +28,8 @@ export interface ParseSettings {
   writers?: Writers;
   /** False for an audited request that some log has had. Default: every request is counted. */
   isNewRequest?(request: Digest, log: Log): boolean;
+  /** With this, audit events go here and give no records, and every httplog line gives a `call`. */
+  onStage?(event: CallStage): void;
 }
 
 /** An audit log that does not run oldest first is put in order in parts of this size. */
@@ -54,6 +57,7 @@ export class LogParser {
     const give = (record: LogRecord): void => (record.kind === 'event' ? floods.add(record) : onRecord(record));
     const traffic = new TrafficCounter({
       isDetailed: kinds.includes(signalLines),
+      onStage: settings.onStage,
       where: () => this.cursor,
       isNew: (auditId, endMs) => isNewRequest(digestOfRequest(auditId, endMs), log),
       onReading: (reading, position) => give(recordOfLog(reading, log, position)),

@@ -7,7 +7,7 @@ import { failedWebhookOf, unreachedAddressOf } from '../kubernetes/errors.ts';
 import type { FaultId } from '../kubernetes/faults.ts';
 import { webhookOf } from '../kubernetes/operations.ts';
 import { CONVERTED } from '../kubernetes/resources.ts';
-import type { LineEvent, SignalId } from '../model/event.ts';
+import type { LineEvent, SignalId, Topic } from '../model/event.ts';
 import type { LogRecord } from '../model/record.ts';
 import { failureOf, handlerOf, type Request, tracesAndUnplacedIn } from '../model/request.ts';
 import { nodesOf } from '../model/trace.ts';
@@ -18,6 +18,8 @@ import { withoutSecrets } from './secrets.ts';
 const TELLING_LENGTH = 100;
 
 const OF_RESOURCE = ['resource', 'url', 'api-group', CONVERTED];
+/** A configuration is often named after its webhook, and a CRD always after its resource. */
+const OF_EDITED = ['name', 'webhook', 'configuration', ...OF_RESOURCE];
 const SUBJECT_FIELDS: Partial<Record<SignalId, string[]>> = {
   'cache-failed': OF_RESOURCE,
   'lease-lost': ['name', 'url'],
@@ -48,6 +50,9 @@ export class Aliases {
   noteRecord(record: LogRecord): void {
     const redactor = this.#redactor;
     if (record.kind === 'event' && redactor.dropsAny) this.#noteEvent(record.event);
+    if (record.kind === 'traffic' && redactor.dropsAny)
+      for (const { name, action } of record.users)
+        this.#noteEvent({ signal: 'requests-of-user', subject: name, action });
     if (record.kind !== 'webhook-failure') return;
     const { webhook, reason } = record;
     if (redactor.drops('webhook')) this.#hide(webhook);
@@ -69,15 +74,16 @@ export class Aliases {
   }
 
   /** A line outside any block has no fields, but says what they would. */
-  #noteEvent(event: LineEvent): void {
+  #noteEvent(event: Topic): void {
     const { signal, subject, fault, culprit, status, action } = event;
     const hideFor = (keys: string[] = [], ...names: (string | undefined)[]): void => {
       if (keys.some((key) => this.#redactor.drops(key))) for (const name of names) this.#hide(name);
     };
     const isOfProgram = signal === 'logged-failure' || status === 401;
     const sender = isOfProgram ? ['user-agent'] : ['user', 'impersonated-user'];
+    if (subject?.includes(':serviceaccount:')) sender.push('namespace');
     hideFor(action ? sender : SUBJECT_FIELDS[signal], subject, subject?.split('/').at(-1));
-    hideFor(fault && (CULPRIT_FIELDS[fault] ?? ['err']), culprit);
+    hideFor(signal === 'edit' ? OF_EDITED : fault && (CULPRIT_FIELDS[fault] ?? ['err']), culprit);
     hideFor(OF_RESOURCE, action?.slice(action.indexOf(' ') + 1));
   }
 

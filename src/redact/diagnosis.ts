@@ -15,10 +15,20 @@ export function redactDiagnosis({ facts, incidents }: Diagnosis, aliases: Aliase
 }
 
 function redactIncident(incident: IncidentFacts, aliases: Aliases): void {
-  const { impact, conditions } = incident;
+  const { impact, conditions, changes } = incident;
   incident.cause = shownCause(incident.cause, aliases);
   for (const user of impact.users) user.name = aliases.show(user.name);
   for (const failed of impact.failed) failed.action = shownAction(failed.action, aliases);
+  for (const rise of changes.rises)
+    Object.assign(rise, { user: aliases.show(rise.user), action: shownAction(rise.action, aliases) });
+  for (const edit of changes.edits) {
+    const { user, resource, name } = edit;
+    Object.assign(edit, {
+      user: aliases.show(user),
+      resource: aliases.show(resource),
+      name: name && aliases.show(name),
+    });
+  }
   for (const condition of conditions) redactCondition(condition, aliases);
 }
 
@@ -38,7 +48,8 @@ function redactFacts(facts: Facts, aliases: Aliases): void {
   const { show } = aliases;
   const { clients, users, resources, time, connectionFailures, webhooks, webhookFailures } = facts;
   const reasons = webhookFailures.flatMap((failure) => failure.reasons);
-  for (const row of [users, clients, resources, time, connectionFailures, reasons].flat()) row.name = show(row.name);
+  for (const row of [users, facts.audited?.users ?? [], clients, resources, time, connectionFailures, reasons].flat())
+    row.name = show(row.name);
   for (const row of [...webhooks, ...webhookFailures]) row.webhook = show(row.webhook);
   for (const stall of [...facts.stalls, ...facts.sustainedLoad]) {
     stall.cause = shownCause(stall.cause, aliases);

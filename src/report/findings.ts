@@ -42,6 +42,7 @@ export function findingsOf({ incidents: found, facts, outlook }: Diagnosis): Fin
     harm,
     summary,
     conditions,
+    leads,
     next,
     cause: { id, culprit, basis },
   } = main;
@@ -49,6 +50,7 @@ export function findingsOf({ incidents: found, facts, outlook }: Diagnosis): Fin
   const evidence = [
     ...summary,
     ...steps,
+    ...leads.map((lead) => `Lead: ${lead}`),
     ...othersInWords(
       rest.filter((other) => other.harm !== 'none'),
       'Another incident',

@@ -63,7 +63,7 @@ function renderCalm({ verdict, evidence, next }: Findings, width: number): strin
 }
 
 function renderIncident(
-  { verdict, summary, conditions, next }: Incident,
+  { verdict, summary, conditions, leads, next }: Incident,
   label: string[],
   directory: string,
   width: number,
@@ -86,6 +86,7 @@ function renderIncident(
   return [
     [...label, ...[verdict, ...summary].flatMap((sentence) => wrap(sentence, width, ''))],
     [...steps, ...more],
+    leads.flatMap((lead) => wrap(`LEAD  ${lead}`, width, '      ')),
     renderNext(next, width),
   ];
 }

@@ -1,13 +1,12 @@
 // What audit events and httplog lines have in common, put as a handler's block would put it.
 
 import { shorten, textBefore } from '../../common/text.ts';
-import { isLongByDesign, parseApiPath, WATCH_QUERY } from '../../kubernetes/requests.ts';
+import { isLongByDesign, parseApiPath, SWITCHING_PROTOCOLS, WATCH_QUERY } from '../../kubernetes/requests.ts';
 
 /** etcd logs an operation from here on, so a request this long may be the one that caused its record. */
 const SHORTEST_KEPT_MS = 100;
 /** The handler of a request that timed out goes on, and may log a block however soon that was. */
 const GATEWAY_TIMEOUT = 504;
-const SWITCHING_PROTOCOLS = '101';
 const LONGEST_VALUE = 2000;
 
 /** Whether another log may have a piece of this request. Of any other only a count is kept. */
@@ -30,7 +29,7 @@ export function accessFields(
     const text = typeof value === 'number' ? String(value) : value;
     if (typeof text === 'string' && text !== '') fields.set(key, shorten(text, LONGEST_VALUE));
   }
-  const isUpgraded = fields.get('status') === SWITCHING_PROTOCOLS;
+  const isUpgraded = fields.get('status') === String(SWITCHING_PROTOCOLS);
   return isUpgraded || WATCH_QUERY.test(uri) || isLongByDesign({ kind: 'request', name: verb, fields })
     ? undefined
     : fields;

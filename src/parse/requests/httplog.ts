@@ -6,8 +6,9 @@
 import type { JsonObject } from '../../common/json.ts';
 import { textBefore } from '../../common/text.ts';
 import { millisOf } from '../../common/time.ts';
-import { programOf } from '../../kubernetes/requests.ts';
+import { auditVerbOf, SWITCHING_PROTOCOLS } from '../../kubernetes/requests.ts';
 import type { Access } from '../../model/access.ts';
+import type { Call } from '../../model/traffic.ts';
 import { readPairs } from '../../unwrap/logfmt.ts';
 import type { LineReading, RecordKind } from '../kinds.ts';
 import { accessFields, isWorthKeeping } from './access-fields.ts';
@@ -23,11 +24,14 @@ const LONGEST_SKIMMED = 2048;
 
 export const httplogLines: RecordKind = {
   markers: ['URI', 's) '],
-  skim: (line) => line.length < LONGEST_SKIMMED && FAST_LINE.test(line) && !line.includes('Trace['),
+  skim: (line, { settings }) =>
+    !settings.onStage && line.length < LONGEST_SKIMMED && FAST_LINE.test(line) && !line.includes('Trace['),
   read({ text }, { content }, time, traffic) {
     const pairs = text === 'HTTP' ? content?.record : pairsOf(text);
     const line = pairs && time && lineOf(pairs);
     if (!line) return undefined;
+    if (traffic.settings.onStage) return { kind: 'call', call: callOf(line) };
+    if (line.pairs.hijacked) return undefined;
     const readings = [accessOf(line, time.ms), traffic.settings.isDetailed ? failureOf(line) : undefined];
     return readings.filter((reading) => reading !== undefined);
   },
@@ -45,10 +49,12 @@ interface HttpLine {
 function lineOf(pairs: JsonObject): HttpLine | undefined {
   const { verb, URI: uri, latency, resp, hijacked, userAgent = pairs.UserAgent } = pairs;
   const durationMs = millisOf(latency);
-  if (typeof verb !== 'string' || typeof uri !== 'string' || durationMs === undefined || hijacked) return undefined;
+  if (typeof verb !== 'string' || typeof uri !== 'string' || durationMs === undefined) return undefined;
   // The kubelet and the controllers log their own requests alike, without an id.
   const isApiServers = Boolean(pairs['audit-ID']) || uri.startsWith('/api');
-  return isApiServers ? { verb, uri, durationMs, status: Number(resp) || 0, userAgent, pairs } : undefined;
+  return isApiServers
+    ? { verb, uri, durationMs, status: hijacked ? SWITCHING_PROTOCOLS : Number(resp) || 0, userAgent, pairs }
+    : undefined;
 }
 
 function accessOf(
@@ -76,13 +82,14 @@ function accessOf(
   return { kind: 'access', access, identity };
 }
 
-function failureOf({ verb, uri, durationMs, status, userAgent, pairs }: HttpLine): LineReading | undefined {
-  const who = programOf(String(userAgent ?? '')) ?? '(not logged)';
-  const wasAuthorized = 'fl_authorization' in pairs;
-  const event = eventOfAnswer(
-    { verb, path: textBefore('?', uri), who, status, durationMs, wasAuthorized },
-    'logged-failure',
-  );
+function callOf({ verb, uri, durationMs, status, userAgent }: HttpLine): Call {
+  const path = textBefore('?', uri);
+  return { verb: auditVerbOf(verb, uri), path, user: '', userAgent: String(userAgent ?? ''), status, durationMs };
+}
+
+function failureOf(line: HttpLine): LineReading | undefined {
+  const { verb, uri, status, pairs } = line;
+  const event = eventOfAnswer({ ...callOf(line), wasAuthorized: 'fl_authorization' in pairs }, 'logged-failure');
   if (event?.signal !== 'logged-failure') return undefined;
   return { kind: 'event', event: { ...event, quote: `verb="${verb}" URI="${textBefore('?', uri)}" … resp=${status}` } };
 }

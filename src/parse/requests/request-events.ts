@@ -2,18 +2,18 @@
 
 import { cutAtSpace } from '../../common/text.ts';
 import { formatMs } from '../../common/time.ts';
+import { editsControlPlane } from '../../kubernetes/edits.ts';
 import { type Fault, faultIn } from '../../kubernetes/faults.ts';
-import { actionOfRequest, isProbe } from '../../kubernetes/requests.ts';
+import { actionOfRequest, isProbe, parseApiPath, programOf } from '../../kubernetes/requests.ts';
 import type { LineEvent, SignalId } from '../../model/event.ts';
+import type { Call } from '../../model/traffic.ts';
 
-export interface Answered {
-  verb: string;
-  path: string;
-  /** Its user, else its program. */
-  who: string;
-  status: number;
+export interface Answered extends Call {
+  /** With its `?`. */
+  query?: string;
+  /** A create has its object's name only here. */
+  name?: string;
   message?: string;
-  durationMs?: number;
   /** Authorization comes after the queue. */
   wasAuthorized?: boolean;
 }
@@ -21,6 +21,7 @@ export interface Answered {
 export const UNAUTHORIZED = 401;
 const TOO_MANY_REQUESTS = 429;
 const UNAVAILABLE = 503;
+const LONGEST_NAME = 253;
 /** A client that gets these may retry for ever. */
 const REJECTIONS = [403, 409];
 const AGGREGATED = /^\/apis\/(?<group>[a-z\d-]+\.[a-z\d.-]{1,253})\/(?<version>v\w{1,20})(?:\/|$)/;
@@ -41,10 +42,24 @@ export function eventOfAnswer(answered: Answered, failure: SignalId): LineEvent 
   return status === TOO_MANY_REQUESTS && !fault.fault ? undefined : { ...eventOfRequest(answered, failure), ...fault };
 }
 
-export function eventOfRequest(
-  { verb, path, who, status, message, durationMs }: Answered,
-  signal: SignalId,
-): LineEvent {
+/** Undefined for any other request, and for the API server's upkeep of its own defaults. */
+export function eventOfEdit(answered: Answered): LineEvent | undefined {
+  const { verb, path, query = '', user, status, name } = answered;
+  if (status >= 300 || !editsControlPlane(verb, path) || query.includes('dryRun') || user === 'system:apiserver')
+    return undefined;
+  const target = parseApiPath(path);
+  const culprit = (target.name ?? name)?.slice(0, LONGEST_NAME);
+  return { ...eventOfRequest(answered, 'edit'), action: `${verb} ${target.resource}`, culprit, tookMs: undefined };
+}
+
+/** Its user, else its program: a request that could not be authenticated has no user. */
+export function senderOf({ user, userAgent }: Call): string {
+  return (user || programOf(userAgent) || '(not logged)').slice(0, LONGEST_NAME);
+}
+
+export function eventOfRequest(answered: Answered, signal: SignalId): LineEvent {
+  const { verb, path, status, message, durationMs } = answered;
+  const who = senderOf(answered);
   const phrase = `got ${status}${durationMs === undefined ? '' : ` after ${formatMs(durationMs)}`}`;
   const said = message && status >= 500 ? `: ${cutAtSpace(message)}` : '';
   const quote = `${verb} ${cutAtSpace(path)} by ${who} ${phrase}${said}`;
@@ -55,7 +70,7 @@ function faultOf({ verb, path, status, message = '', wasAuthorized }: Answered):
   if (status === UNAUTHORIZED) return { fault: 'credentials' };
   if (status === TOO_MANY_REQUESTS) {
     if (message.includes('initializing')) return { fault: 'cache-not-ready' };
-    const hasOtherReason = wasAuthorized || (path.endsWith('/eviction') && /^(?:create|POST)$/.test(verb));
+    const hasOtherReason = wasAuthorized || (path.endsWith('/eviction') && verb === 'create');
     return hasOtherReason ? {} : { fault: 'queue-full' };
   }
   // The aggregator answers for a server that is down, with no message of its own.

@@ -3,13 +3,16 @@ import type { Position } from '../../common/problem.ts';
 import { type Period, SECOND_MS, stretchOver } from '../../common/time.ts';
 import { actionOfRequest } from '../../kubernetes/requests.ts';
 import type { LineEvent } from '../../model/event.ts';
+import type { CallStage } from '../../model/traffic.ts';
 import type { LineReading } from '../kinds.ts';
 import { EventSorter } from './event-sorter.ts';
-import { type Answered, eventOfAnswer, eventOfRequest } from './request-events.ts';
+import { type Answered, eventOfAnswer, eventOfEdit, eventOfRequest, senderOf } from './request-events.ts';
 
 export interface TrafficSettings {
   /** Whether to note who asked for what, and what went wrong. Only a diagnosis needs that. */
   isDetailed: boolean;
+  /** Gets every audit event, in place of any record of it. */
+  onStage?(event: CallStage): void;
   /** The line that is being read. */
   where(): Position;
   /** False for a request that some log of the same reading has had. */
@@ -23,7 +26,7 @@ interface Second extends Period {
   actions: Map<string, number>;
   failedActions: Set<string>;
   /** Each with its first request. */
-  clients: Map<string, { count: number; first: Answered; position: Position }>;
+  clients: Map<string, { count: number; failed: number; action: string; first: Answered; position: Position }>;
 }
 
 /** The most that a client asks for in a second, at client-go's usual limits. */
@@ -49,12 +52,12 @@ export class TrafficCounter {
     this.#hasArrivals = true;
   }
 
-  add(auditId: string, exactEndMs: number, describe: () => Answered): void {
+  add(auditId: string, exactEndMs: number, request: Answered): void {
     this.#hasEnds = true;
     if (!this.settings.isNew(auditId, exactEndMs)) return;
     const second = this.#secondAt(Math.floor(exactEndMs));
     second.requests++;
-    if (this.settings.isDetailed) this.#addDetails(second, describe(), exactEndMs);
+    if (this.settings.isDetailed) this.#addDetails(second, request, exactEndMs);
   }
 
   end(): void {
@@ -83,13 +86,20 @@ export class TrafficCounter {
     const { onReading, where } = this.settings;
     const action = keyWithinBound(actions, actionOfRequest(request.verb, request.path));
     actions.set(action, (actions.get(action) ?? 0) + 1);
-    const event = eventOfAnswer(request, 'audited-failure');
+    const event = eventOfAnswer(request, 'audited-failure') ?? eventOfEdit(request);
     if (event) onReading({ kind: 'event', event, endMs }, where());
-    // A client whose requests fail is busy retrying.
-    if (event?.signal === 'audited-failure') failedActions.add(action);
-    else
-      getOrAdd(clients, keyWithinBound(clients, request.who), () => ({ count: 0, first: request, position: where() }))
-        .count++;
+    const sender = keyWithinBound(clients, senderOf(request));
+    const client = getOrAdd(clients, sender, () => ({
+      count: 0,
+      failed: 0,
+      action,
+      first: request,
+      position: where(),
+    }));
+    client.count++;
+    if (event?.signal !== 'audited-failure') return;
+    failedActions.add(action);
+    client.failed++;
   }
 
   #flush(): void {
@@ -97,10 +107,16 @@ export class TrafficCounter {
     const { first, last, position, requests, actions, failedActions, clients } = this.#second;
     const { onReading } = this.settings;
     this.#second = undefined;
-    onReading({ kind: 'traffic', requests, actions, failedActions, period: { first, last }, endMs: last }, position);
+    const users = [...clients].map(([name, { count, action }]) => ({ name, count, action }));
+    onReading(
+      { kind: 'traffic', requests, actions, failedActions, users, period: { first, last }, endMs: last },
+      position,
+    );
     for (const [who, client] of clients) {
-      if (client.count < BUSY_REQUESTS || who !== client.first.who) continue;
-      const folded = { count: client.count, totalMs: 0, spreadMs: last - first };
+      // A client whose requests fail is busy retrying.
+      const count = client.count - client.failed;
+      if (count < BUSY_REQUESTS || who !== senderOf(client.first)) continue;
+      const folded = { count, totalMs: 0, spreadMs: last - first };
       const event: LineEvent = {
         ...eventOfRequest(client.first, 'busy-client'),
         status: undefined,

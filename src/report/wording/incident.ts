@@ -13,6 +13,7 @@ import {
   type QuotedLine,
 } from '../../model/incident.ts';
 import { isAnswer, listSome } from '../format.ts';
+import { describeChanges } from './changes.ts';
 import { CLUES } from './clues.ts';
 import { describeImpact, failedIn } from './impact.ts';
 import { OF_CLIENTS } from './of-clients.ts';
@@ -27,7 +28,7 @@ const MOST_SUBJECTS = 3;
 const MOST_UNSAID_MS = 3 * SECOND_MS;
 
 export function describeIncident(incident: IncidentFacts, rank: number, logs: Outlook): Incident {
-  const { harm, cause, impact, conditions, mayGoOn, failing } = incident;
+  const { harm, cause, impact, conditions, mayGoOn, failing, changes } = incident;
   // Beside a disk that is convicted, a slow fsync is no stray one.
   const hasSlowDisk = conditions.some(({ id }) => id === 'etcd-slow-disk');
   const cases = conditions.map(({ clues, ...condition }) =>
@@ -51,10 +52,12 @@ export function describeIncident(incident: IncidentFacts, rank: number, logs: Ou
     cause,
     impact,
     conditions: cases.map(describeCondition),
+    changes,
     verdict: asSentence(
       `${[root, ...lostQuorum].map(titleOf).join(', and ')}${lostQuorum.length > 0 ? ',' : ''} ${when(period, logs)}`,
     ),
     summary: describeImpact(incident, isBrief ? ` ${between(failing, logs)}` : ''),
+    leads: describeChanges(incident, logs),
     next: said([WORDINGS[root.id].next(root)]),
   };
 }

@@ -6,6 +6,8 @@ import type { Outlook } from '../../diagnose/outlook.ts';
 import type { Reason } from '../../kubernetes/faults.ts';
 import { formatClock, formatDate } from '../format.ts';
 
+type Clock = Pick<Outlook, 'offsetMs' | 'isZoneKnown' | 'isYearGuessed'>;
+
 /** What a program that failed did, after its name. */
 export const FAILED_BY: Record<Reason, string> = {
   expired: 'had an expired certificate',
@@ -33,12 +35,12 @@ export function said(sentences: (string | false | 0 | undefined)[]): string[] {
 }
 
 /** `13:34:33` */
-export function timeOfDay(ms: number, { offsetMs }: Outlook): string {
+export function timeOfDay(ms: number, { offsetMs }: Clock): string {
   return formatClock(ms, offsetMs).slice(0, 8);
 }
 
 /** `from 13:34:33 to 13:34:55 UTC on 29 Dec 2026`. A zone or a year that no log shows is left out. */
-export function when({ first, last }: Period, outlook: Outlook): string {
+export function when({ first, last }: Period, outlook: Clock): string {
   const { offsetMs, isZoneKnown, isYearGuessed } = outlook;
   const dayOf = (ms: number): string => {
     const [year, month, day] = formatDate(ms, offsetMs).split('-').map(Number);
@@ -51,7 +53,7 @@ export function when({ first, last }: Period, outlook: Outlook): string {
 }
 
 /** `from 13:34:33 to 13:34:55`, or `at 13:34:33` */
-export function between({ first, last }: Period, outlook: Outlook): string {
+export function between({ first, last }: Period, outlook: Clock): string {
   const [start, end] = [timeOfDay(first, outlook), timeOfDay(last, outlook)];
   return start === end ? `at ${start}` : `from ${start} to ${end}`;
 }

@@ -1,0 +1,137 @@
+// The requests of one kind of log, as `top` counts them.
+
+import { getOrAdd, sum } from '../../common/collections.ts';
+import { lengthOf, runsOf, spanning } from '../../common/periods.ts';
+import { compareText } from '../../common/text.ts';
+import { isoTime, MINUTE_MS, type Period, ratePerSecond, roundMs } from '../../common/time.ts';
+import { type ApiPath, isStream, parseApiPath } from '../../kubernetes/requests.ts';
+import type { Call, SloRow, TrafficCoverage, TrafficKey, TrafficRow } from '../../model/traffic.ts';
+import { type Filter, valueUnder } from './keys.ts';
+import { Objectives } from './objectives.ts';
+import { type Row, Rows } from './rows.ts';
+
+export interface TableSettings {
+  source: TrafficCoverage['source'];
+  by: TrafficKey[];
+  filter: Filter;
+  period: Period;
+  minDurationMs: number;
+}
+
+/** What every cluster has, and an audit policy may leave out. */
+const USUAL = {
+  reads: ({ verb }: Call) => verb === 'get' || verb === 'list',
+  watches: ({ verb }: Call) => verb === 'watch',
+  writes: ({ verb }: Call) => verb === 'create' || verb === 'update' || verb === 'patch',
+  leases: (_call: Call, { resource }: ApiPath) => resource === 'leases',
+  nodes: ({ user }: Call) => user.startsWith('system:node:'),
+};
+export type Usual = keyof typeof USUAL;
+
+export interface Figures {
+  by: TrafficKey[];
+  covers: TrafficCoverage;
+  rows: TrafficRow[];
+  slo: SloRow[];
+  /** These three are of all the requests in the time, whatever the filters. */
+  lacks: Usual[];
+  untimed: number;
+  filtered: number;
+}
+
+/** Between a row's values. No value keeps one. */
+const SEPARATOR = '\0';
+/** A shorter gap between two files is a quiet moment. */
+const LONGEST_PAUSE_MS = MINUTE_MS;
+
+export class TrafficTable {
+  /** How many it has been given, of any time. */
+  size = 0;
+  readonly #settings: TableSettings;
+  readonly #rows = new Rows();
+  readonly #objectives = new Objectives();
+  readonly #extent: Period = { first: Infinity, last: -Infinity };
+  readonly #files = new Map<string, Period>();
+  #lacks = Object.keys(USUAL) as Usual[];
+  #untimed = 0;
+  #filtered = 0;
+
+  constructor(settings: TableSettings) {
+    this.#settings = settings;
+  }
+
+  add(call: Call, atMs: number, file: string): void {
+    const { by, filter, period, minDurationMs } = this.#settings;
+    this.size++;
+    if (atMs < period.first || atMs > period.last) return;
+    this.#cover(atMs, file);
+    const path = parseApiPath(call.path);
+    if (this.#lacks.some((usual) => USUAL[usual](call, path)))
+      this.#lacks = this.#lacks.filter((usual) => !USUAL[usual](call, path));
+    const hasLatency = call.status !== 0 && !isStream(call.verb, path, call.status);
+    if (hasLatency && call.durationMs === undefined) this.#untimed++;
+    if (((hasLatency && call.durationMs) || 0) < minDurationMs || !filter(call, path)) {
+      this.#filtered++;
+      return;
+    }
+    const values = by.map((key) => valueUnder(key, call, path).replaceAll(SEPARATOR, '\ufffd'));
+    const row = this.#rows.add(values.join(SEPARATOR), call.status, atMs);
+    if (!hasLatency) return;
+    row.latencies.add(call.durationMs);
+    this.#objectives.add(call, path);
+  }
+
+  /** Undefined when it has no request in the time that was asked for. */
+  describe(): Figures | undefined {
+    if (this.#files.size === 0) return undefined;
+    const { source, by } = this.#settings;
+    const { byKey, other, stepMs } = this.#rows;
+    const stretches = runsOf([...this.#files.values()], LONGEST_PAUSE_MS).map(spanning);
+    const durationMs = roundMs(sum(stretches, lengthOf));
+    const rows = [...byKey]
+      .sort(([a, first], [b, second]) => second.requests - first.requests || compareText(a, b))
+      .map(([key, row]) => this.#describeRow(key.split(SEPARATOR), row, durationMs));
+    if (other.requests > 0) rows.push(this.#describeRow([], other, durationMs));
+    const covers = {
+      source,
+      requests: sum(rows, ({ requests }) => requests),
+      start: isoTime(this.#extent.first),
+      end: isoTime(this.#extent.last),
+      durationMs,
+      firstStep: isoTime(this.#rows.stepOf(this.#extent.first) * stepMs),
+      stepMs,
+      isExact: other.requests === 0,
+    };
+    const slo = this.#objectives.describe();
+    return { by, covers, rows, slo, lacks: this.#lacks, untimed: this.#untimed, filtered: this.#filtered };
+  }
+
+  #cover(atMs: number, file: string): void {
+    const own = getOrAdd(this.#files, file, () => ({ first: atMs, last: atMs }));
+    for (const period of [own, this.#extent]) {
+      period.first = Math.min(period.first, atMs);
+      period.last = Math.max(period.last, atMs);
+    }
+    this.#rows.cover(this.#extent.first, this.#extent.last);
+  }
+
+  #describeRow(values: string[], row: Row, durationMs: number): TrafficRow {
+    const { requests, clientErrors, throttled, serverErrors, latencies, steps } = row;
+    const keys = this.#settings.by.map((key, index) => {
+      const value = values[index];
+      return [key, key === 'status' && value !== undefined ? Number(value) : (value ?? 'other')];
+    });
+    const [first, last] = [this.#rows.stepOf(this.#extent.first), this.#rows.stepOf(this.#extent.last)];
+    return {
+      ...Object.fromEntries(keys),
+      requests,
+      perSecond: ratePerSecond(requests, durationMs),
+      clientErrors,
+      throttled,
+      serverErrors,
+      p50Ms: latencies.quantile(0.5),
+      p99Ms: latencies.quantile(0.99),
+      overTime: Array.from({ length: last - first + 1 }, (_, index) => steps.get(first + index) ?? 0),
+    };
+  }
+}

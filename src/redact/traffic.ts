@@ -1,0 +1,33 @@
+import { getOrAdd } from '../common/collections.ts';
+import type { Figures } from '../evidence/top/table.ts';
+import type { TrafficKey } from '../model/traffic.ts';
+import type { Redactor } from './redactor.ts';
+import { withoutSecrets } from './secrets.ts';
+
+/** The fields that each key's values are made of. */
+const FIELDS: Record<TrafficKey, string[]> = {
+  user: ['user', 'impersonated-user'],
+  verb: ['verb'],
+  resource: ['resource', 'api-group', 'url'],
+  namespace: ['namespace'],
+  status: ['status'],
+  'user-agent': ['user-agent'],
+};
+
+/** Changes them in place. A dropped value gets a number, so that its rows can still be told from others. */
+export function redactFigures({ by, rows, slo }: Figures, redactor: Redactor): void {
+  const numbers = new Map<string, number>();
+  const isDropped = (key: TrafficKey): boolean => FIELDS[key].some((field) => redactor.drops(field));
+  const show = (key: TrafficKey, value: string): string => {
+    // A service account's name has its namespace in it.
+    const hides = isDropped(key) || (key === 'user' && isDropped('namespace') && value.includes(':serviceaccount:'));
+    return hides ? `(dropped ${getOrAdd(numbers, `${key} ${value}`, () => numbers.size + 1)})` : withoutSecrets(value);
+  };
+  for (const row of rows) {
+    for (const key of by) {
+      if (key !== 'status') row[key] = row[key] && show(key, row[key]);
+      else if (isDropped(key)) row.status = undefined;
+    }
+  }
+  for (const row of slo) Object.assign(row, { verb: show('verb', row.verb), resource: show('resource', row.resource) });
+}

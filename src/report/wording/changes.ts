@@ -1,0 +1,38 @@
+import { formatCount, formatRate } from '../../common/text.ts';
+import type { IncidentFacts } from '../../diagnose/incidents.ts';
+import type { Outlook } from '../../diagnose/outlook.ts';
+import type { Edit, Rise } from '../../model/incident.ts';
+import { listSome } from '../format.ts';
+import { between, said, timeOfDay } from './phrases.ts';
+
+const MOST_TOLD = { edits: 3, rises: 2 };
+const DID: Record<string, string> = { create: 'created', update: 'updated', patch: 'patched' };
+
+/** What changed, a sentence each. A storm in the chain has its own figures. */
+export function describeChanges({ changes, conditions }: IncidentFacts, logs: Outlook): string[] {
+  const { edits } = changes;
+  const rises = changes.rises.filter(
+    ({ user }) => !conditions.some(({ subject, perSecond }) => perSecond && subject === user),
+  );
+  const leads = rises.filter(({ isEffect }) => !isEffect);
+  const effects = rises.filter(({ isEffect }) => isEffect).map(({ user }) => user);
+  return said([
+    ...edits.slice(0, MOST_TOLD.edits).map((edit) => describeEdit(edit, logs)),
+    edits.length > MOST_TOLD.edits && '--json has more edits of that kind.',
+    ...leads.slice(0, MOST_TOLD.rises).map((rise) => describeRise(rise, logs)),
+    effects.length > 0 && `More requests came from ${listSome(effects, MOST_TOLD.rises)} too, probably as its effect.`,
+  ]);
+}
+
+function describeEdit({ verb, resource, name, user, time, count, isCulprit }: Edit, logs: Outlook): string {
+  const object = name ? `${resource}/${name}` : resource;
+  const times = count > 1 ? `, the last of ${formatCount(count)} times` : '';
+  const weight = isCulprit ? ' That is the culprit, so this is the likely cause.' : '';
+  return `At ${timeOfDay(Date.parse(time), logs)} ${user} ${DID[verb] ?? 'deleted'} ${object}${times}.${weight}`;
+}
+
+function describeRise({ user, start, end, perSecond, usualPerSecond, action }: Rise, logs: Outlook): string {
+  const period = between({ first: Date.parse(start), last: Date.parse(end) }, logs);
+  const usual = usualPerSecond > 0 ? formatRate(usualPerSecond) : 'none';
+  return `${user} sent ${formatRate(perSecond)} requests a second ${period}, against ${usual} at calm times, mostly to ${action}.`;
+}
