@@ -3,6 +3,7 @@ import { tryTo, UsageError } from '../common/errors.ts';
 import { counted, printableJson } from '../common/text.ts';
 import { replaceFile } from '../export/output-file.ts';
 import type { Findings } from '../model/findings.ts';
+import { didHarm, whyBlind } from '../report/gate.ts';
 import { renderHtml } from '../report/html.ts';
 import { toPageData } from '../report/page-data.ts';
 import { RequestStore } from '../report/request-store.ts';
@@ -15,9 +16,9 @@ import { Inputs } from './inputs.ts';
 import { print, say, terminalWidth } from './messages.ts';
 
 export async function run(flags: Flags): Promise<ExitCode> {
-  const { json, html, trace } = flags;
-  if (trace !== undefined && (json || html !== undefined))
-    throw new UsageError('--trace draws in the terminal, so it cannot go with --json or --html.');
+  const { json, html, trace, failOn } = flags;
+  if (trace !== undefined && (json || html !== undefined || failOn))
+    throw new UsageError('--trace draws in the terminal, so it cannot go with --json, --html or --fail-on.');
   if (html === '-') throw new UsageError('--html needs the name of a file, since stdout has the findings.');
   const finder = trace === undefined ? undefined : new TraceFinder(trace);
   const inputs = new Inputs(flags);
@@ -26,16 +27,22 @@ export async function run(flags: Flags): Promise<ExitCode> {
 
   if (html !== undefined) inputs.refuseToOverwrite('--html', html);
   const findings = await makeReport(inputs, html);
+  const isShut = failOn !== undefined && didHarm(findings, failOn);
+  const doubt = failOn !== undefined && !isShut ? whyBlind(findings) : undefined;
+  const exitCode = doubt ? 1 : inputs.exitCode || (isShut ? 3 : 0);
+  // A pipe that is closed ends the process while it prints, and that must not open the gate.
+  if (failOn) process.exitCode = exitCode;
   await print(json ? `${printableJson(findings)}\n` : renderText(findings, width, flags.details));
   inputs.summarise(html === undefined ? undefined : `report written to ${html}`, true);
-  return inputs.exitCode;
+  if (doubt) throw new Error(`--fail-on cannot judge: ${doubt}`);
+  return exitCode;
 }
 
 /** Reads everything, and writes the page if there is a path for it. */
 export async function makeReport(inputs: Inputs, htmlPath: string | undefined): Promise<Findings> {
   const store = new RequestStore();
   const report = await inputs.report(htmlPath === undefined ? undefined : store.add);
-  if (inputs.requestCount === 0 && inputs.exitCode !== 0) {
+  if (inputs.requestCount + report.findings.incidents.length === 0 && inputs.exitCode !== 0) {
     inputs.summarise();
     throw new Error('no slow operation was found, but not all could be read, so there is no report.');
   }

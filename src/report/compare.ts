@@ -1,43 +1,18 @@
 // Which of several runs was worst, and whether the last is a regression. Runs differ in length, so all is per minute.
 
-import { largestFirst } from '../common/collections.ts';
+import { largestFirst, median, sum } from '../common/collections.ts';
 import { formatMs, MINUTE_MS, roundMs } from '../common/time.ts';
 import { isDroppedName } from '../evidence/describe.ts';
-import type { Findings, SlowTime } from '../model/findings.ts';
-import { TO_LOG_BLOCKS } from './advice.ts';
+import type { Comparison, Difference, RunRow } from '../model/comparison.ts';
+import { type Findings, SCHEMA_VERSION, type SlowTime } from '../model/findings.ts';
 import { formatCause, isAnswer, listInWords } from './format.ts';
+import { GIVE_LOGS, whyBlind } from './gate.ts';
+import { rateDifferencesOf } from './rate-differences.ts';
+import { failedIn } from './wording/impact.ts';
 
 export interface Run {
   name: string;
   findings: Findings;
-}
-
-/** What `compare --json` prints. These keys are promised; docs/compare.md describes them. */
-export interface Comparison {
-  verdict: string;
-  evidence: string[];
-  runs: RunRow[];
-  worst: string;
-  isRegression: boolean;
-  /** The median of the earlier runs that can be judged. Zero when there is none. */
-  baselineMsPerMinute: number;
-  differences: Difference[];
-}
-
-export interface RunRow extends Pick<Findings, 'operations' | 'slowMs' | 'durationMs' | 'cause' | 'harm'> {
-  name: string;
-  slowMsPerMinute: number;
-  /** False when its logs could have missed slow requests, so that its slow time does not clear it. */
-  canBeJudged: boolean;
-}
-
-export interface Difference {
-  run: string;
-  by: keyof typeof BREAKDOWNS;
-  name: string;
-  msPerMinute: number;
-  /** The median of the other runs. */
-  usualMsPerMinute: number;
 }
 
 export const DEFAULT_FACTOR = 2;
@@ -50,31 +25,42 @@ const BREAKDOWNS = {
 const MOST_DIFFERENCES = 3;
 /** Of a run's slow time. */
 const NOTABLE_SHARE = 0.05;
-const GIVE_LOGS = `Give each run its audit log, or the API server's log from its start. From 1.31 that log has timings only if you ${TO_LOG_BLOCKS}.`;
 
 export function compare(earlier: Run[], last: Run, factor: number): Comparison {
   const runs = [...earlier, last];
   const worst = worstOf(runs) ?? last;
   const baselineRuns = baselineOf(earlier, last);
   const baseline = median(baselineRuns.map(rateOf));
-  const isRegression =
-    baselineRuns.length > 0 && rateOf(last) > factor * baseline && !(baseline === 0 && isStray(last));
+  const hasNewFailures = hasFailures(last) && earlier.filter(hasFailures).length < earlier.length / 2;
+  const isSlower = baselineRuns.length > 0 && rateOf(last) > factor * baseline && !(baseline === 0 && isStray(last));
+  const isRegression = hasNewFailures || isSlower;
   const doubt = isRegression ? undefined : whyNoPass(earlier, last);
   const leftOut = earlier.filter((run) => !baselineRuns.includes(run));
   const explained = new Set(isRegression ? [worst, last] : [worst]);
   return {
+    schemaVersion: SCHEMA_VERSION,
     verdict: describeWorst(worst, runs),
     evidence: [
       doubt
         ? `The last run, ${last.name}, cannot be judged: ${doubt}`
-        : describeLast(last, baseline, factor, isRegression),
-      ...leftOut.map((run) => `${run.name} is left out of the baseline: ${whyBlind(run)}`),
+        : hasNewFailures
+          ? describeNewFailures(last)
+          : describeLast(last, baseline, factor, isSlower),
+      ...leftOut.map((run) => `${run.name} is left out of the baseline: ${whyBlind(run.findings)}`),
     ],
     runs: runs.map(rowOf),
     worst: worst.name,
     isRegression,
+    hasNewFailures,
     baselineMsPerMinute: roundMs(baseline),
     differences: [...explained].flatMap((run) => differencesOf(run, othersOf(run, runs))),
+    rateDifferences: [...new Set(earlier.length > 1 ? [worst, last] : [last])].flatMap((run) =>
+      rateDifferencesOf(
+        run.name,
+        run.findings,
+        othersOf(run, runs).map(({ findings }) => findings),
+      ),
+    ),
   };
 }
 
@@ -83,17 +69,7 @@ export function whyNoPass(earlier: Run[], last: Run): string | undefined {
   // No slow time at all is no regression, whatever the earlier runs had.
   const lacksBaseline = rateOf(last) > 0 && baselineOf(earlier, last).length === 0;
   const noBaseline = `it has slow operations, and no earlier run can be its baseline. ${GIVE_LOGS}`;
-  return whyBlind(last) ?? (lacksBaseline ? noBaseline : undefined);
-}
-
-/** Why its slow time may be too low, and what to try. Undefined when that can be trusted. */
-function whyBlind({ findings: { slowMs, cause, couldShowSlowRequest, verdict, next } }: Run): string | undefined {
-  if (slowMs === 0 && cause.id !== 'none') {
-    const advice = next.length > 0 ? next : [GIVE_LOGS];
-    return [`it has no slow time, but its report says: ${verdict}`, ...advice].join(' ');
-  }
-  if (couldShowSlowRequest) return undefined;
-  return `nothing shows that a slow request would be in its logs. ${GIVE_LOGS} Check any --since and --until too.`;
+  return whyBlind(last.findings) ?? (lacksBaseline ? noBaseline : undefined);
 }
 
 /** Runs that are all blind to requests, such as etcd's logs alone, can still be compared by the slow time that they do show. */
@@ -102,14 +78,24 @@ function baselineOf(earlier: Run[], last: Run): Run[] {
 }
 
 function canBeJudged(run: Run): boolean {
-  return whyBlind(run) === undefined;
+  return whyBlind(run.findings) === undefined;
 }
 
-/** A short paste of one request is slow all through, so a run with more goes first. */
+/** Failures outrank delays. A short paste of one request is slow all through, so a run with more goes first. */
 function worstOf(runs: Run[]): Run | undefined {
   const byRate = largestFirst(runs, rateOf);
+  const [mostFailing] = largestFirst(byRate.filter(hasFailures), (run) => perMinute(failedOf(run), run.findings));
+  if (mostFailing) return mostFailing;
   const withTrouble = byRate.filter(({ findings }) => findings.slowMs > 0 || isAnswer(findings.cause));
   return withTrouble.find((run) => rateOf(run) > 0 && !isStray(run)) ?? withTrouble[0] ?? byRate[0];
+}
+
+function hasFailures({ findings }: Run): boolean {
+  return findings.harm === 'failures';
+}
+
+function failedOf({ findings }: Run): number {
+  return sum(findings.incidents, ({ harm, impact }) => (harm === 'failures' ? failedIn(impact) : 0));
 }
 
 function isStray({ findings: { timedOperations, freezes } }: Run): boolean {
@@ -128,12 +114,6 @@ function othersOf(run: Run, runs: Run[]): Run[] {
   return runs.filter((other) => other !== run);
 }
 
-function median(values: number[]): number {
-  const sorted = values.toSorted((a, b) => a - b);
-  const middle = (sorted.length - 1) / 2;
-  return ((sorted[Math.floor(middle)] ?? 0) + (sorted[Math.ceil(middle)] ?? 0)) / 2;
-}
-
 function rowOf(run: Run): RunRow {
   const { operations, slowMs, durationMs, cause, harm } = run.findings;
   const slowMsPerMinute = roundMs(rateOf(run));
@@ -143,6 +123,7 @@ function rowOf(run: Run): RunRow {
     slowMs,
     durationMs,
     slowMsPerMinute,
+    failed: failedOf(run),
     cause,
     harm,
     canBeJudged: canBeJudged(run),
@@ -167,6 +148,7 @@ function differencesOf(run: Run, others: Run[]): Difference[] {
 
 function describeWorst(worst: Run, runs: Run[]): string {
   const { slowMs, cause } = worst.findings;
+  if (hasFailures(worst)) return `${worst.name} is the worst, with failures. Cause: ${formatCause(cause)}.`;
   if (slowMs === 0) return isAnswer(cause) ? `${worst.name} is the worst.` : 'No run has a slow operation logged.';
   const strays = runs.filter((run) => rateOf(run) > rateOf(worst)).map(({ name }) => name);
   if (strays.length > 0)
@@ -176,8 +158,14 @@ function describeWorst(worst: Run, runs: Run[]): string {
   return `${worst.name} is the worst: ${rates}. Cause: ${formatCause(cause)}.`;
 }
 
+function describeNewFailures({ name, findings }: Run): string {
+  return `The last run, ${name}, is a regression: it has failures, and most earlier runs have none. ${findings.verdict}`;
+}
+
 function describeLast(last: Run, baseline: number, factor: number, isRegression: boolean): string {
   const judged = `The last run, ${last.name}, is ${isRegression ? 'a' : 'no'} regression`;
+  if (rateOf(last) === 0 && hasFailures(last))
+    return `${judged}: it has failures, but so have half of the earlier runs or more.`;
   if (rateOf(last) === 0) return [`${judged}: nothing slow is logged.`, ...last.findings.next].join(' ');
   if (baseline === 0)
     return isRegression

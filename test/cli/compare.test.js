@@ -71,7 +71,7 @@ function gate(runs, ...flags) {
   return call(['compare', ...names, '--fail-above', '2', ...flags], { cwd: scratch(Object.fromEntries(files)) });
 }
 const api = (text) => ({ 'api.log': text });
-const NO_SIGN = /cannot judge 1: nothing shows that a slow request would be in its logs.*audit log.*--v=2/;
+const NO_SIGN = /cannot judge 1: nothing shows that a slow or failed request would be in its logs.*audit log.*--v=2/;
 
 test.each([
   ['is empty', api(''), /cannot judge 1: .*the input is empty.*audit log/],
