@@ -29,7 +29,7 @@ function gitUrlOf(project) {
 
 async function expectToReport(cli) {
   const result = await run(cli, ['report', EXAMPLE, '--html', 'report.html'], { cwd: scratch() });
-  expect(result).toMatchObject({ code: 0, stdout: expect.stringContaining('183 slow operations') });
+  expect(result).toMatchObject({ code: 0, stdout: expect.stringContaining('etcd was slow to answer') });
 }
 
 test("the README's command installs the CLI globally from a git URL, without the tools that built it", async () => {
@@ -50,5 +50,6 @@ test.each([
   await expectToReport(join(cwd, 'node_modules/.bin/klogtrace'));
   shell(cwd, `${ROOT}/node_modules/.bin/tsc --strict --module nodenext --target es2023 main.ts`);
   // These exports are promised.
-  expect(shell(cwd, 'node main.js')).toBe('762 diagnose,readRequests,readTraces,sendSpans,toOtlpJson,toSpans');
+  expect(shell(cwd, 'node main.js')).toBe('762 diagnose,readRequests,readTraces,sendSpans,toOtlpJson,toSpans,top');
+  expect(shell(cwd, `node -p "require('klogtrace/schemas/top.json').\\$ref"`)).toBe('#/definitions/Top');
 });
