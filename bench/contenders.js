@@ -53,6 +53,12 @@ export async function report(log) {
   return result;
 }
 
+export async function top(log) {
+  const result = await printing(node, [CLI, 'top', '--json', '--limit', '20', log.path]);
+  check('the requests counted', JSON.parse(result.printed).covers.requests, log.requests);
+  return result;
+}
+
 export async function convertIntoSlowPipe(log) {
   const { child, done } = launch(node, [CLI, 'convert', log.path]);
   let [lines, owedMs] = [0, 0];

@@ -84,11 +84,15 @@ export function writeLog(path, megabytes, blockShare, wrap = (text) => text) {
   return log;
 }
 
-export function writeAuditLog(path, megabytes) {
+/** With `isCrowded`, each request is of another user. */
+export function writeAuditLog(path, megabytes, isCrowded = false) {
   const file = new LogFile(path);
-  const log = { path, blocks: 0, operations: 0, lines: 0 };
+  const log = { path, blocks: 0, operations: 0, requests: 0, lines: 0 };
   for (; file.bytes < megabytes * 1e6; log.lines++) {
-    file.add(auditLine(log.lines, START_MS, GAP_MS.audit));
+    const line = auditLine(log.lines, START_MS, GAP_MS.audit);
+    file.add(isCrowded ? line.replace('"username":"', `$&${log.lines}:`) : line);
+    // An arrival is of the request on the next line, if there is one.
+    if (line.includes('ResponseComplete') || file.bytes >= megabytes * 1e6) log.requests++;
     if (isSlowEvent(log.lines)) log.operations++;
   }
   file.close();

@@ -12,6 +12,7 @@ const { values, positionals } = parseArgs({ allowPositionals: true, options: { r
 const runs = Number(values.runs ?? 5);
 const longRuns = Math.min(runs, 3);
 const SLOW_BACKEND_MS = 20;
+const COUNTERS = Object.entries({ top: run.top, report: run.report });
 const WRAPPINGS = { plain: undefined, CRI: inCri };
 
 let directory;
@@ -47,10 +48,12 @@ const BENCHMARKS = {
   },
   async audit() {
     const log = writeAuditLog(join(directory, 'audit.log'), 500);
-    await compare('report, 500 MB of audit log, 0.5% slow', runs, {
-      klogtrace: () => run.report(log),
-      'readline and JSON.parse': () => run.parseLines(log),
-    });
+    for (const [command, contend] of COUNTERS) {
+      await compare(`${command}, 500 MB of audit log, 0.5% slow`, runs, {
+        klogtrace: () => contend(log),
+        'readline and JSON.parse': () => run.parseLines(log),
+      });
+    }
   },
   async files() {
     const [apart, together] = writeSmallFiles(directory, 5000);
@@ -110,6 +113,10 @@ const BENCHMARKS = {
   async 'scale-pods'() {
     const logs = [1000, 10_000].map((count) => writePods(join(directory, `pods-${count}.log`), count));
     await tenfold('report, 10,000 pods that stall at once', logs, run.report);
+  },
+  async 'scale-users'() {
+    const logs = [115, 1150].map((megabytes) => writeAuditLog(join(directory, `${megabytes}.log`), megabytes, true));
+    for (const [command, contend] of COUNTERS) await tenfold(`${command}, a million distinct users`, logs, contend);
   },
   async 'scale-signals'() {
     for (const perSecond of [6000, 50]) {
