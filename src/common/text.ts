@@ -26,19 +26,6 @@ export function textBefore(separator: string, text: string): string {
   return at === -1 ? text : text.slice(0, at);
 }
 
-/** Finds a pattern that begins with `word`. For a short word with a rare first letter, V8 is several times as fast so. */
-export function searchFrom(word: string, pattern: RegExp): (text: string, from: number) => RegExpExecArray | undefined {
-  const sticky = new RegExp(pattern, 'y');
-  return (text, from) => {
-    for (let at = text.indexOf(word, from); at !== -1; at = text.indexOf(word, at + 1)) {
-      sticky.lastIndex = at;
-      const match = sticky.exec(text);
-      if (match) return match;
-    }
-    return undefined;
-  };
-}
-
 export function shorten(text: string, length: number): string {
   return text.length > length ? `${text.slice(0, length - 1)}…` : text;
 }

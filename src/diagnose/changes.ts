@@ -32,11 +32,11 @@ export function changesAround(all: Told[], evidence: Evidence): (incident: Told)
       : { rises: risesAround(incident, evidence, usualRate), edits: editsBefore(incident, evidence) };
 }
 
-function usualRatesOutside(troubled: Period[], { traffic, coverage: { ofRequests } }: Evidence): UsualRate {
+function usualRatesOutside(troubled: Period[], { senders, coverage: { ofRequests } }: Evidence): UsualRate {
   const isCalm = (seconds: LogEvent): boolean => overlapping(troubled, seconds).length === 0;
   const auditedMs = sum(ofRequests, lengthOf);
   const troubledMs = sum(troubled, (period) => sum(overlapping(ofRequests, period), (part) => overlapOf(part, period)));
-  const busy = groupBy(traffic.busySecondsDuring({ first: -Infinity, last: Infinity }), ({ subject }) => subject);
+  const busy = groupBy(senders.busySecondsDuring({ first: -Infinity, last: Infinity }), ({ subject }) => subject);
   const counts = new Map(
     [...busy].map(([user, own]) => [user, { all: countOf(own), calm: countOf(own.filter(isCalm)) }]),
   );
@@ -45,13 +45,13 @@ function usualRatesOutside(troubled: Period[], { traffic, coverage: { ofRequests
     const own = burst.filter(isCalm);
     const calmMs = auditedMs - troubledMs - sum(own, lengthOf);
     // The requests of its quiet seconds have no times, and are spread over all.
-    const quiet = (Math.max(0, traffic.totalOf(user) - all) * calmMs) / auditedMs;
+    const quiet = (Math.max(0, senders.totalOf(user) - all) * calmMs) / auditedMs;
     return calmMs < SHORTEST_CALM_MS ? undefined : ratePerSecond(calm - countOf(own) + quiet, calmMs);
   };
 }
 
-function risesAround(incident: Told, { traffic }: Evidence, usualRate: UsualRate): Rise[] {
-  const around = traffic.busySecondsDuring({ first: incident.first - BEFORE_MS.rise, last: incident.last });
+function risesAround(incident: Told, { senders }: Evidence, usualRate: UsualRate): Rise[] {
+  const around = senders.busySecondsDuring({ first: incident.first - BEFORE_MS.rise, last: incident.last });
   const rises = [...groupBy(around, ({ subject = '' }) => subject)].flatMap(([user, seconds]): Rise[] => {
     // Its quiet seconds would thin a burst out.
     const rateIn = (some: LogEvent[]): number => ratePerSecond(countOf(some), lengthOf(spanning(some)) + 1);
@@ -66,7 +66,7 @@ function risesAround(incident: Told, { traffic }: Evidence, usualRate: UsualRate
       const [perSecond, usualPerSecond] = [rateIn(burst), usualRate(user, burst)];
       const isLarge = countOf(burst) >= RISE.requests && last + 1 - first >= RISE.ms;
       if (!isLarge || usualPerSecond === undefined || perSecond < RISE.factor * usualPerSecond) return [];
-      const action = commonest(burst, ({ phrase }) => phrase) ?? '';
+      const action = commonest(burst, ({ quote }) => quote) ?? '';
       const isEffect = isProvoked(incident, user, first);
       return { user, start: isoTime(first), end: isoTime(last), perSecond, usualPerSecond, action, isEffect };
     });

@@ -107,14 +107,14 @@ function causesOf({ slowness, audit }: Evidence, causeOf: Map<Operation, Cause>)
   return totalsOf([...waits, ...idle.map((freeze) => ({ name: 'apiserver', ms: lengthOf(freeze) }))]);
 }
 
-function auditedIn({ audit, traffic, events, coverage }: Evidence): Facts['audited'] {
+function auditedIn({ audit, traffic, senders, events, coverage }: Evidence): Facts['audited'] {
   if (!audit.hasRequests) return undefined;
   const failures = events.of('audited-failure').all;
   return {
     requests: traffic.total,
     throttled: countOf(failures.filter(({ status }) => status === 429)),
     serverErrors: countOf(failures.filter(({ status = 0 }) => status >= 500)),
-    users: traffic.busiestUsers(MOST_USERS).map(([name, requests]) => ({
+    users: senders.busiest(MOST_USERS).map(([name, requests]) => ({
       name,
       requests,
       perSecond: ratePerSecond(requests, sum(coverage.ofRequests, lengthOf)),

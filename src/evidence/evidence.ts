@@ -23,6 +23,7 @@ import { Events } from './events.ts';
 import { Failures } from './failures.ts';
 import { extentOf, Logs } from './logs.ts';
 import { isSlow, type Operation, operationOf } from './operation.ts';
+import { Senders } from './senders.ts';
 import { Server } from './server.ts';
 import { ServerStarts } from './server-starts.ts';
 import { type Slowness, slownessIn } from './slowness.ts';
@@ -72,6 +73,7 @@ export class Evidence {
   readonly starts = new ServerStarts();
   readonly audit = new AuditLogs();
   readonly traffic = new Traffic();
+  readonly senders = new Senders();
   readonly events = new Events(MOST_EVENTS);
   /** Those whose lines show no time, all at the epoch. */
   readonly untimedEvents = new Events(MOST_EVENTS);
@@ -137,6 +139,9 @@ export class Evidence {
       case 'traffic':
         this.audit.addTraffic(record);
         if (isInPeriod) this.traffic.add(record);
+        break;
+      case 'senders':
+        if (isInPeriod) this.senders.add(record);
         break;
       case 'silence':
         this.audit.addSilence(record);

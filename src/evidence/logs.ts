@@ -71,7 +71,8 @@ export class Logs {
     const log = this.#logOf(writer, origin.service);
     // A file called etcd-outage.log may well be the API server's.
     if (kind === 'traffic' || (kind === 'trace' && record.trace.dialect !== 'etcd')) log.isNamedEtcd = false;
-    if (kind === 'trace' || kind === 'silence' || (kind === 'event' && isAudited(record.event))) return;
+    if (kind === 'trace' || kind === 'silence' || kind === 'senders' || (kind === 'event' && isAudited(record.event)))
+      return;
     if (kind === 'event') noteSignal(log, record.event);
     log.hasEtcdLine ||= kind === 'etcd-write' || (kind === 'line' && record.isEtcds);
     if (kind === 'traffic') {

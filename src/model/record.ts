@@ -30,7 +30,11 @@ export interface Traffic {
   /** How many did each thing, such as `write pods`, and which of those had a failure. Only a diagnosis fills them. */
   actions: Map<string, number>;
   failedActions: Set<string>;
-  /** Likewise how many each user sent, and what its first one did. */
+}
+
+/** Who sent those, and what the first of each did. It is apart, since it can be large and need not wait to be put in order. */
+export interface Senders {
+  secondMs: number;
   users: { name: string; count: number; action: string }[];
 }
 
@@ -62,6 +66,7 @@ export type Notice =
   | { kind: 'etcd-write'; key: string; period: Period }
   | { kind: 'access'; access: Access }
   | ({ kind: 'traffic' } & Traffic)
+  | ({ kind: 'senders' } & Senders)
   | { kind: 'call'; call: Call }
   | { kind: 'silence'; silence: Silence }
   | { kind: 'unused-audit'; why: UnusedAudit }

@@ -55,8 +55,8 @@ async function* readLog(
         parser.expire(performance.now());
         settings.onPause?.();
       }
-      for (let at = 0; at < chunk.length; at += SLICE_BYTES) {
-        parser.write(chunk.subarray(at, at + SLICE_BYTES));
+      for (const slice of slicesOf(chunk)) {
+        parser.write(slice);
         if (records.length >= LIST_LENGTH) yield records.splice(0);
       }
       settings.onBytes?.(chunk.length);
@@ -65,6 +65,16 @@ async function* readLog(
   }
   parser.end();
   yield records.splice(0);
+}
+
+/** Each ends with a line where it can, since a line in two pieces cannot be skimmed. */
+function* slicesOf(chunk: Buffer): Generator<Buffer> {
+  for (let at = 0; at < chunk.length; ) {
+    const most = chunk.subarray(at, at + SLICE_BYTES);
+    const slice = most.subarray(0, most.lastIndexOf('\n') + 1 || most.length);
+    at += slice.length;
+    yield slice;
+  }
 }
 
 /** Adds an empty chunk whenever the reader has waited QUIET_MS in all, so also between the lines of a busy log. */

@@ -1,5 +1,4 @@
 import { hash } from 'node:crypto';
-import { crc32 } from 'node:zlib';
 
 const FIRST_CAPACITY = 1024;
 
@@ -47,7 +46,10 @@ export class RecentKeys {
 
 /** Taken of every request in an audit log, so it is quicker than a key's. A client can reuse an id. */
 export function digestOfRequest(auditId: string, endMs: number): Digest {
-  return { high: crc32(auditId), low: Math.round(endMs * 1000) % 2 ** 32 };
+  // FNV-1a. For so few bytes, a call into native code costs more.
+  let high = 0x811c9dc5;
+  for (let at = 0; at < auditId.length; at++) high = Math.imul(high ^ auditId.charCodeAt(at), 0x01000193);
+  return { high: high >>> 0, low: Math.round(endMs * 1000) % 2 ** 32 };
 }
 
 function digestOf(key: string): Digest {

@@ -50,7 +50,7 @@ export class Aliases {
   noteRecord(record: LogRecord): void {
     const redactor = this.#redactor;
     if (record.kind === 'event' && redactor.dropsAny) this.#noteEvent(record.event);
-    if (record.kind === 'traffic' && redactor.dropsAny)
+    if (record.kind === 'senders' && redactor.dropsAny)
       for (const { name, action } of record.users)
         this.#noteEvent({ signal: 'requests-of-user', subject: name, action });
     if (record.kind !== 'webhook-failure') return;

@@ -2,7 +2,6 @@
 
 import { intern } from '../../common/collections.ts';
 import type { Position } from '../../common/problem.ts';
-import { searchFrom } from '../../common/text.ts';
 import { clockMs, digitsAt, isoDateMs } from '../../common/time.ts';
 import { SLOW_REQUEST_MS } from '../../kubernetes/operations.ts';
 import { programOf } from '../../kubernetes/requests.ts';
@@ -35,36 +34,30 @@ const HEAD = new RegExp(
     String.raw`,"auditID":${TEXT},"stage":"(\w+)","requestURI":"([ !#->@-[\]-~]*)(\?[^"]*)?","verb":"(\w+)"`,
     String.raw`,"user":\{(?:"username":${TEXT})?(?!"username")${REST_OF_USER}`,
     String.raw`(?:,"impersonatedUser":\{"username":${TEXT}${REST_OF_USER})?`,
-    String.raw`,"sourceIPs":\[[^\]{]*\](?:,"userAgent":${TEXT})?(?!,"userAgent")`,
+    String.raw`,"sourceIPs":\[[^\]{]*\](?:,"userAgent":${TEXT})?(?:,"objectRef":\{[^{}]*\})?`,
+    String.raw`(?:,"responseStatus":\{"metadata":\{\},(?:"status"[^{}]*(?:\{[^{}]*\},)?)?"code":(\d{3})\})?`,
+    '(?=,"request|,"responseObject")',
   ].join(''),
   'y',
 );
 const ID_END = 'ID":"';
-const findStatus = searchFrom('Status', /(?<="response)Status"(?::\{.{0,2000}?"code":(\d{3})\})?/);
+const RECEIVED = 'Timestamp":"';
 const STAMP = String.raw`\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z`;
-const findTimes = searchFrom(
-  'Times',
-  new RegExp(`(?<="requestReceived)Timestamp":"(${STAMP})","stageTimestamp":"(${STAMP})"`),
-);
+const TIMES = new RegExp(`(?<="requestReceived)${RECEIVED}${STAMP}","stageTimestamp":"${STAMP}"`, 'y');
+const STAMP_LENGTH = '2024-07-10T03:29:25.421337Z'.length;
 
 /** Undefined when the line may be anything but one whole event, as the API server writes it. */
 export function skim(line: string): Skimmed | undefined {
-  HEAD.lastIndex = line.startsWith('{"kind')
-    ? 0
-    : line.slice(0, LONGEST_PREFIX + EVENT_START.length).indexOf(EVENT_START);
+  HEAD.lastIndex = line.slice(0, LONGEST_PREFIX).indexOf('{"kind"');
   const head = line.endsWith('}') ? HEAD.exec(line) : null;
   const from = HEAD.lastIndex;
-  // Another event on this line, or in a body, would have its times taken for this one's.
-  if (!head || line.includes(ID_END, from)) return undefined;
-  // A tool may have put these in another place.
-  if (line.includes('User":{', from) || (head[8] === undefined && line.includes('"userAgent"', from))) return undefined;
-  const times = findTimes(line, from);
-  const response = findStatus(line, from);
-  const status = Number(response?.[1] ?? 0);
-  if (!times || (response && status === 0)) return undefined;
-  const receivedMs = exactMsOf(times[1] ?? '');
-  const stagedMs = exactMsOf(times[2] ?? '');
-  if (!(stagedMs >= receivedMs)) return undefined;
+  // Another event on this line, or in a body, would have its times taken for this one's. A tool may have moved a user.
+  if (!head || line.includes(ID_END, from) || line.includes('User":{', from)) return undefined;
+  const timesAt = findTimes(line, from);
+  if (timesAt === -1) return undefined;
+  const receivedMs = exactMsAt(line, timesAt + RECEIVED.length);
+  const stagedMs = exactMsAt(line, TIMES.lastIndex - STAMP_LENGTH - 1);
+  if (!(stagedMs >= receivedMs) || (head[9] === undefined && head[2] !== 'RequestReceived')) return undefined;
   return {
     auditId: head[1] ?? '',
     stage: head[2],
@@ -73,17 +66,32 @@ export function skim(line: string): Skimmed | undefined {
     verb: head[5] ?? '',
     user: head[7] ?? head[6] ?? '',
     userAgent: head[8] ?? '',
-    status,
+    status: Number(head[9] ?? 0),
     receivedMs,
     stagedMs,
     durationMs: stagedMs - receivedMs,
   };
 }
 
+/** Past any bodies. V8 finds a short word with a rare first letter several times as fast as a pattern. */
+function findTimes(line: string, from: number): number {
+  for (let at = line.indexOf('Times', from); at !== -1; at = line.indexOf('Times', at + 1)) {
+    TIMES.lastIndex = at;
+    if (TIMES.test(line)) return at;
+  }
+  return -1;
+}
+
+/** The day that was met last, as its digits. */
+const day = { digits: 0, ms: Number.NaN };
+
 /** `2024-07-10T03:29:25.421337Z`. Several times as fast as reading any form. */
-function exactMsOf(stamp: string): number {
-  const wholeSecondMs = (isoDateMs(stamp) ?? Number.NaN) + (clockMs(stamp, 11) ?? Number.NaN);
-  return wholeSecondMs + digitsAt(stamp, 20, 3) + digitsAt(stamp, 23, 3) / 1000;
+function exactMsAt(line: string, at: number): number {
+  const digits = 10_000 * digitsAt(line, at, 4) + 100 * digitsAt(line, at + 5, 2) + digitsAt(line, at + 8, 2);
+  if (digits !== day.digits) Object.assign(day, { digits, ms: isoDateMs(line.slice(at)) ?? Number.NaN });
+  return (
+    day.ms + (clockMs(line, at + 11) ?? Number.NaN) + digitsAt(line, at + 20, 3) + digitsAt(line, at + 23, 3) / 1000
+  );
 }
 
 /** What the order of events asks of one. Most are never asked for their client, or whether they were stored. */

@@ -108,10 +108,9 @@ export class TrafficCounter {
     const { onReading } = this.settings;
     this.#second = undefined;
     const users = [...clients].map(([name, { count, action }]) => ({ name, count, action }));
-    onReading(
-      { kind: 'traffic', requests, actions, failedActions, users, period: { first, last }, endMs: last },
-      position,
-    );
+    onReading({ kind: 'traffic', requests, actions, failedActions, period: { first, last }, endMs: last }, position);
+    if (users.length > 0)
+      onReading({ kind: 'senders', users, secondMs: first - (first % SECOND_MS), endMs: last }, position);
     for (const [who, client] of clients) {
       // A client whose requests fail is busy retrying.
       const count = client.count - client.failed;
