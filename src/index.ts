@@ -133,7 +133,9 @@ function prepare(input: Input, options: RequestOptions, join: boolean): Prepared
       },
     },
     finish: () => {
-      for (const warning of hasRequests ? analysis.redactor.describeUnmetKeys() : []) onNotice(warning);
+      const { redactor } = analysis;
+      if (hasRequests || redactor.hasCountedRequests)
+        for (const warning of redactor.describeUnmetKeys()) onNotice(warning);
       if (failure) throw new Error(describeProblem(failure));
     },
   };

@@ -120,7 +120,7 @@ export class Inputs {
   /** What was read and what was not. `hasReport` when findings have said why the logs are quiet. */
   describe(done: string | undefined, hasReport: boolean): string[] {
     const { redactor, selector } = this.#analysis;
-    const misspelt = this.requestCount > 0 ? redactor.describeUnmetKeys() : [];
+    const misspelt = this.requestCount > 0 || redactor.hasCountedRequests ? redactor.describeUnmetKeys() : [];
     return [...misspelt, ...this.#tally.describe(selector, done, hasReport)];
   }
 

@@ -7,14 +7,15 @@ import type { Evidence } from '../evidence/evidence.ts';
 import type { Operation } from '../evidence/operation.ts';
 import { CONDITIONS, type Harm, type Incident } from '../model/incident.ts';
 import { type Chain, chainsOf } from './chains.ts';
-import { changesAround } from './changes.ts';
 import { type Citation, citationsOf } from './citations.ts';
 import type { Condition } from './condition.ts';
 import { DETECTORS } from './detectors/detectors.ts';
 import { inferCauses } from './detectors/inferred.ts';
 import { unexplainedFailures } from './detectors/unexplained.ts';
+import { editsBefore } from './edits.ts';
 import { failingTimeOf, impactOf, TOLL_SIGNALS, type Toll } from './impact.ts';
 import { Owners } from './owners.ts';
+import { Rises } from './rises.ts';
 
 /** An incident before it is put in words. */
 export interface IncidentFacts extends Period, Pick<Incident, 'harm' | 'cause' | 'impact' | 'mayGoOn' | 'changes'> {
@@ -62,9 +63,15 @@ export function findIncidents(evidence: Evidence): Incidents {
     for (const operation of tollOf(chain).operations) causeOf.set(operation, incident.cause);
     return incident;
   });
-  const changesOf = changesAround(incidents, evidence);
-  incidents.sort((a, b) => a.first - b.first);
-  return { incidents: incidents.map((incident) => ({ ...incident, changes: changesOf(incident) })), causeOf };
+  const rises = new Rises(incidents, evidence);
+  const withChanges = incidents.map((incident) => {
+    const isStart = incident.cause.condition === 'start-up';
+    const changes = isStart
+      ? { rises: [], edits: [] }
+      : { rises: rises.around(incident), edits: editsBefore(incident, evidence) };
+    return { ...incident, changes };
+  });
+  return { incidents: withChanges.sort((a, b) => a.first - b.first), causeOf };
 }
 
 /** Most impact first. Failures outrank delays, and the API server's delays those of a program that waits for it. */

@@ -150,6 +150,7 @@ export const LINKS: Link[] = [
     ],
     to: ['lease-lost'],
   },
+  { from: [...HANGING, ...WAITS, 'webhook-slow', 'apiserver-down'], to: ['requests-hanging'], mayOutlast: true },
   { from: HANGING, to: ['apiserver-unreachable'], when: (_cause, { reason }) => reason !== 'refused' },
   { from: HANGING, to: ['watch-cache-failing', 'requests-failing'] },
   { from: [...HANGING, 'etcd-unreachable', 'certificate-invalid', 'watch-cache-failing'], to: ['probes-failing'] },

@@ -1,12 +1,15 @@
 import { getOrAdd } from '../common/collections.ts';
-import { overlaps } from '../common/periods.ts';
-import { type Period, stretchOver } from '../common/time.ts';
+import { lengthOf, overlaps } from '../common/periods.ts';
+import { HOUR_MS, type Period, stretchOver } from '../common/time.ts';
 import { SLOW_REQUEST_MS } from '../kubernetes/operations.ts';
 import type { RecordOf, Silence } from '../model/record.ts';
 import { JITTER_MS } from '../parse/requests/event-order.ts';
 import { type AuditedLog, type Freeze, findFreezes } from './freezes.ts';
 import type { Logs } from './logs.ts';
 import type { Server } from './server.ts';
+
+/** After a longer time without a request, a part of the log is taken to be missing. */
+export const LONGEST_QUIET_MS = HOUR_MS;
 
 /** The time that each audit log covers, and when in it all was still. */
 export class AuditLogs {
@@ -16,6 +19,17 @@ export class AuditLogs {
 
   get all(): AuditedLog[] {
     return [...this.#logs.values()];
+  }
+
+  /** Without the parts that are missing. */
+  get covered(): Period[] {
+    return this.all.flatMap(({ first, last, silences }) => {
+      const holes = silences.filter((silence) => lengthOf(silence) > LONGEST_QUIET_MS);
+      return [...holes, undefined].map((hole, index) => ({
+        first: holes[index - 1]?.last ?? first,
+        last: hole?.first ?? last,
+      }));
+    });
   }
 
   get hasRequests(): boolean {

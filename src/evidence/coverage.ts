@@ -53,7 +53,7 @@ export class Coverage {
     this.hasApiServerLog = this.#apiServers.size > 0 || logs.all.some(({ writer }) => starts.versionOf(writer));
     this.etcdMembers = [...new Set([...etcdServers.map(({ name }) => name), ...etcdLogs.map(({ writer }) => writer)])];
     this.ofEtcd = aroundAll([...etcdServers.map(extentOfServer), ...etcdLogs.map(extentOf)]);
-    this.ofRequests = unionOf(audit.all.map((log) => clipped(log, evidence.period)));
+    this.ofRequests = unionOf(audit.covered.map((part) => clipped(part, evidence.period)));
     this.endMs = spanning([...servers.map(extentOfServer), ...logs.all.map(extentOf)]).last;
     this.couldShowSlowRequest =
       servers.some(({ isApiServer }) => isApiServer) ||

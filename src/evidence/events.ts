@@ -27,7 +27,7 @@ interface Series {
 }
 
 const MOST_TOPICS = 5000;
-const OTHERS = 'others';
+export const OTHERS = 'others';
 
 export class Events {
   /** How many lines it has been given. */

@@ -5,8 +5,8 @@ import { type Period, SECOND_MS } from '../common/time.ts';
 import type { RecordOf } from '../model/record.ts';
 import { Events, type LogEvent } from './events.ts';
 
-/** Only a second's busiest users are kept by it, since a large cluster has thousands that ask now and then. */
-const BUSY = { requests: 2, users: 10, seconds: 30_000 };
+/** Of a crowded second only the busiest users are kept, since a large cluster has thousands that ask now and then. */
+const BUSY = { users: 10, seconds: 50_000 };
 /** Past this many, the quieter half is forgotten. */
 const MOST_USERS = 20_000;
 
@@ -22,7 +22,7 @@ export class Senders {
       this.#totals.set(known === undefined ? copyOf(name) : name, (known ?? 0) + count);
     }
     if (this.#totals.size > MOST_USERS) this.#totals = new Map(this.busiest(MOST_USERS / 2));
-    const busy = users.filter(({ count }) => count >= BUSY.requests);
+    const busy = users.length > BUSY.users ? users.filter(({ count }) => count > 1) : users;
     for (const { name, count, action } of largestFirst(busy, (user) => user.count).slice(0, BUSY.users)) {
       const folded = { count, totalMs: 0, spreadMs: SECOND_MS - 1 };
       const event = { signal: 'requests-of-user', subject: copyOf(name), folded, quote: action, phrase: '' } as const;

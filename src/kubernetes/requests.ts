@@ -31,7 +31,7 @@ const API_PATH =
 const STREAMING_SUBRESOURCES = new Set(['log', 'exec', 'attach', 'portforward', 'proxy']);
 export const WATCH_QUERY = /[?&]watch=(?:true|1)/;
 // Spares most requests the cost of API_PATH.
-const MAY_STREAM = new RegExp(['watch', ...STREAMING_SUBRESOURCES].join('|'));
+export const MAY_STREAM = new RegExp(['watch', ...STREAMING_SUBRESOURCES].join('|'));
 const READS = new Set(['get', 'list', 'watch', 'head']);
 export const SWITCHING_PROTOCOLS = 101;
 const LONGEST_TARGET = 200;

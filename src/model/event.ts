@@ -71,6 +71,7 @@ export type SignalId =
   | 'slow-watch-list'
   | 'busy-client'
   | 'edit'
+  | 'unanswered'
   // all the requests of an audit log, and those of one action or user
   | 'requests'
   | 'requests-of-user'
@@ -105,7 +106,15 @@ export function keyOfTopic({ signal, subject, fault, culprit, reason, status, ac
   return `${signal}\n${subject}\n${fault}\n${culprit}\n${reason}\n${status}\n${action}`;
 }
 
-const AUDITED: SignalId[] = ['audited-failure', 'failed-probe', 'rejected', 'slow-watch-list', 'busy-client', 'edit'];
+const AUDITED: SignalId[] = [
+  'audited-failure',
+  'failed-probe',
+  'rejected',
+  'slow-watch-list',
+  'busy-client',
+  'edit',
+  'unanswered',
+];
 
 export function isAudited({ signal }: Topic): boolean {
   return AUDITED.includes(signal);

@@ -71,6 +71,7 @@ const ROWS = {
   'slow-for-several-reasons': { cause: 'mixed' },
   'slow-unexplained': { cause: 'unknown', stalls: 'all' },
   'requests-failing': { cause: 'unknown' },
+  'requests-hanging': { cause: 'unknown' },
   'probes-failing': { cause: 'unknown' },
   'start-up': { cause: 'none', stalls: 'all' },
 } satisfies Record<string, ConditionRow>;

@@ -26,7 +26,6 @@ export interface CallStage {
   auditId: string;
   receivedMs: number;
   atMs: number;
-  file: string;
 }
 
 export interface TrafficQuery {
@@ -56,7 +55,7 @@ export interface TrafficCoverage {
   requests: number;
   start: string;
   end: string;
-  /** The time that the logs have, without the gaps between their files. Rates are over this. */
+  /** The time that the logs have, without any gap of over an hour. Rates are over this. */
   durationMs: number;
   /** The rows' `overTime` begins at `firstStep`, and has a count for each `stepMs`. */
   firstStep: string;
@@ -87,6 +86,7 @@ export interface TrafficRow {
 export interface SloRow {
   verb: string;
   resource: string;
+  subresource?: string;
   scope: 'resource' | 'namespace' | 'cluster';
   p99Ms: number;
   limitMs: number;

@@ -50,6 +50,7 @@ export class Aliases {
   noteRecord(record: LogRecord): void {
     const redactor = this.#redactor;
     if (record.kind === 'event' && redactor.dropsAny) this.#noteEvent(record.event);
+    if (record.kind === 'senders') redactor.noteCountedRequests();
     if (record.kind === 'senders' && redactor.dropsAny)
       for (const { name, action } of record.users)
         this.#noteEvent({ signal: 'requests-of-user', subject: name, action });

@@ -28,6 +28,10 @@ const DERIVED = new Map(
 /** The attributes that are made of no one field. */
 const OWN_ATTRIBUTE = /^klogtrace\.|^url\.scheme$|^error\.type$/;
 const ERROR_KEYS = ['err', 'error'];
+const COUNTED_FIELDS =
+  'user impersonated-user user-agent client audit-id verb url api-group resource subresource namespace name status err webhook'.split(
+    ' ',
+  );
 
 /** What one request loses. */
 interface Loss {
@@ -38,6 +42,7 @@ interface Loss {
 }
 
 export class Redactor {
+  hasCountedRequests = false;
   readonly #fields: Record<Output, ReadonlySet<string>>;
   readonly #attributes: ReadonlySet<string>;
   readonly #unmet: Set<string>;
@@ -60,6 +65,12 @@ export class Redactor {
   /** For a line outside any block, which has no fields but says what they would. */
   drops(key: string): boolean {
     return (key === 'err' ? ERROR_KEYS : [key]).some((each) => this.#fields.report.has(each));
+  }
+
+  /** Quick requests are only counted, so no request shows that an audit log has these fields. */
+  noteCountedRequests(): void {
+    this.hasCountedRequests = true;
+    for (const key of COUNTED_FIELDS) this.#unmet.delete(key);
   }
 
   /** A misspelt key would leave in what the user believes is out. */

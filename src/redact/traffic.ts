@@ -16,6 +16,7 @@ const FIELDS: Record<TrafficKey, string[]> = {
 
 /** Changes them in place. A dropped value gets a number, so that its rows can still be told from others. */
 export function redactFigures({ by, rows, slo }: Figures, redactor: Redactor): void {
+  redactor.noteCountedRequests();
   const numbers = new Map<string, number>();
   const isDropped = (key: TrafficKey): boolean => FIELDS[key].some((field) => redactor.drops(field));
   const show = (key: TrafficKey, value: string): string => {

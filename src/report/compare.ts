@@ -36,6 +36,7 @@ export function compare(earlier: Run[], last: Run, factor: number): Comparison {
   const isRegression = hasNewFailures || isSlower;
   const doubt = isRegression ? undefined : whyNoPass(earlier, last);
   const leftOut = earlier.filter((run) => !baselineRuns.includes(run));
+  const hidesUsers = runs.some(({ findings }) => findings.audited?.users.some(({ name }) => isDroppedName(name)));
   const explained = new Set(isRegression ? [worst, last] : [worst]);
   return {
     schemaVersion: SCHEMA_VERSION,
@@ -47,6 +48,9 @@ export function compare(earlier: Run[], last: Run, factor: number): Comparison {
           ? describeNewFailures(last)
           : describeLast(last, baseline, factor, isSlower),
       ...leftOut.map((run) => `${run.name} is left out of the baseline: ${whyBlind(run.findings)}`),
+      ...(hidesUsers
+        ? ['The users that --drop-field hides cannot be matched between runs, so their rates are not compared.']
+        : []),
     ],
     runs: runs.map(rowOf),
     worst: worst.name,

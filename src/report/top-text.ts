@@ -51,10 +51,10 @@ function describeSlo(slo: SloRow[], misses: SloRow[]): string {
   return `Kubernetes' latency SLO is met, on ${counted(requests, 'request')} in ${all} of call.`;
 }
 
-function missRow({ verb, resource, scope, p99Ms, limitMs, overLimit, requests }: SloRow): Row {
+function missRow({ verb, resource, subresource, scope, p99Ms, limitMs, overLimit, requests }: SloRow): Row {
   return {
     cells: [
-      `${verb} ${resource}`,
+      `${verb} ${resource}${subresource ? `/${subresource}` : ''}`,
       scope,
       formatMs(p99Ms),
       formatMs(limitMs),

@@ -53,7 +53,7 @@ function notesOn({ figures, logged, clock }: CountedTraffic): string[] {
       : 'httplog lines name no user. The audit log does.',
     isAudit &&
       logged > 0 &&
-      `The ${counted(logged, 'httplog line')} are not counted, since both logs have the same requests.`,
+      `The ${counted(logged, 'httplog line')} beside it are not counted, since most would count twice. To see those, give the API server's log alone.`,
     untimed > 0 &&
       `The log gives no duration for ${counted(untimed, 'request')}, so their rows have no p50 or p99, and no SLO.`,
     !covers.isExact &&

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { top } from '../../src/index.ts';
+import { diagnose, top } from '../../src/index.ts';
 import { call } from '../support/call.js';
 import { SEED } from '../support/models.js';
 import { ROOT, scratch } from '../support/processes.js';
@@ -114,6 +114,8 @@ describe('keys and filters', () => {
     ['--where user=alice --where verb=get', 1],
     ['--where status=4xx --where status=500', 2],
     ['--where resource=widgets', 1],
+    ['--where resource=widgets/status', 1],
+    ['--where verb=GET', 2],
     ['--where user-agent=app', 4],
     ['--where namespace=', 2],
     ['--min-duration 500ms', 1],
@@ -144,6 +146,16 @@ describe('the SLO', () => {
     const { slo } = await topOf(auditLogOf(many(100, (index) => ({ ms: index < overLimit ? 1001 : 999 }))));
     expect(slo).toMatchObject([
       { verb: 'update', resource: 'configmaps', scope: 'resource', limitMs: 1000, isMet, overLimit, requests: 100 },
+    ]);
+  });
+
+  test('is judged for each subresource, and on quick requests too under --min-duration', async () => {
+    const log = auditLogOf(
+      many(300, (index) => ({ path: `/api/v1/nodes/a${index < 2 ? '' : '/status'}`, ms: index < 3 ? 3000 : 10 })),
+    );
+    expect((await topOf(log, { minDurationMs: 1000 })).slo).toMatchObject([
+      { resource: 'nodes', isMet: false, requests: 2 },
+      { subresource: 'status', isMet: true, requests: 298 },
     ]);
   });
 
@@ -201,10 +213,15 @@ test('past 10,000 rows the total holds, and a busy user who comes late keeps its
   expect([rows.length <= 10_001, rows.at(-1).user]).toEqual([true, 'other']);
 });
 
-test('a gap between two files is no part of the rate', async () => {
+test('a day without a request is no part of the rate, in top and in the report', async () => {
   const day = (offsetMs) => auditLogOf(many(101, (index) => ({ at: offsetMs + 100 * index })));
-  const { rows } = await top(scratch({ 'a.log': day(0), 'b.log': day(86_400_000) }));
-  expect(rows[0].perSecond).toBe(10.1);
+  const log = Buffer.from(day(0) + day(86_400_000));
+  expect([(await top(log)).rows[0].perSecond, (await diagnose(log)).audited.users[0].perSecond]).toEqual([10.1, 10.1]);
+});
+
+test.each(['top', 'report'])('%s warns of a dropped key that may be misspelt', async (command) => {
+  const { stderr } = await call([command, '--drop-field', 'usr,user'], { input: auditLogOf(many(3)) });
+  expect(stderr.match(/field "\w+"/g)).toEqual(['field "usr"']);
 });
 
 test.each([

@@ -37,7 +37,14 @@ describe('a rise', () => {
     expect(rises).toMatchObject([{ perSecond: expect.closeTo(21, -1), usualPerSecond: expect.closeTo(0.75, 0) }]);
   });
 
+  test('that began minutes before has its own start, and is no part of what is usual', async () => {
+    expect((await changesWith(asking('ci', 400, 520, 4))).rises).toMatchObject([
+      { start: '2024-07-10T03:36:05.000Z', usualPerSecond: expect.closeTo(0, 1) },
+    ]);
+  });
+
   test.each([
+    ['a habit', series(10, 15, 62, (from) => asking('ci', from, 5, 6))],
     ['a steady rate', asking('ci', 0, 990, 4)],
     ['a burst of two seconds', asking('ci', 890.6, 2, 20)],
     ['a burst long before', asking('ci', 300, 15, 5)],
@@ -65,6 +72,19 @@ describe('an edit', () => {
   test('of the culprit is called the likely cause', async () => {
     const { edits, text } = await changesWith([edit(700, `${HOOKS}/a.example`), edit(890, `${HOOKS}/other`)]);
     expect([edits[0].name, text.match(/likely cause/g).length]).toEqual(['a.example', 1]);
+  });
+
+  test("of the cause's own kind comes first, and a routine one or a namesake is no culprit", async () => {
+    const { edits } = await changesWith([
+      series(880, 12, 1, (second) =>
+        edit(second, `/apis/apiextensions.k8s.io/v1/customresourcedefinitions/c${second}`),
+      ),
+      edit(895, '/apis/flowcontrol.apiserver.k8s.io/v1/flowschemas/a.example'),
+      series(400, 17, 30, (second) => edit(second, `${HOOKS}/a.example`)),
+      edit(840, `${HOOKS}/policy`),
+    ]);
+    expect(edits.slice(0, 2).map(({ name }) => name)).toEqual(['policy', 'a.example']);
+    expect(edits.filter(({ isCulprit }) => isCulprit)).toEqual([]);
   });
 
   test.each([

@@ -49,9 +49,9 @@ test("so do those of dropped names, and of etcd's log alone", async () => {
   expect((await expectLinksToListWhatTheyCount(etcd)).stalls).toBeGreaterThan(1);
 });
 
-test("the list has the headline's requests, and etcd's records only on demand", async () => {
+test("the list has the report's requests, and etcd's records only on demand", async () => {
   const page = await openReport(EXAMPLE);
-  expect(await page.locator('h1').innerText()).toContain('183 slow operations');
+  expect(await page.locator('h1').innerText()).toContain('etcd was slow to answer');
   expect(await countOf(page)).toBe('183 of 183 requests');
   await page.getByRole('button', { name: '14 etcd records' }).click();
   expect([await countOf(page), await chipsOf(page)]).toEqual(['14 of 14 etcd records', ['etcd records']]);

@@ -236,6 +236,14 @@ function moveInStep(operations: Operation[]): boolean {
   );
 }
 
+/** A request is slow only once it has ended, so a log that ends in an outage may have none that is. */
+export const requestsHanging: Detector = ({ events, audit }) =>
+  events
+    .of('unanswered')
+    // The answers may be in the log's next part.
+    .all.filter(({ writer, last }) => !audit.all.some((log) => log.writer === writer && log.last > last + SECOND_MS))
+    .map((event) => conditionOf('requests-hanging', { events: [event], count: event.count, harm: 'delays' }));
+
 export const watchCacheFailing: Detector = ({ events }) => {
   const lines = [...events.of('cache-failed').all, ...events.naming('cache-not-ready').all];
   const resourceOf = ({ action, subject }: LogEvent): string | undefined => action?.split(' ')[1] ?? subject;

@@ -1,5 +1,12 @@
 import type { Detector } from '../condition.ts';
-import { apiServerDown, apiServerFrozen, slowInStep, startUp, watchCacheFailing } from './api-server.ts';
+import {
+  apiServerDown,
+  apiServerFrozen,
+  requestsHanging,
+  slowInStep,
+  startUp,
+  watchCacheFailing,
+} from './api-server.ts';
 import {
   authenticationFailing,
   authenticationSlow,
@@ -43,6 +50,7 @@ export const DETECTORS: Detector[] = [
   leaseLost,
   operationSlow,
   queueFull,
+  requestsHanging,
   requestStorm,
   retryLoop,
   slowBeforeHandler,

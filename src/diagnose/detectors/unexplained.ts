@@ -13,6 +13,8 @@ import { of, PAUSE_MS, type Run, runsBy } from './lines.ts';
 const FEWEST_FAILURES = 5;
 /** What is seldom written can be broken for an hour, and fail only now and then. */
 const SELDOM_MS = 10 * MINUTE_MS;
+/** These count as writes of pods, and fail whenever a node is gone. */
+const INTO_POD = /\/(?:exec|attach|portforward|proxy)\b/;
 /** Probes and clients fail for as long at any start, whose lines may not be in the logs. */
 const LONGEST_START_MS = 30 * SECOND_MS;
 
@@ -34,8 +36,7 @@ function failingRequests(failures: LogEvent[]): Condition[] {
   const isMany = (run: Run): boolean => countOf(failuresAmong(run)) >= FEWEST_FAILURES;
   const runs = runsOf(failures, PAUSE_MS.long);
   const strays = runs.filter((run) => !isMany(run)).flat();
-  // An exec is a write of pods too.
-  const writes = strays.filter(({ action }) => action?.startsWith('write') && action !== 'write pods');
+  const writes = strays.filter(({ action, quote }) => action?.startsWith('write') && !INTO_POD.test(quote));
   return [...runs, ...runsBy(writes, ({ action, status }) => `${status} ${action}`, SELDOM_MS)]
     .filter(isMany)
     .map((run) => conditionOf('requests-failing', { events: run }));

@@ -20,10 +20,11 @@ const VALUES: Record<TrafficKey, (call: Call, path: ApiPath) => string> = {
 };
 
 /** What else a value is known by in a filter. */
-const SHORT_FORMS: Partial<Record<TrafficKey, (value: string) => string | undefined>> = {
-  resource: (resource) => resource.split('.', 1)[0],
-  status: (status) => `${status[0]}xx`,
-  'user-agent': programOf,
+const OTHER_FORMS: Partial<Record<TrafficKey, (value: string, path: ApiPath) => (string | undefined)[]>> = {
+  verb: (verb) => [verb.toUpperCase()],
+  resource: (_value, { resource, subresource }) => [resource, subresource && `${resource}/${subresource}`],
+  status: (status) => [`${status[0]}xx`],
+  'user-agent': (userAgent) => [programOf(userAgent)],
 };
 
 export function valueUnder(key: TrafficKey, call: Call, path: ApiPath): string {
@@ -44,7 +45,7 @@ export function filterOf(where: TrafficQuery['where'] = {}): Filter {
       value !== undefined && patterns.some((parts) => fitsPattern(value, parts));
     return (call, path) => {
       const value = valueUnder(key, call, path);
-      return fits(value) || fits(SHORT_FORMS[key]?.(value));
+      return fits(value) || (OTHER_FORMS[key]?.(value, path).some(fits) ?? false);
     };
   });
   return (call, path) => tests.every((test) => test(call, path));

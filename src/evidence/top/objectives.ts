@@ -6,9 +6,12 @@ import { SLO_LIMITS_MS, SLO_QUANTILE, sloScopeOf } from '../../kubernetes/slo.ts
 import type { Call, SloRow } from '../../model/traffic.ts';
 import { Latencies } from './latencies.ts';
 
-interface Group extends Pick<SloRow, 'verb' | 'scope' | 'overLimit'> {
+interface Group extends Pick<SloRow, 'verb' | 'subresource' | 'scope' | 'overLimit'> {
   latencies: Latencies;
 }
+
+/** Of one resource. */
+const MOST_GROUPS = 30;
 
 /** How each sort of call stands to the upstream latency SLO. */
 export class Objectives {
@@ -20,9 +23,19 @@ export class Objectives {
     const scope = sloScopeOf(verb, path);
     const groups = scope && this.#groupsOf(path.resource ?? '');
     if (!groups) return;
-    let group = groups.find((known) => known.verb === verb && known.scope === scope);
+    const { subresource } = path;
+    let group = groups.find(
+      (known) => known.verb === verb && known.scope === scope && known.subresource === subresource,
+    );
     if (!group) {
-      group = { verb: copyOf(verb), scope, overLimit: 0, latencies: new Latencies() };
+      if (groups.length >= MOST_GROUPS) return;
+      group = {
+        verb: copyOf(verb),
+        subresource: subresource && copyOf(subresource),
+        scope,
+        overLimit: 0,
+        latencies: new Latencies(),
+      };
       groups.push(group);
     }
     group.latencies.add(durationMs);
@@ -31,16 +44,19 @@ export class Objectives {
 
   describe(): SloRow[] {
     const rows = [...this.#byResource].flatMap(([resource, groups]) =>
-      groups.flatMap(({ verb, scope, overLimit, latencies }): SloRow | [] => {
+      groups.flatMap(({ verb, subresource, scope, overLimit, latencies }): SloRow | [] => {
         const p99Ms = latencies.quantile(SLO_QUANTILE);
         const requests = latencies.count;
         // By the counts, since the quantile is not exact.
         const isMet = overLimit <= requests - Math.ceil(SLO_QUANTILE * requests);
         const limitMs = SLO_LIMITS_MS[scope];
-        return p99Ms === undefined ? [] : { verb, resource, scope, p99Ms, limitMs, isMet, requests, overLimit };
+        return p99Ms === undefined
+          ? []
+          : { verb, resource, subresource, scope, p99Ms, limitMs, isMet, requests, overLimit };
       }),
     );
-    const nameOf = ({ resource, verb, scope }: SloRow): string => `${resource} ${verb} ${scope}`;
+    const nameOf = ({ resource, subresource = '', verb, scope }: SloRow): string =>
+      `${resource} ${subresource} ${verb} ${scope}`;
     return rows.sort(
       (a, b) => Number(a.isMet) - Number(b.isMet) || b.overLimit - a.overLimit || compareText(nameOf(a), nameOf(b)),
     );

@@ -3,9 +3,10 @@
 import { getOrAdd, sum } from '../../common/collections.ts';
 import { lengthOf, runsOf, spanning } from '../../common/periods.ts';
 import { compareText } from '../../common/text.ts';
-import { isoTime, MINUTE_MS, type Period, ratePerSecond, roundMs } from '../../common/time.ts';
+import { isoTime, type Period, ratePerSecond, roundMs, stretchOver } from '../../common/time.ts';
 import { type ApiPath, isStream, parseApiPath } from '../../kubernetes/requests.ts';
 import type { Call, SloRow, TrafficCoverage, TrafficKey, TrafficRow } from '../../model/traffic.ts';
+import { LONGEST_QUIET_MS } from '../audit-logs.ts';
 import { type Filter, valueUnder } from './keys.ts';
 import { Objectives } from './objectives.ts';
 import { type Row, Rows } from './rows.ts';
@@ -41,8 +42,6 @@ export interface Figures {
 
 /** Between a row's values. No value keeps one. */
 const SEPARATOR = '\0';
-/** A shorter gap between two files is a quiet moment. */
-const LONGEST_PAUSE_MS = MINUTE_MS;
 
 export class TrafficTable {
   /** How many it has been given, of any time. */
@@ -51,7 +50,8 @@ export class TrafficTable {
   readonly #rows = new Rows();
   readonly #objectives = new Objectives();
   readonly #extent: Period = { first: Infinity, last: -Infinity };
-  readonly #files = new Map<string, Period>();
+  /** By the hour, from the first event in it to the last. */
+  readonly #hours = new Map<number, Period>();
   #lacks = Object.keys(USUAL) as Usual[];
   #untimed = 0;
   #filtered = 0;
@@ -60,34 +60,48 @@ export class TrafficTable {
     this.#settings = settings;
   }
 
-  add(call: Call, atMs: number, file: string): void {
-    const { by, filter, period, minDurationMs } = this.#settings;
+  add(call: Call, atMs: number): void {
+    const { by, filter, minDurationMs } = this.#settings;
     this.size++;
-    if (atMs < period.first || atMs > period.last) return;
-    this.#cover(atMs, file);
+    if (!this.cover(atMs)) return;
     const path = parseApiPath(call.path);
     if (this.#lacks.some((usual) => USUAL[usual](call, path)))
       this.#lacks = this.#lacks.filter((usual) => !USUAL[usual](call, path));
     const hasLatency = call.status !== 0 && !isStream(call.verb, path, call.status);
     if (hasLatency && call.durationMs === undefined) this.#untimed++;
-    if (((hasLatency && call.durationMs) || 0) < minDurationMs || !filter(call, path)) {
+    const fits = filter(call, path);
+    // Of the slow ones alone, any call would miss the SLO.
+    if (fits && hasLatency) this.#objectives.add(call, path);
+    if (!fits || ((hasLatency && call.durationMs) || 0) < minDurationMs) {
       this.#filtered++;
       return;
     }
     const values = by.map((key) => valueUnder(key, call, path).replaceAll(SEPARATOR, '\ufffd'));
     const row = this.#rows.add(values.join(SEPARATOR), call.status, atMs);
-    if (!hasLatency) return;
-    row.latencies.add(call.durationMs);
-    this.#objectives.add(call, path);
+    if (hasLatency) row.latencies.add(call.durationMs);
+  }
+
+  /** Notes that the log runs to there. False outside the time that was asked for. */
+  cover(atMs: number): boolean {
+    const { period } = this.#settings;
+    if (atMs < period.first || atMs > period.last) return false;
+    const moment = { first: atMs, last: atMs };
+    stretchOver(
+      getOrAdd(this.#hours, Math.floor(atMs / LONGEST_QUIET_MS), () => moment),
+      moment,
+    );
+    stretchOver(this.#extent, moment);
+    this.#rows.cover(this.#extent.first, this.#extent.last);
+    return true;
   }
 
   /** Undefined when it has no request in the time that was asked for. */
   describe(): Figures | undefined {
-    if (this.#files.size === 0) return undefined;
+    if (this.#hours.size === 0) return undefined;
     const { source, by } = this.#settings;
     const { byKey, other, stepMs } = this.#rows;
-    const stretches = runsOf([...this.#files.values()], LONGEST_PAUSE_MS).map(spanning);
-    const durationMs = roundMs(sum(stretches, lengthOf));
+    const stretches = runsOf([...this.#hours.values()], LONGEST_QUIET_MS).map(spanning);
+    const durationMs = roundMs(sum(stretches, lengthOf) || lengthOf(this.#extent));
     const rows = [...byKey]
       .sort(([a, first], [b, second]) => second.requests - first.requests || compareText(a, b))
       .map(([key, row]) => this.#describeRow(key.split(SEPARATOR), row, durationMs));
@@ -104,15 +118,6 @@ export class TrafficTable {
     };
     const slo = this.#objectives.describe();
     return { by, covers, rows, slo, lacks: this.#lacks, untimed: this.#untimed, filtered: this.#filtered };
-  }
-
-  #cover(atMs: number, file: string): void {
-    const own = getOrAdd(this.#files, file, () => ({ first: atMs, last: atMs }));
-    for (const period of [own, this.#extent]) {
-      period.first = Math.min(period.first, atMs);
-      period.last = Math.max(period.last, atMs);
-    }
-    this.#rows.cover(this.#extent.first, this.#extent.last);
   }
 
   #describeRow(values: string[], row: Row, durationMs: number): TrafficRow {

@@ -19,7 +19,7 @@ export interface CountedTraffic {
 export class TrafficTables {
   readonly #audited: TrafficTable;
   readonly #logged: TrafficTable;
-  readonly #eachOnce = new EachOnce(({ call, atMs, file }) => this.#audited.add(call, atMs, file));
+  readonly #eachOnce = new EachOnce(({ call, atMs }) => this.#audited.add(call, atMs));
   readonly #clock = { offsetMs: 0, isZoneKnown: true, isYearGuessed: false };
 
   constructor({ by = [], where }: TrafficQuery, period: Period, minDurationMs = 0) {
@@ -29,13 +29,17 @@ export class TrafficTables {
     this.#logged = new TrafficTable({ ...settings, source: 'httplog', by: keys ?? ['user-agent'] });
   }
 
-  readonly addStage = (event: CallStage): void => this.#eachOnce.add(event);
+  readonly addStage = (event: CallStage): void => {
+    // Only one of a watch's events counts it, and the others show how long the log runs.
+    if (event.call.verb === 'watch') this.#audited.cover(event.atMs);
+    this.#eachOnce.add(event);
+  };
 
   /** It must be dated. */
   readonly addRecord = (record: LogRecord): void => {
-    const { time, position } = record;
+    const { time } = record;
     if (record.kind !== 'call' || !time) return;
-    this.#logged.add(record.call, time.ms, position.file);
+    this.#logged.add(record.call, time.ms);
     this.#clock.offsetMs = time.offsetMs;
     this.#clock.isZoneKnown &&= time.zone !== 'assumed';
     this.#clock.isYearGuessed ||= time.guessed === 'year';

@@ -51,7 +51,7 @@ function countIfFast(line: string, traffic: TrafficCounter): boolean {
   const { stage, status, receivedMs, stagedMs } = event;
   const isTimed = !isCutToSeconds(receivedMs, stagedMs);
   if (traffic.settings.onStage) {
-    if (isTimed) traffic.settings.onStage(stageOf(event, traffic));
+    if (isTimed) traffic.settings.onStage(stageOf(event));
     return isTimed;
   }
   const isLast = endsRequest(stage, status, traffic);
@@ -64,11 +64,11 @@ function countIfFast(line: string, traffic: TrafficCounter): boolean {
   return true;
 }
 
-function stageOf(event: Skimmed, { settings }: TrafficCounter): CallStage {
+function stageOf(event: Skimmed): CallStage {
   const { auditId, stage, status, receivedMs, stagedMs } = event;
   const known = stage === 'RequestReceived' ? 'received' : isLastStage(stage, status) ? 'ended' : 'started';
   if (known !== 'ended') event.durationMs = undefined;
-  return { call: event, stage: known, auditId, receivedMs, atMs: stagedMs, file: settings.where().file };
+  return { call: event, stage: known, auditId, receivedMs, atMs: stagedMs };
 }
 
 function isCutToSeconds(receivedMs: number, stagedMs: number): boolean {
@@ -110,7 +110,7 @@ function readEvent(event: AuditEvent, traffic: TrafficCounter): LineReading | un
     stagedMs,
   };
   if (traffic.settings.onStage) {
-    traffic.settings.onStage(stageOf(answered, traffic));
+    traffic.settings.onStage(stageOf(answered));
     return undefined;
   }
   const timed = isEstimated ? undefined : new OrderedEvent(answered, traffic.settings.where());

@@ -1,6 +1,7 @@
 // An audit log is written as things happen, so the order of its events says what no single one does.
 
 import type { Position } from '../../common/problem.ts';
+import { MINUTE_MS, type Period, SECOND_MS } from '../../common/time.ts';
 import { SLOW_REQUEST_MS } from '../../kubernetes/operations.ts';
 import type { OrderClues } from '../../model/access.ts';
 import type { Silence } from '../../model/record.ts';
@@ -13,11 +14,31 @@ export interface TimedEvent {
   stagedMs: number;
   /** The program that sent it. */
   client: string;
+  /** It is no watch or stream, so its answer should come soon. */
+  isBrief: boolean;
   /** It is a write that surely reached etcd. */
   wasStored: boolean;
   /** Set for a slow response, to be filled in. */
   clues: OrderClues | undefined;
   position: Position;
+}
+
+/** The requests that had waited long when a log ended, from the first one's arrival. */
+export interface Unanswered extends Period {
+  count: number;
+  position: Position;
+}
+
+export interface OrderListeners {
+  onSilence(silence: Silence): void;
+  onUnanswered(requests: Unanswered): void;
+}
+
+interface Running {
+  afterMs: number;
+  before: { ms: number };
+  /** Undefined for a watch or a stream. */
+  position: Position | undefined;
 }
 
 /** Events of one server are written out of order by less. */
@@ -26,13 +47,15 @@ export const JITTER_MS = 50;
 const OVERTAKING_MS = 100;
 const MOST_RUNNING = 50_000;
 const MOST_ARRIVALS = 1000;
+/** Any log ends with a few requests running. One from long before has lost its answer to a crash or a filter. */
+const UNANSWERED = { requests: 10, leastMs: 5 * SECOND_MS, mostMs: 2 * MINUTE_MS };
 
 /** Takes events in the order in which they were written. */
 export class EventOrder {
   lastResponseMs = -Infinity;
-  readonly #onSilence: (silence: Silence) => void;
+  readonly #listeners: OrderListeners;
   /** By the microsecond of its arrival: between which events a running request's first one was written. */
-  readonly #running = new Map<number, { afterMs: number; before: { ms: number } }>();
+  readonly #running = new Map<number, Running>();
   /** Shared by the arrivals since the last response, and filled in by the next. */
   #nextResponse = { ms: Infinity };
   #lastEventMs = -Infinity;
@@ -40,15 +63,19 @@ export class EventOrder {
   #writes: Pick<TimedEvent, 'receivedMs' | 'stagedMs'>[] = [];
   #silence: Silence | undefined;
 
-  constructor(onSilence: (silence: Silence) => void) {
-    this.#onSilence = onSilence;
+  constructor(listeners: OrderListeners) {
+    this.#listeners = listeners;
   }
 
   add(event: TimedEvent): void {
     const { isArrival, receivedMs, stagedMs, clues } = event;
     if (isArrival) {
       if (this.#running.size >= MOST_RUNNING) this.#running.clear();
-      this.#running.set(receivedMs, { afterMs: this.#lastEventMs, before: this.#nextResponse });
+      this.#running.set(receivedMs, {
+        afterMs: this.#lastEventMs,
+        before: this.#nextResponse,
+        position: event.isBrief ? event.position : undefined,
+      });
       this.#lastEventMs = Math.max(this.#lastEventMs, stagedMs);
       return;
     }
@@ -65,7 +92,20 @@ export class EventOrder {
   }
 
   end(): void {
-    if (this.#silence) this.#onSilence(this.#silence);
+    this.#endSilence();
+    const last = this.#lastEventMs;
+    const waiting = [...this.#running].filter(
+      ([receivedMs, { position }]) =>
+        position && last - receivedMs >= UNANSWERED.leastMs && last - receivedMs <= UNANSWERED.mostMs,
+    );
+    this.#running.clear();
+    const [[first, { position }] = [0, { position: undefined }]] = waiting;
+    if (position && waiting.length >= UNANSWERED.requests && this.lastResponseMs > -Infinity)
+      this.#listeners.onUnanswered({ first, last, count: waiting.length, position });
+  }
+
+  #endSilence(): void {
+    if (this.#silence) this.#listeners.onSilence(this.#silence);
     this.#silence = undefined;
   }
 
@@ -84,7 +124,7 @@ export class EventOrder {
 
   #noteSilence(event: TimedEvent): void {
     const { receivedMs, stagedMs, clues } = event;
-    if (this.#silence && stagedMs - this.#silence.last >= SLOW_REQUEST_MS) this.end();
+    if (this.#silence && stagedMs - this.#silence.last >= SLOW_REQUEST_MS) this.#endSilence();
     if (stagedMs - this.lastResponseMs >= SLOW_REQUEST_MS)
       this.#silence = { first: this.lastResponseMs, last: stagedMs, arrivals: [], position: event.position };
     const silence = this.#silence;

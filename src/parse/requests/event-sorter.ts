@@ -2,8 +2,7 @@
 // put files end to end in any order.
 
 import { SECOND_MS } from '../../common/time.ts';
-import type { Silence } from '../../model/record.ts';
-import { EventOrder, JITTER_MS, type TimedEvent } from './event-order.ts';
+import { EventOrder, JITTER_MS, type OrderListeners, type TimedEvent } from './event-order.ts';
 
 /** Time that goes back by more than this, for several responses in a row, is another copy or file beginning. */
 const REWIND = { ms: 2 * SECOND_MS, responses: 4 };
@@ -20,14 +19,14 @@ interface Reading {
 
 /** Events pass straight through while the log runs oldest first. Any others are held until `flush`. */
 export class EventSorter {
-  readonly #onSilence: (silence: Silence) => void;
+  readonly #listeners: OrderListeners;
   #order: EventOrder;
   #held: TimedEvent[] | undefined = [];
   #sampleSize = FIRST_SAMPLE;
 
-  constructor(onSilence: (silence: Silence) => void) {
-    this.#onSilence = onSilence;
-    this.#order = new EventOrder(onSilence);
+  constructor(listeners: OrderListeners) {
+    this.#listeners = listeners;
+    this.#order = new EventOrder(listeners);
   }
 
   /** Their clues are not filled in yet. */
@@ -42,8 +41,11 @@ export class EventSorter {
       return;
     }
     // A copy, which does not keep the event's line.
-    const { isArrival, receivedMs, stagedMs, client, wasStored, clues, position } = event;
-    if (this.#held.push({ isArrival, receivedMs, stagedMs, client, wasStored, clues, position }) < this.#sampleSize)
+    const { isArrival, receivedMs, stagedMs, client, isBrief, wasStored, clues, position } = event;
+    if (
+      this.#held.push({ isArrival, receivedMs, stagedMs, client, isBrief, wasStored, clues, position }) <
+      this.#sampleSize
+    )
       return;
     this.#sampleSize *= 2;
     if (this.#runsForwards(this.#held)) this.flush();
@@ -68,7 +70,7 @@ export class EventSorter {
 
   #beginAgain(): void {
     this.#order.end();
-    this.#order = new EventOrder(this.#onSilence);
+    this.#order = new EventOrder(this.#listeners);
   }
 
   /** In a busy log the sample can be too short to be out of place in either direction. */

@@ -70,6 +70,7 @@ function faultOf({ verb, path, status, message = '', wasAuthorized }: Answered):
   if (status === UNAUTHORIZED) return { fault: 'credentials' };
   if (status === TOO_MANY_REQUESTS) {
     if (message.includes('initializing')) return { fault: 'cache-not-ready' };
+    if (message.includes('etcdserver: ')) return faultIn(message);
     const hasOtherReason = wasAuthorized || (path.endsWith('/eviction') && verb === 'create');
     return hasOtherReason ? {} : { fault: 'queue-full' };
   }

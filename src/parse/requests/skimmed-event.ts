@@ -4,7 +4,7 @@ import { intern } from '../../common/collections.ts';
 import type { Position } from '../../common/problem.ts';
 import { clockMs, digitsAt, isoDateMs } from '../../common/time.ts';
 import { SLOW_REQUEST_MS } from '../../kubernetes/operations.ts';
-import { programOf } from '../../kubernetes/requests.ts';
+import { isStream, MAY_STREAM, parseApiPath, programOf } from '../../kubernetes/requests.ts';
 import type { OrderClues } from '../../model/access.ts';
 import type { Call } from '../../model/traffic.ts';
 import type { TimedEvent } from './event-order.ts';
@@ -114,6 +114,11 @@ export class OrderedEvent implements TimedEvent {
 
   get client(): string {
     return intern(programOf(this.#event.userAgent) ?? '');
+  }
+
+  get isBrief(): boolean {
+    const { verb, path, status } = this.#event;
+    return !isStream(verb, MAY_STREAM.test(path) ? parseApiPath(path) : {}, status);
   }
 
   /** Any other update may have changed nothing, and then needs no etcd. */

@@ -1,4 +1,4 @@
-import { getOrAdd, keyWithinBound } from '../../common/collections.ts';
+import { keyWithinBound } from '../../common/collections.ts';
 import type { Position } from '../../common/problem.ts';
 import { type Period, SECOND_MS, stretchOver } from '../../common/time.ts';
 import { actionOfRequest } from '../../kubernetes/requests.ts';
@@ -25,8 +25,11 @@ interface Second extends Period {
   requests: number;
   actions: Map<string, number>;
   failedActions: Set<string>;
-  /** Each with its first request. */
-  clients: Map<string, { count: number; failed: number; action: string; first: Answered; position: Position }>;
+  /** Each with its earliest request. */
+  clients: Map<
+    string,
+    { count: number; failed: number; action: string; endMs: number; first: Answered; position: Position }
+  >;
 }
 
 /** The most that a client asks for in a second, at client-go's usual limits. */
@@ -35,10 +38,19 @@ const BUSY_REQUESTS = 30;
 /** Counts the requests of an audit log by the second, which is all that is kept of the fast ones that went well. */
 export class TrafficCounter {
   readonly settings: TrafficSettings;
-  readonly order = new EventSorter((silence) => {
-    const identity = `silence|${silence.first}|${silence.last}|${silence.arrivals.length}`;
-    // Just before the response that ended it, so that the requests before it have been counted by then.
-    this.settings.onReading({ kind: 'silence', silence, identity, endMs: silence.last - 1 }, silence.position);
+  readonly order = new EventSorter({
+    onSilence: (silence) => {
+      const identity = `silence|${silence.first}|${silence.last}|${silence.arrivals.length}`;
+      // Just before the response that ended it, so that the requests before it have been counted by then.
+      this.settings.onReading({ kind: 'silence', silence, identity, endMs: silence.last - 1 }, silence.position);
+    },
+    onUnanswered: ({ first, last, count, position }) => {
+      const phrase = 'a request that arrived, and has no answer in this log';
+      const folded = { count, totalMs: 0, spreadMs: last - first };
+      const event: LineEvent = { signal: 'unanswered', quote: phrase, phrase, folded };
+      if (this.settings.isDetailed)
+        this.settings.onReading({ kind: 'event', event, identity: `unanswered|${first}`, endMs: first }, position);
+    },
   });
   #second: Second | undefined;
   #hasArrivals = false;
@@ -89,13 +101,11 @@ export class TrafficCounter {
     const event = eventOfAnswer(request, 'audited-failure') ?? eventOfEdit(request);
     if (event) onReading({ kind: 'event', event, endMs }, where());
     const sender = keyWithinBound(clients, senderOf(request));
-    const client = getOrAdd(clients, sender, () => ({
-      count: 0,
-      failed: 0,
-      action,
-      first: request,
-      position: where(),
-    }));
+    let client = clients.get(sender);
+    if (!client || endMs < client.endMs) {
+      client = { count: 0, failed: 0, ...client, action, endMs, first: request, position: where() };
+      clients.set(sender, client);
+    }
     client.count++;
     if (event?.signal !== 'audited-failure') return;
     failedActions.add(action);

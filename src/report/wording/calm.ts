@@ -57,7 +57,7 @@ const CALM: Record<Calm, (logs: Outlook, facts: Facts) => Words> = {
     ]);
     return {
       verdict: `No incident did harm: none of the ${counted(requests, 'request')} in the audit log was slow${strays.length > 0 ? '' : ' or failed, health probes aside'}.`,
-      because: strays.length > 0 ? `${strays.join(', and ')}, too few or too far apart to be one.` : undefined,
+      because: strays.length > 0 ? `${strays.join(', and ')}, too few or too far apart to be an incident.` : undefined,
     };
   },
   'no-blocks': ({ hasAuditLog }) => ({

@@ -15,12 +15,15 @@ export function describeChanges({ changes, conditions }: IncidentFacts, logs: Ou
     ({ user }) => !conditions.some(({ subject, perSecond }) => perSecond && subject === user),
   );
   const leads = rises.filter(({ isEffect }) => !isEffect);
-  const effects = rises.filter(({ isEffect }) => isEffect).map(({ user }) => user);
+  const effects = rises
+    .filter(({ isEffect }) => isEffect)
+    .map(({ user, perSecond }) => `${user} (to ${formatRate(perSecond)} a second)`);
   return said([
     ...edits.slice(0, MOST_TOLD.edits).map((edit) => describeEdit(edit, logs)),
     edits.length > MOST_TOLD.edits && '--json has more edits of that kind.',
     ...leads.slice(0, MOST_TOLD.rises).map((rise) => describeRise(rise, logs)),
-    effects.length > 0 && `More requests came from ${listSome(effects, MOST_TOLD.rises)} too, probably as its effect.`,
+    effects.length > 0 &&
+      `Requests rose from ${listSome(effects, MOST_TOLD.rises)}. The incident probably provoked that.`,
   ]);
 }
 

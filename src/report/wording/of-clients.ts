@@ -137,6 +137,12 @@ export const OF_CLIENTS = {
       return `Start from the quoted error.${logs.hasAuditLog ? '' : ` The audit log for ${range} would show whose requests they were.`}`;
     },
   },
+  'requests-hanging': {
+    title: () => 'requests got no answer',
+    details: ({ count = 0 }) => [`At least ${formatCount(count)} had waited 5s or more when the audit log ended.`],
+    next: () =>
+      "Get the logs again, with the API server's and etcd's. This shows what fails now: kubectl get --raw '/readyz?verbose'.",
+  },
   'probes-failing': {
     title: () => 'the API server failed its health probes',
     next: () => "This shows which check fails: kubectl get --raw '/readyz?verbose'.",

@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import {
   apiServerDown,
   apiServerFrozen,
+  requestsHanging,
   slowInStep,
   startUp,
   watchCacheFailing,
@@ -11,6 +12,7 @@ import { detect } from '../../support/diagnosis.js';
 import { at, print } from '../../support/incident.js';
 import { nested, step } from '../../support/models.js';
 import { audited, klog, STARTED, series, zap } from '../../support/plane.js';
+import { eventOf, served } from '../../support/request-logs.js';
 
 describe('startUp', () => {
   test('lasts while a server warms up, and counts its passing 403s', async () => {
@@ -100,4 +102,19 @@ test.each([
 ])('watchCacheFailing, after %i failures', async (count, expected) => {
   const failure = (second) => klog(second, 'cacher (secrets): unexpected ListAndWatch error: cannot decrypt');
   expect(await detect(watchCacheFailing, { 'api.log': series(0, count, 1, failure) })).toMatchObject(expected);
+});
+
+test.each([
+  ['writes', 'update', [], [{ count: 15, from: 1, to: 20, harm: 'delays' }]],
+  ['watches', 'watch', [], []],
+  ['writes whose log goes on', 'update', series(21, 200, 1, audited), []],
+])('requestsHanging, for %s that arrive and get no answer', async (_name, verb, later, expected) => {
+  const arrivals = series(1, 20, 1, (second) => {
+    const model = { ...served(9000 + second, { at: 1000 * second, verb }), endAt: 1000 * second };
+    return {
+      second,
+      text: `${JSON.stringify(eventOf(model, { stage: 'RequestReceived', responseStatus: undefined }))}\n`,
+    };
+  });
+  expect(await detect(requestsHanging, { 'audit.log': [audited(0), arrivals, later] })).toMatchObject(expected);
 });

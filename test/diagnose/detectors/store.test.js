@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { storeFailing, storeSlow } from '../../../src/diagnose/detectors/store.ts';
 import { detect } from '../../support/diagnosis.js';
 import { STALL } from '../../support/incident.js';
-import { failedRequest, fsync, logrus, series, slowCall, zap } from '../../support/plane.js';
+import { audited, failedRequest, fsync, logrus, series, slowCall, zap } from '../../support/plane.js';
 
 describe('storeSlow', () => {
   test('is measured by blocks, and a stray fsync is a clue', async () => {
@@ -45,6 +45,11 @@ describe('storeFailing', () => {
     expect(await detect(storeFailing, { 'api.log': [failedRequest(0, error)] })).toMatchObject([
       { id, harm: 'failures', basis: 'measured' },
     ]);
+  });
+
+  test('reads it from a 429 too', async () => {
+    const log = [audited(0, { status: 429, message: 'etcdserver: too many requests' })];
+    expect(await detect(storeFailing, { 'audit.log': log })).toMatchObject([{ id: 'etcd-failing' }]);
   });
 
   test.each([

@@ -13,6 +13,8 @@ test.each([
   ['five failures in a row', failing(5, 1), [{ id: 'requests-failing' }]],
   ['four', failing(4, 1), []],
   ['five of one write, minutes apart', failing(5, 150), [{ from: 0, to: 600 }]],
+  ['five new pods, minutes apart', failing(5, 150, { path: '/api/v1/namespaces/a/pods' }), [{ to: 600 }]],
+  ['five execs, minutes apart', failing(5, 150, { path: '/api/v1/namespaces/a/pods/b/exec' }), []],
   ['five reads, minutes apart', failing(5, 150, { verb: 'get' }), []],
   ['probes that fail for a minute', failing(60, 1, { path: '/readyz' }), [{ id: 'probes-failing', harm: 'unknown' }]],
   ['probes that fail as long as a start takes', failing(20, 1, { path: '/readyz' }), []],
