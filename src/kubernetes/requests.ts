@@ -1,4 +1,5 @@
 // What a request to the API server asked for, by its fields and its path.
+import { memoise } from '../common/collections.ts';
 import { textBefore } from '../common/text.ts';
 import { type Fields, meaningOf, type Printed } from './operations.ts';
 
@@ -26,14 +27,17 @@ const METHODS = new Map(
 const AUDIT_VERBS = new Map(Object.entries({ POST: 'create', CONNECT: 'create', PUT: 'update', APPLY: 'patch' }));
 const OF_COLLECTIONS = new Map(Object.entries({ get: 'list', delete: 'deletecollection' }));
 // /apis/apps/v1/namespaces/shop/deployments/web/status
+// Every request of an audit log passes here, and named groups would cost twice as much.
 const API_PATH =
-  /^\/(?:api|apis\/(?<group>[^/]+))\/[^/]+(?<watch>\/watch)?(?:\/namespaces\/(?<namespace>[^/]+)(?!\/(?:status|finalize)$))?\/(?<resource>[^/]+)(?:\/(?<name>[^/]+)(?:\/(?<subresource>[^/]+))?)?(?=\/|$)/;
+  /^\/(?:api|apis\/([^/]+))\/[^/]+(\/watch)?(?:\/namespaces\/([^/]+)(?!\/(?:status|finalize)$))?\/([^/]+)(?:\/([^/]+)(?:\/([^/]+))?)?(?=\/|$)/;
 const STREAMING_SUBRESOURCES = new Set(['log', 'exec', 'attach', 'portforward', 'proxy']);
 export const WATCH_QUERY = /[?&]watch=(?:true|1)/;
 // Spares most requests the cost of API_PATH.
 export const MAY_STREAM = new RegExp(['watch', ...STREAMING_SUBRESOURCES].join('|'));
 const READS = new Set(['get', 'list', 'watch', 'head']);
 export const SWITCHING_PROTOCOLS = 101;
+const NOT_BUILT_IN = /metrics|gateway|snapshot|autoscaling/;
+const LONGEST_PATH = 2048;
 const LONGEST_TARGET = 200;
 const LONGEST_SHARED_ID = 64;
 const UUID = /^(?![0-]+$)([\da-f]{8})-?([\da-f]{4})-?([\da-f]{4})-?([\da-f]{4})-?([\da-f]{12})$/i;
@@ -66,7 +70,15 @@ export function actionOfHandler(name: string): string {
 export type ApiPath = Partial<Record<'group' | 'watch' | 'namespace' | 'resource' | 'name' | 'subresource', string>>;
 
 export function parseApiPath(path = ''): ApiPath {
-  return API_PATH.exec(path.slice(0, 2048))?.groups ?? {};
+  const parts = API_PATH.exec(path.length > LONGEST_PATH ? path.slice(0, LONGEST_PATH) : path) ?? [];
+  return {
+    group: parts[1],
+    watch: parts[2],
+    namespace: parts[3],
+    resource: parts[4],
+    name: parts[5],
+    subresource: parts[6],
+  };
 }
 
 /** Watches, followed pod logs and the like last as long as their clients wish. */
@@ -130,9 +142,13 @@ export function isProbe(path: string): boolean {
   return /^\/(?:ready|live|health)z/.test(path);
 }
 
+// One string for each, which is then quick to look up.
+const readOf = memoise((target) => `read ${target}`);
+const writeOf = memoise((target) => `write ${target}`);
+
 /** `read pods`, `write widgets.example.com`, or `read /apis/example.com/v1`. */
 export function actionOfRequest(verb: string, path: string): string {
-  return `${READS.has(verb.toLowerCase()) ? 'read' : 'write'} ${targetOf(path, parseApiPath(path))}`;
+  return (READS.has(verb) ? readOf : writeOf)(targetOf(path, parseApiPath(path)));
 }
 
 /** Its resource, or else the start of its path. */
@@ -151,5 +167,5 @@ function qualifiedNameOf({ group, resource }: ApiPath): string | undefined {
 
 /** Whether a group may be a custom resource's, or an aggregated API's. */
 export function mayBeExtension(group = ''): boolean {
-  return group.includes('.') && (!group.endsWith('.k8s.io') || /metrics|gateway|snapshot|autoscaling/.test(group));
+  return group.includes('.') && (!group.endsWith('.k8s.io') || NOT_BUILT_IN.test(group));
 }

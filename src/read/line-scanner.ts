@@ -11,7 +11,7 @@ export interface LineStart extends Position {
 export interface LineSink {
   /** While this is false, only lines with a marker are decoded. */
   needsEveryLine(): boolean;
-  /** Sees a line with a marker, a character for each byte. True spares it from being decoded. */
+  /** Sees a line that may have a marker, a character for each byte. True spares it from being decoded. */
   skim(line: string): boolean;
   onLine(text: string, start: LineStart): void;
   /** Begins a line past the limit. What it returns takes all of that line's bytes. */
@@ -29,6 +29,7 @@ export interface Search {
 
 const EARLY_BYTES = 8 * 1024 * 1024;
 const NEWLINE = 0x0a;
+const OPENING_BRACE = 0x7b;
 const CARRIAGE_RETURN = 0x0d;
 
 /** Cuts files in any chunks into lines. Most lines of a log matter to nobody, so it finds the rest as bytes. */
@@ -98,7 +99,7 @@ export class LineScanner {
     const view = viewOf(chunk);
     const tailStart = startOfLine(chunk, wholeEnd - this.#search.tailBytes);
     while (at < wholeEnd) {
-      if (!this.#sink.needsEveryLine()) at = this.#skipToLineToRead(chunk, view, at, tailStart);
+      if (!this.#sink.needsEveryLine()) at = this.#skipToLineToRead(chunk, view, at, tailStart, wholeEnd);
       if (at === wholeEnd) break;
       const end = chunk.indexOf(NEWLINE, at);
       if (end - at <= LIMITS.lineBytes) this.#sink.onLine(decode(chunk, at, end), this.#advanceTo(chunk, at));
@@ -130,17 +131,28 @@ export class LineScanner {
     return this.#markers.find(line, viewOf(line), 0, line.length).start === line.length;
   }
 
-  #skipToLineToRead(chunk: Buffer, view: DataView, from: number, to: number): number {
+  /** From `to` on every line is read, but for audit events, which are dated as they are skimmed. */
+  #skipToLineToRead(chunk: Buffer, view: DataView, from: number, to: number, wholeEnd: number): number {
     let at = from;
     while (at < to) {
       const { start, linesPassed } = this.#markers.find(chunk, view, at, to);
       this.#line += linesPassed;
       if (start === to) return to;
-      const end = chunk.indexOf(NEWLINE, start);
-      if (!this.#sink.skim(chunk.toString('latin1', start, end))) return start;
+      at = this.#skim(chunk, start, wholeEnd);
+      if (at === start) return start;
+    }
+    return at;
+  }
+
+  /** Returns the start of the first line that cannot be skimmed. In an audit log, the next one nearly always can. */
+  #skim(chunk: Buffer, from: number, to: number): number {
+    let at = from;
+    do {
+      const end = chunk.indexOf(NEWLINE, at);
+      if (!this.#sink.skim(chunk.toString('latin1', at, end))) break;
       this.#line++;
       at = end + 1;
-    }
+    } while (at < to && chunk[at] === OPENING_BRACE);
     return at;
   }
 

@@ -26,8 +26,7 @@ export class RecentKeys {
   /** Remembers the key, and says whether it is new. */
   add(key: string | Digest): boolean {
     const digest = typeof key === 'string' ? digestOf(key) : key;
-    if (this.#holds(digest)) return false;
-    this.#newest.add(digest);
+    if (this.#older?.has(digest) || !this.#newest.add(digest)) return false;
     if (this.#newest.isFull) this.#makeRoom();
     return true;
   }
@@ -49,7 +48,7 @@ export function digestOfRequest(auditId: string, endMs: number): Digest {
   // FNV-1a. For so few bytes, a call into native code costs more.
   let high = 0x811c9dc5;
   for (let at = 0; at < auditId.length; at++) high = Math.imul(high ^ auditId.charCodeAt(at), 0x01000193);
-  return { high: high >>> 0, low: Math.round(endMs * 1000) % 2 ** 32 };
+  return { high, low: Math.round(endMs * 1000) | 0 };
 }
 
 function digestOf(key: string): Digest {
@@ -68,15 +67,13 @@ function wordAt(bytes: string, at: number): number {
 class DigestTable {
   readonly capacity: number;
   #size = 0;
-  readonly #highs: Uint32Array;
-  readonly #lows: Uint32Array;
+  /** Each slot's high word and then its low one, so that one fetch from memory has both. */
+  readonly #words: Int32Array;
 
   constructor(capacity: number) {
     this.capacity = capacity;
     // A quarter stays empty, so that a search soon meets a free slot.
-    const slots = Math.ceil((4 * capacity) / 3);
-    this.#highs = new Uint32Array(slots);
-    this.#lows = new Uint32Array(slots);
+    this.#words = new Int32Array(2 * Math.ceil((4 * capacity) / 3));
   }
 
   get isFull(): boolean {
@@ -84,28 +81,31 @@ class DigestTable {
   }
 
   has({ high, low }: Digest): boolean {
-    return this.#highs[this.#slotOf(high || 1, low)] !== 0;
+    return this.#words[this.#placeOf(high | 0 || 1, low | 0)] !== 0;
   }
 
-  add({ high, low }: Digest): void {
-    const slot = this.#slotOf(high || 1, low);
-    this.#highs[slot] = high || 1;
-    this.#lows[slot] = low;
+  /** Says whether it is new. */
+  add({ high, low }: Digest): boolean {
+    const at = this.#placeOf(high | 0 || 1, low | 0);
+    if (this.#words[at] !== 0) return false;
+    this.#words[at] = high || 1;
+    this.#words[at + 1] = low;
     this.#size++;
+    return true;
   }
 
   copyTo(larger: DigestTable): void {
-    this.#highs.forEach((high, slot) => {
-      if (high !== 0) larger.add({ high, low: this.#lows[slot] ?? 0 });
-    });
+    for (let at = 0; at < this.#words.length; at += 2) {
+      const high = this.#words[at] ?? 0;
+      if (high !== 0) larger.add({ high, low: this.#words[at + 1] ?? 0 });
+    }
   }
 
   /** Where the digest is, or else where it belongs. */
-  #slotOf(high: number, low: number): number {
-    const { length } = this.#highs;
-    let slot = ((high ^ low) >>> 0) % length;
-    while (this.#highs[slot] !== 0 && (this.#highs[slot] !== high || this.#lows[slot] !== low))
-      slot = (slot + 1) % length;
-    return slot;
+  #placeOf(high: number, low: number): number {
+    const words = this.#words;
+    let at = 2 * (((high ^ low) & 0x7fffffff) % (words.length / 2));
+    while (words[at] !== 0 && (words[at] !== high || words[at + 1] !== low)) at = (at + 2) % words.length;
+    return at;
   }
 }

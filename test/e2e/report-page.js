@@ -36,7 +36,9 @@ export async function expectLinksToListWhatTheyCount(page) {
   const followed = {};
   for (const link of await page.locator('.findings a').all()) {
     const { table, text, count } = await link.evaluate((anchor) => {
-      const counter = anchor.closest('tr').querySelector('[data-title=Slow], [data-title=Requests], [data-title=Count]');
+      const counter = anchor
+        .closest('tr')
+        .querySelector('[data-title=Slow], [data-title=Requests], [data-title=Count]');
       return { table: anchor.closest('.card').id, text: anchor.textContent, count: Number(counter?.textContent ?? 1) };
     });
     await link.click();

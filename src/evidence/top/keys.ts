@@ -6,6 +6,8 @@ import { type Call, TRAFFIC_KEYS, type TrafficKey, type TrafficQuery } from '../
 
 export type Filter = (call: Call, path: ApiPath) => boolean;
 
+/** Between a row's values. No value keeps one. */
+export const SEPARATOR = '\0';
 const LONGEST_VALUE = 256;
 const UNAUTHORIZED = 401;
 
@@ -27,8 +29,19 @@ const OTHER_FORMS: Partial<Record<TrafficKey, (value: string, path: ApiPath) => 
   'user-agent': (userAgent) => [programOf(userAgent)],
 };
 
-export function valueUnder(key: TrafficKey, call: Call, path: ApiPath): string {
-  return VALUES[key](call, path).slice(0, LONGEST_VALUE);
+export function rowKeyOf(by: TrafficKey[], call: Call, path: ApiPath): string {
+  let joined: string | undefined;
+  for (const key of by) {
+    const value = valueUnder(key, call, path);
+    joined = joined === undefined ? value : joined + SEPARATOR + value;
+  }
+  return joined ?? '';
+}
+
+function valueUnder(key: TrafficKey, call: Call, path: ApiPath): string {
+  const value = VALUES[key](call, path);
+  const isPlain = value.length <= LONGEST_VALUE && !value.includes(SEPARATOR);
+  return isPlain ? value : value.slice(0, LONGEST_VALUE).replaceAll(SEPARATOR, '\ufffd');
 }
 
 export function trafficKeyOf(text: string): TrafficKey {

@@ -1,4 +1,4 @@
-import { MOST_NAMES } from '../../common/collections.ts';
+import { getOrAdd, MOST_NAMES } from '../../common/collections.ts';
 import { copyOf } from '../../common/heap.ts';
 import { compareText } from '../../common/text.ts';
 import type { ApiPath } from '../../kubernetes/requests.ts';
@@ -64,8 +64,10 @@ export class Objectives {
 
   /** Anyone can ask for a resource that does not exist. */
   #groupsOf(resource: string): Group[] | undefined {
-    if (!this.#byResource.has(resource) && this.#byResource.size < MOST_NAMES)
-      this.#byResource.set(copyOf(resource), []);
-    return this.#byResource.get(resource);
+    const isWithinBound = this.#byResource.size < MOST_NAMES;
+    return (
+      this.#byResource.get(resource) ??
+      (isWithinBound ? getOrAdd(this.#byResource, copyOf(resource), () => []) : undefined)
+    );
   }
 }

@@ -2,7 +2,7 @@
 
 import { largestFirst } from '../../common/collections.ts';
 import { copyOf } from '../../common/heap.ts';
-import { SECOND_MS } from '../../common/time.ts';
+import { type Period, SECOND_MS, stretchOver } from '../../common/time.ts';
 import { Latencies } from './latencies.ts';
 
 export const MOST_ROWS = 10_000;
@@ -23,6 +23,12 @@ export class Row {
     this.steps.set(step, (this.steps.get(step) ?? 0) + count);
   }
 
+  halveSteps(): void {
+    const { steps } = this;
+    this.steps = new Map();
+    for (const [step, count] of steps) this.addStep(Math.floor(step / 2), count);
+  }
+
   merge(other: Row): void {
     this.requests += other.requests;
     this.clientErrors += other.clientErrors;
@@ -40,20 +46,20 @@ export class Rows {
   /** It doubles as the logs turn out longer, in whatever order they come. */
   stepMs = SECOND_MS;
 
-  /** Call it before any request of a longer time is added. */
-  cover(firstMs: number, lastMs: number): void {
-    while (this.stepOf(lastMs) - this.stepOf(firstMs) >= MOST_STEPS) {
-      this.stepMs *= 2;
-      for (const row of [...this.byKey.values(), this.other]) {
-        const { steps } = row;
-        row.steps = new Map();
-        for (const [step, count] of steps) row.addStep(Math.floor(step / 2), count);
-      }
-    }
-  }
+  /** The numbers of the first and the last. */
+  readonly steps: Period = { first: Infinity, last: -Infinity };
 
-  stepOf(ms: number): number {
-    return Math.floor(ms / this.stepMs);
+  /** Call it before a request of that time is added. */
+  cover(atMs: number): void {
+    const { steps } = this;
+    const step = this.#stepOf(atMs);
+    if (step >= steps.first && step <= steps.last) return;
+    stretchOver(steps, { first: step, last: step });
+    while (steps.last - steps.first >= MOST_STEPS) {
+      this.stepMs *= 2;
+      Object.assign(steps, { first: Math.floor(steps.first / 2), last: Math.floor(steps.last / 2) });
+      for (const row of [...this.byKey.values(), this.other]) row.halveSteps();
+    }
   }
 
   add(key: string, status: number, atMs: number): Row {
@@ -62,8 +68,12 @@ export class Rows {
     if (status >= 500) row.serverErrors++;
     else if (status === TOO_MANY_REQUESTS) row.throttled++;
     else if (status >= 400) row.clientErrors++;
-    row.addStep(this.stepOf(atMs), 1);
+    row.addStep(this.#stepOf(atMs), 1);
     return row;
+  }
+
+  #stepOf(ms: number): number {
+    return Math.floor(ms / this.stepMs);
   }
 
   /** The quietest give way, so that a client who comes late to a log of many still gets its row. */

@@ -1,13 +1,13 @@
 // The requests of one kind of log, as `top` counts them.
 
-import { getOrAdd, sum } from '../../common/collections.ts';
+import { sum } from '../../common/collections.ts';
 import { lengthOf, runsOf, spanning } from '../../common/periods.ts';
 import { compareText } from '../../common/text.ts';
-import { isoTime, type Period, ratePerSecond, roundMs, stretchOver } from '../../common/time.ts';
+import { isoTime, type Period, ratePerSecond, roundMs } from '../../common/time.ts';
 import { type ApiPath, isStream, parseApiPath } from '../../kubernetes/requests.ts';
 import type { Call, SloRow, TrafficCoverage, TrafficKey, TrafficRow } from '../../model/traffic.ts';
 import { LONGEST_QUIET_MS } from '../audit-logs.ts';
-import { type Filter, valueUnder } from './keys.ts';
+import { type Filter, rowKeyOf, SEPARATOR } from './keys.ts';
 import { Objectives } from './objectives.ts';
 import { type Row, Rows } from './rows.ts';
 
@@ -40,16 +40,12 @@ export interface Figures {
   filtered: number;
 }
 
-/** Between a row's values. No value keeps one. */
-const SEPARATOR = '\0';
-
 export class TrafficTable {
   /** How many it has been given, of any time. */
   size = 0;
   readonly #settings: TableSettings;
   readonly #rows = new Rows();
   readonly #objectives = new Objectives();
-  readonly #extent: Period = { first: Infinity, last: -Infinity };
   /** By the hour, from the first event in it to the last. */
   readonly #hours = new Map<number, Period>();
   #lacks = Object.keys(USUAL) as Usual[];
@@ -76,8 +72,7 @@ export class TrafficTable {
       this.#filtered++;
       return;
     }
-    const values = by.map((key) => valueUnder(key, call, path).replaceAll(SEPARATOR, '\ufffd'));
-    const row = this.#rows.add(values.join(SEPARATOR), call.status, atMs);
+    const row = this.#rows.add(rowKeyOf(by, call, path), call.status, atMs);
     if (hasLatency) row.latencies.add(call.durationMs);
   }
 
@@ -85,13 +80,12 @@ export class TrafficTable {
   cover(atMs: number): boolean {
     const { period } = this.#settings;
     if (atMs < period.first || atMs > period.last) return false;
-    const moment = { first: atMs, last: atMs };
-    stretchOver(
-      getOrAdd(this.#hours, Math.floor(atMs / LONGEST_QUIET_MS), () => moment),
-      moment,
-    );
-    stretchOver(this.#extent, moment);
-    this.#rows.cover(this.#extent.first, this.#extent.last);
+    const hour = Math.floor(atMs / LONGEST_QUIET_MS);
+    const known = this.#hours.get(hour);
+    if (!known) this.#hours.set(hour, { first: atMs, last: atMs });
+    else if (atMs > known.last) known.last = atMs;
+    else if (atMs < known.first) known.first = atMs;
+    this.#rows.cover(atMs);
     return true;
   }
 
@@ -99,9 +93,10 @@ export class TrafficTable {
   describe(): Figures | undefined {
     if (this.#hours.size === 0) return undefined;
     const { source, by } = this.#settings;
+    const extent = spanning([...this.#hours.values()]);
     const { byKey, other, stepMs } = this.#rows;
     const stretches = runsOf([...this.#hours.values()], LONGEST_QUIET_MS).map(spanning);
-    const durationMs = roundMs(sum(stretches, lengthOf) || lengthOf(this.#extent));
+    const durationMs = roundMs(sum(stretches, lengthOf) || lengthOf(extent));
     const rows = [...byKey]
       .sort(([a, first], [b, second]) => second.requests - first.requests || compareText(a, b))
       .map(([key, row]) => this.#describeRow(key.split(SEPARATOR), row, durationMs));
@@ -109,10 +104,10 @@ export class TrafficTable {
     const covers = {
       source,
       requests: sum(rows, ({ requests }) => requests),
-      start: isoTime(this.#extent.first),
-      end: isoTime(this.#extent.last),
+      start: isoTime(extent.first),
+      end: isoTime(extent.last),
       durationMs,
-      firstStep: isoTime(this.#rows.stepOf(this.#extent.first) * stepMs),
+      firstStep: isoTime(this.#rows.steps.first * stepMs),
       stepMs,
       isExact: other.requests === 0,
     };
@@ -126,7 +121,7 @@ export class TrafficTable {
       const value = values[index];
       return [key, key === 'status' && value !== undefined ? Number(value) : (value ?? 'other')];
     });
-    const [first, last] = [this.#rows.stepOf(this.#extent.first), this.#rows.stepOf(this.#extent.last)];
+    const { first, last } = this.#rows.steps;
     return {
       ...Object.fromEntries(keys),
       requests,

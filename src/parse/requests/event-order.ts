@@ -57,7 +57,7 @@ export class EventOrder {
   /** By the microsecond of its arrival: between which events a running request's first one was written. */
   readonly #running = new Map<number, Running>();
   /** Shared by the arrivals since the last response, and filled in by the next. */
-  #nextResponse = { ms: Infinity };
+  #nextResponse: { ms: number } | undefined;
   #lastEventMs = -Infinity;
   /** The latest quick writes, OVERTAKING_MS apart or more. */
   #writes: Pick<TimedEvent, 'receivedMs' | 'stagedMs'>[] = [];
@@ -71,6 +71,7 @@ export class EventOrder {
     const { isArrival, receivedMs, stagedMs, clues } = event;
     if (isArrival) {
       if (this.#running.size >= MOST_RUNNING) this.#running.clear();
+      this.#nextResponse ??= { ms: Infinity };
       this.#running.set(receivedMs, {
         afterMs: this.#lastEventMs,
         before: this.#nextResponse,
@@ -80,8 +81,8 @@ export class EventOrder {
       return;
     }
     if (stagedMs < this.lastResponseMs - JITTER_MS) this.#running.clear();
-    this.#nextResponse.ms = stagedMs;
-    this.#nextResponse = { ms: Infinity };
+    if (this.#nextResponse) this.#nextResponse.ms = stagedMs;
+    this.#nextResponse = undefined;
     if (clues) Object.assign(clues, this.#cluesOf(event));
     else this.#noteWrite(event);
     // Most policies log no arrivals, and hashing a fraction is slow.

@@ -48,7 +48,7 @@ const STAMP_LENGTH = '2024-07-10T03:29:25.421337Z'.length;
 
 /** Undefined when the line may be anything but one whole event, as the API server writes it. */
 export function skim(line: string): Skimmed | undefined {
-  HEAD.lastIndex = line.slice(0, LONGEST_PREFIX).indexOf('{"kind"');
+  HEAD.lastIndex = line.startsWith('{') ? 0 : line.slice(0, LONGEST_PREFIX).indexOf('{"kind"');
   const head = line.endsWith('}') ? HEAD.exec(line) : null;
   const from = HEAD.lastIndex;
   // Another event on this line, or in a body, would have its times taken for this one's. A tool may have moved a user.
