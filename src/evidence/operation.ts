@@ -1,4 +1,5 @@
 import { intern, memoise, sum } from '../common/collections.ts';
+import { copyOf } from '../common/heap.ts';
 import type { Position } from '../common/problem.ts';
 import type { Period } from '../common/time.ts';
 import { isRoutineError } from '../kubernetes/errors.ts';
@@ -75,14 +76,15 @@ export function operationOf(request: Request, shown: Request, blames: Blame[]): 
   const { lead, unplaced = [] } = request;
   const handler = handlerOf(request);
   const client = clientOf(handler);
+  const heading = headingOf(handlerOf(shown));
   const user = kept(userOf(request));
   for (const blame of blames) blame.culprit = kept(blame.culprit);
   return {
     first: startMsOf(lead),
     last: endMsOf(lead),
     server: lead.writer,
-    position: handler.position,
-    heading: headingOf(handlerOf(shown)),
+    position: { file: intern(handler.position.file), line: handler.position.line },
+    heading: heading && copyOf(heading),
     run: handler.run ?? 0,
     blocks: blocksOf(request).filter((block) => block === lead || block.dialect !== 'etcd').length + unplaced.length,
     action: intern(actionOf(handlerOf(shown))),

@@ -3,7 +3,7 @@
 const REMOVED = '(removed)';
 /** Text with none of these has no secret that is looked for here. */
 const MAY_HAVE_SECRET =
-  /:\\?\/\\?\/|(?:%|\\u00)2f|[?@=]|bearer|basic\s|eyJ|(?:token|authorization|key|secret|data)\\*"?:|passw|on the server \(|\.\.\.\||Value:|\w{6}\.\w{16}/i;
+  /:\\?\/\\?\/|(?:%|\\u00)2f|[?@=]|bearer|basic\s|eyJ|(?:token|authorization|key|secret|data)\\*"?:|passw|on the server \(|\.\.\.\||Value:|token /i;
 /** A user of an identity provider is its issuer and subject, and a workload may have a SPIFFE id. */
 const USER_NAME = /^(?:https:\/\/[\w.:/-]+#[^\s?]+|spiffe:\/\/[\w./-]+)$/;
 /** After these schemes, gRPC has the address where a path would be. */

@@ -20,15 +20,16 @@ const OF_OTHERS = [...API_SERVER_SIGNALS, ...DATASTORE_SIGNALS, ...CLIENT_SIGNAL
 export const SIGNALS = [...ETCD_SIGNALS, ...OF_OTHERS];
 
 const LONGEST_NAME = 253;
-/** A healthy API server can log this all day, of spare connections that it gave up itself. */
-const CANCELLED_DIAL = /^[^[]*\] \[core\] \[Channel [^[]*: operation was canceled"$/;
+/** A healthy API server can log these all day: it gives up spare connections, and watches from before a compaction. */
+const ROUTINE =
+  /^[^[\]]*\] (?:\[core\] \[Channel [^[]*: operation was canceled"$|watch chan error: [^"]*has been compacted)/;
 
 /** An outage logs the same few texts over and over. */
 const eventInKlog = memoise((text) => eventIn(messageOf(text, undefined), OF_OTHERS) ?? false);
 
 export const signalLines: RecordKind = {
   markers: SIGNALS.map(({ marker }) => marker),
-  skim: (line) => line.endsWith('canceled"') && CANCELLED_DIAL.test(line),
+  skim: (line) => ROUTINE.test(line),
   read({ text, klog }, line, time) {
     const record = line.content?.record;
     // etcd does not use klog. Under systemd its text has no time, and only the unit says whose it is.
