@@ -45,6 +45,7 @@ export interface Incidents {
 const STRAY = { ms: SECOND_MS, inLogOfMs: 10 * MINUTE_MS };
 /** A line of an outage is logged at least this often. */
 const EDGE_MS = 5 * SECOND_MS;
+const RECOVERED_REQUESTS = 3;
 const HARMS: Harm[] = ['failures', 'delays', 'unknown', 'none'];
 
 export function findIncidents(evidence: Evidence): Incidents {
@@ -135,10 +136,16 @@ function incidentOf({ conditions, roots }: Chain, toll: Toll, evidence: Evidence
     program: programs.size === 0 || programs.has('api-server') ? 'api-server' : programs.has('etcd') ? 'etcd' : 'other',
     waitedMs: sum(toll.operations, lengthOf) + frozenMs,
     failing: failingTimeOf(toll.events),
-    mayGoOn: root.backMs === undefined && lasting.some(isOpen),
+    mayGoOn: root.backMs === undefined && lasting.some(isOpen) && !haveRecovered(impact, period, evidence),
     keptLeases: keptLeasesIn(period, conditions, evidence),
   } as const;
   return { ...facts, harm: harmOf(conditions, facts, evidence), conditions: [factsOf(root), ...effects.map(factsOf)] };
+}
+
+/** The requests that had been failing went through afterwards. */
+function haveRecovered({ failed }: Incident['impact'], { last }: Period, { traffic }: Evidence): boolean {
+  const later = { first: last + SECOND_MS, last: Infinity };
+  return sum(failed, ({ action }) => traffic.ofActionDuring(action, later)) >= RECOVERED_REQUESTS;
 }
 
 function harmOf(

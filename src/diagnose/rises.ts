@@ -59,7 +59,9 @@ export class Rises {
     const rises = [...byUser(this.#evidence.senders.busySecondsDuring(window))].flatMap(([user, seconds]) => {
       const bursts = user === OTHERS ? [] : this.#burstsOf(user, seconds);
       const near = bursts.filter((burst) => overlaps(burst, window) && burst.first >= incident.first - BEFORE_MS.start);
-      const [burst] = largestFirst(near, ({ requests }) => requests);
+      // One that ended in an earlier incident was that one's.
+      const own = near.filter(({ last, isCalm }) => isCalm || last >= incident.first);
+      const [burst] = largestFirst(own, ({ requests }) => requests);
       return (burst && !isHabit(burst, bursts) && this.#riseOf(user, burst, incident)) || [];
     });
     const excessOf = ({ perSecond, usualPerSecond }: Rise): number => perSecond - usualPerSecond;
@@ -89,11 +91,16 @@ export class Rises {
   }
 
   #riseOf(user: string, burst: Burst, incident: Told): Rise | undefined {
-    const early = burst.seconds.filter(this.#isCalm);
-    const calmMs = this.#calmMs - sum(early, (second) => lengthOf(second) + 1);
+    // Its quiet seconds too, or what is left of a steady user would look quiet.
+    const early = this.#evidence.senders
+      .busySecondsDuring(burst)
+      .filter((second) => second.subject === user && this.#isCalm(second));
+    const calmMs =
+      this.#calmMs - lengthOf(burst) + sum(overlapping(this.#troubled, burst), (part) => overlapOf(part, burst));
     const perSecond = rateOf(burst.requests, burst);
     const usualPerSecond = ratePerSecond(Math.max(0, (this.#calmRequests.get(user) ?? 0) - countOf(early)), calmMs);
-    if (calmMs < SHORTEST_CALM_MS || perSecond < RISE.factor * usualPerSecond) return undefined;
+    if (calmMs < SHORTEST_CALM_MS || perSecond < Math.max(RISE.perSecond, RISE.factor * usualPerSecond))
+      return undefined;
     const action = commonest(burst.seconds, ({ quote }) => quote) ?? '';
     const isEffect = isProvoked(incident, user, burst.first);
     return { user, start: isoTime(burst.first), end: isoTime(burst.last), perSecond, usualPerSecond, action, isEffect };

@@ -95,7 +95,7 @@ export interface Incident {
   rank: number;
   start: string;
   end: string;
-  /** The logs end within it. */
+  /** The logs end within it, and show no recovery. */
   mayGoOn: boolean;
   harm: Harm;
   /** That of the first of `conditions`. */

@@ -44,6 +44,7 @@ describe('a rise', () => {
   });
 
   test.each([
+    ["an earlier incident's retries", asking('ci', 850, 4, 4, { status: 500, message: 'etcdserver: no leader' })],
     ['a habit', series(10, 15, 62, (from) => asking('ci', from, 5, 6))],
     ['a steady rate', asking('ci', 0, 990, 4)],
     ['a burst of two seconds', asking('ci', 890.6, 2, 20)],

@@ -27,6 +27,12 @@ describe.each(VERDICTS)('%s', (name, [ofAll, ofServer, ofAudit], culprit, harm) 
     expect([findings.cause.id, findings.cause.culprit, findings.harm]).toEqual([ofAll, culprit, harm]);
   });
 
+  test('has no lead but its culprit, and is over', async () => {
+    const { incidents } = await from('apiserver', 'audit', 'etcd');
+    const leads = incidents.flatMap(({ cause, changes }) => changes.rises.filter(({ user }) => user !== cause.culprit));
+    expect([leads, incidents.some(({ harm, mayGoOn }) => harm === 'failures' && mayGoOn)]).toEqual([[], false]);
+  });
+
   test('from one log', async () => {
     expect((await from('apiserver')).cause.id).toBe(ofServer);
     expect((await from('audit')).cause.id).toBe(ofAudit);
