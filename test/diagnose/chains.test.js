@@ -135,6 +135,16 @@ test.each([
   expect([incidents[0].mayGoOn, evidence.join().includes('may still be going on')]).toEqual([mayGoOn, mayGoOn]);
 });
 
+test('several roots of one incident are told together', async () => {
+  const defragmented = (second) => [zap(second, 'finished defragmenting directory', { took: '5s' })];
+  const { verdict } = await findingsOn({
+    'a.log': defragmented(10),
+    'b.log': defragmented(16),
+    'c.log': series(6, 10, 1, slowCall),
+  });
+  expect(verdict).toMatch(/^etcd members a.log and b.log were being defragmented/);
+});
+
 test('what happens again and again is told once', async () => {
   const findings = await findingsOn({ 'api.log': series(0, 12, 300, dead) });
   const text = renderText(findings, 200);

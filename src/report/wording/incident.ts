@@ -39,8 +39,9 @@ export function describeIncident(incident: IncidentFacts, rank: number, logs: Ou
   const root = {
     ...caseOf(conditions[0], logs),
     subject: listSome(subjects, MOST_SUBJECTS) || undefined,
-    isPlural: subjects.length > 1,
   };
+  const ofSeveral = subjects.length > 1 ? WORDINGS[root.id].titleOfSeveral?.(root.subject ?? '') : undefined;
+  const titles = ofSeveral ? [hedged(root, ofSeveral)] : roots.slice(0, MOST_SUBJECTS).map(titleOf);
   const lostQuorum = cases.slice(incident.roots).filter(({ id }) => id === 'etcd-no-quorum');
   const period = spanning([...roots, ...lostQuorum].map(headlineTimeOf));
   const isBrief = failedIn(impact) > 0 && lengthOf(failing) < lengthOf(period) - MOST_UNSAID_MS;
@@ -54,7 +55,7 @@ export function describeIncident(incident: IncidentFacts, rank: number, logs: Ou
     conditions: cases.map(describeCondition),
     changes,
     verdict: asSentence(
-      `${[root, ...lostQuorum].map(titleOf).join(', and ')}${lostQuorum.length > 0 ? ',' : ''} ${when(period, logs)}`,
+      `${[...titles, ...lostQuorum.map(titleOf)].join(', and ')}${lostQuorum.length > 0 ? ',' : ''} ${when(period, logs)}`,
     ),
     summary: describeImpact(incident, isBrief ? ` ${between(failing, logs)}` : ''),
     leads: describeChanges(incident, logs),
@@ -74,8 +75,11 @@ function caseOf(condition: ConditionFacts, logs: Outlook): Case {
 }
 
 function titleOf(found: Case): string {
-  const isGuess = found.basis === 'inferred' && isAnswer({ id: CONDITIONS[found.id].cause });
-  return `${isGuess ? 'probably ' : ''}${WORDINGS[found.id].title(found)}`;
+  return hedged(found, WORDINGS[found.id].title(found));
+}
+
+function hedged({ id, basis }: Case, title: string): string {
+  return basis === 'inferred' && isAnswer({ id: CONDITIONS[id].cause }) ? `probably ${title}` : title;
 }
 
 function describeCondition(found: Case): ConditionFinding {

@@ -78,10 +78,8 @@ export const OF_CLIENTS = {
     next: () => "Raise that client's QPS and burst, or have it ask for less.",
   },
   'lease-lost': {
-    title: ({ subject, isPlural, names = [] }) =>
-      isPlural
-        ? `${subject} lost their leases`
-        : `${subject} lost its lease${names.map((name) => ` ${name}`).join('')}`,
+    title: ({ subject, names = [] }) => `${subject} lost its lease${names.map((name) => ` ${name}`).join('')}`,
+    titleOfSeveral: (programs) => `${programs} lost their leases`,
     details: ({ backMs, clock }) => [backMs && `The lease was taken again at ${clock(backMs)}.`],
     next: whyCallsFailed,
   },

@@ -29,10 +29,8 @@ function askForMembers({ logs, range }: Case): string {
 
 export const OF_STORE = {
   'etcd-member-down': {
-    title: ({ subject, isPlural, count = 1 }) => {
-      if (isPlural) return `etcd members ${subject} were down`;
-      return `${subject ? `etcd member ${subject}` : 'an etcd member'} ${wasDown(count)}`;
-    },
+    title: ({ subject, count = 1 }) => `${subject ? `etcd member ${subject}` : 'an etcd member'} ${wasDown(count)}`,
+    titleOfSeveral: (members) => `etcd members ${members} were down`,
     details: ({ clues, backMs, clock }) => [
       clues.length === 0 && 'Its peers could not reach it.',
       backMs && `It was back at ${clock(backMs)}.`,
@@ -45,6 +43,7 @@ export const OF_STORE = {
   },
   'etcd-slow-disk': {
     title: ({ subject }) => `etcd member ${subject} had a slow disk`,
+    titleOfSeveral: (members) => `etcd members ${members} had slow disks`,
     details: ({ has, count = 0, worstMs = 0 }) => [
       has('late-heartbeats')
         ? `As the leader it sent ${counted(count, 'heartbeat')} late, and applied writes slowly.`
@@ -55,6 +54,7 @@ export const OF_STORE = {
   },
   'etcd-defragmenting': {
     title: ({ subject }) => `etcd member ${subject} was being defragmented`,
+    titleOfSeveral: (members) => `etcd members ${members} were being defragmented`,
     details: () => ['A member answers nothing meanwhile.'],
     next: () => 'Find who runs etcdctl defrag, and have it take each member out of use first.',
   },

@@ -5,8 +5,6 @@ import type { Outlook } from '../../diagnose/outlook.ts';
 /** A condition as its wording sees it. */
 export interface Case extends ConditionFacts {
   logs: Outlook;
-  /** It stands for several roots, and its subject names them all. */
-  isPlural?: boolean;
   /** `03:29:19 to 03:30:26` */
   range: string;
   has(clue: Clue): boolean;
@@ -16,6 +14,8 @@ export interface Case extends ConditionFacts {
 export interface Wording {
   /** What was so, such that "probably" can stand before it and a time after it. */
   title(found: Case): string;
+  /** The same for several roots of one incident. Without it, each gets its own title. */
+  titleOfSeveral?(subjects: string): string;
   /** Its figures, beside the sentences of its clues. */
   details?(found: Case): (string | false | 0 | undefined)[];
   /** What to do when it is an incident's root. */
