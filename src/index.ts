@@ -81,8 +81,7 @@ export async function diagnose(input: Input, options: RequestOptions = {}): Prom
   const { analysis, sources, reading, finish } = prepare(input, options, true);
   const { findings } = await analysis.report(sources, reading);
   finish();
-  // As printed, so that no key is there with the value undefined.
-  return JSON.parse(JSON.stringify(findings));
+  return asPrinted(findings);
 }
 
 /** Reads the same, and gives what `klogtrace top --json` prints. */
@@ -90,7 +89,12 @@ export async function top(input: Input, options: TopOptions = {}): Promise<Top> 
   const { analysis, sources, reading, finish } = prepare(input, options, true);
   const figures = await analysis.top(sources, options, { onRecord: reading.onRecord });
   finish();
-  return JSON.parse(JSON.stringify(figures));
+  return asPrinted(figures);
+}
+
+/** So that no key is there with the value undefined. */
+function asPrinted<T>(result: T): T {
+  return JSON.parse(JSON.stringify(result));
 }
 
 async function* read(input: Input, options: RequestOptions, join: boolean): AsyncGenerator<Request> {

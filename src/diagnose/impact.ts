@@ -38,8 +38,8 @@ export function failuresAmong(events: LogEvent[]): LogEvent[] {
   return failures ?? events.filter(({ signal }) => signal === LAST_RESORT && !hasProbes);
 }
 
-export function failingTimeOf(events: LogEvent[]): Period {
-  return spanning(failuresAmong(events).map(({ loggedMs, last }) => ({ first: loggedMs, last })));
+export function failingTimeOf(failures: LogEvent[]): Period {
+  return spanning(failures.map(({ loggedMs, last }) => ({ first: loggedMs, last })));
 }
 
 export function impactOf({ operations, events }: Toll, period: Period, { traffic, coverage }: Evidence): Impact {

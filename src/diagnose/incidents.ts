@@ -5,7 +5,7 @@ import { lengthOf, spanning } from '../common/periods.ts';
 import { MINUTE_MS, type Period, SECOND_MS } from '../common/time.ts';
 import type { Evidence } from '../evidence/evidence.ts';
 import type { Operation } from '../evidence/operation.ts';
-import { CONDITIONS, type Harm, type Incident } from '../model/incident.ts';
+import { CONDITIONS, failedIn, type Harm, type Incident } from '../model/incident.ts';
 import { type Chain, chainsOf } from './chains.ts';
 import { type Citation, citationsOf } from './citations.ts';
 import type { Condition } from './condition.ts';
@@ -13,7 +13,7 @@ import { DETECTORS } from './detectors/detectors.ts';
 import { inferCauses } from './detectors/inferred.ts';
 import { unexplainedFailures } from './detectors/unexplained.ts';
 import { editsBefore } from './edits.ts';
-import { failingTimeOf, impactOf, TOLL_SIGNALS, type Toll } from './impact.ts';
+import { failingTimeOf, failuresAmong, impactOf, TOLL_SIGNALS, type Toll } from './impact.ts';
 import { Owners } from './owners.ts';
 import { Rises } from './rises.ts';
 
@@ -78,10 +78,7 @@ export function findIncidents(evidence: Evidence): Incidents {
 /** Most impact first. Failures outrank delays, and the API server's delays those of a program that waits for it. */
 export function byImpact(a: IncidentFacts, b: IncidentFacts): number {
   const failed = ({ impact, conditions }: IncidentFacts): number =>
-    impact.serverErrors +
-    impact.throttled +
-    impact.unauthorized +
-    conditions.filter(({ id }) => id === 'lease-lost').length;
+    failedIn(impact) + conditions.filter(({ id }) => id === 'lease-lost').length;
   const isOfOthers = ({ program }: IncidentFacts): number => Number(program === 'other');
   return (
     HARMS.indexOf(a.harm) - HARMS.indexOf(b.harm) ||
@@ -135,7 +132,7 @@ function incidentOf({ conditions, roots }: Chain, toll: Toll, evidence: Evidence
     roots,
     program: programs.size === 0 || programs.has('api-server') ? 'api-server' : programs.has('etcd') ? 'etcd' : 'other',
     waitedMs: sum(toll.operations, lengthOf) + frozenMs,
-    failing: failingTimeOf(toll.events),
+    failing: failingTimeOf(failuresAmong(toll.events)),
     mayGoOn: root.backMs === undefined && lasting.some(isOpen) && !haveRecovered(impact, period, evidence),
     keptLeases: keptLeasesIn(period, conditions, evidence),
   } as const;

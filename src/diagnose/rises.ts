@@ -43,8 +43,7 @@ export class Rises {
     const auditedMs = sum(audited, lengthOf);
     this.#evidence = evidence;
     this.#troubled = unionOf(incidents);
-    this.#calmMs =
-      auditedMs - sum(this.#troubled, (period) => sum(overlapping(audited, period), (part) => overlapOf(part, period)));
+    this.#calmMs = auditedMs - sum(this.#troubled, (period) => timeWithin(audited, period));
     this.#byUser = byUser(senders.busySecondsDuring({ first: -Infinity, last: Infinity }));
     for (const [user, seconds] of this.#byUser) {
       // Its requests in crowded seconds have no times, and are spread over all.
@@ -95,8 +94,7 @@ export class Rises {
     const early = this.#evidence.senders
       .busySecondsDuring(burst)
       .filter((second) => second.subject === user && this.#isCalm(second));
-    const calmMs =
-      this.#calmMs - lengthOf(burst) + sum(overlapping(this.#troubled, burst), (part) => overlapOf(part, burst));
+    const calmMs = this.#calmMs - lengthOf(burst) + timeWithin(this.#troubled, burst);
     const perSecond = rateOf(burst.requests, burst);
     const usualPerSecond = ratePerSecond(Math.max(0, (this.#calmRequests.get(user) ?? 0) - countOf(early)), calmMs);
     if (calmMs < SHORTEST_CALM_MS || perSecond < Math.max(RISE.perSecond, RISE.factor * usualPerSecond))
@@ -105,6 +103,11 @@ export class Rises {
     const isEffect = isProvoked(incident, user, burst.first);
     return { user, start: isoTime(burst.first), end: isoTime(burst.last), perSecond, usualPerSecond, action, isEffect };
   }
+}
+
+/** How much of the period lies in a union. */
+function timeWithin(union: Period[], period: Period): number {
+  return sum(overlapping(union, period), (part) => overlapOf(part, period));
 }
 
 function byUser(seconds: LogEvent[]): Map<string, LogEvent[]> {

@@ -146,6 +146,10 @@ export interface Impact {
   users: { name: string; slow: number; failed: number }[];
 }
 
+export function failedIn({ serverErrors, throttled, unauthorized }: Impact): number {
+  return serverErrors + throttled + unauthorized;
+}
+
 /** What an audit log shows to have changed. These are leads, not causes. */
 export interface Changes {
   rises: Rise[];

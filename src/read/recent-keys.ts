@@ -20,7 +20,8 @@ export class RecentKeys {
   }
 
   has(key: string): boolean {
-    return this.#holds(digestOf(key));
+    const digest = digestOf(key);
+    return this.#newest.has(digest) || this.#older?.has(digest) === true;
   }
 
   /** Remembers the key, and says whether it is new. */
@@ -29,10 +30,6 @@ export class RecentKeys {
     if (this.#older?.has(digest) || !this.#newest.add(digest)) return false;
     if (this.#newest.isFull) this.#makeRoom();
     return true;
-  }
-
-  #holds(digest: Digest): boolean {
-    return this.#newest.has(digest) || this.#older?.has(digest) === true;
   }
 
   #makeRoom(): void {

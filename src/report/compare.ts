@@ -5,10 +5,10 @@ import { formatMs, MINUTE_MS, roundMs } from '../common/time.ts';
 import { isDroppedName } from '../evidence/describe.ts';
 import type { Comparison, Difference, RunRow } from '../model/comparison.ts';
 import { type Findings, SCHEMA_VERSION, type SlowTime } from '../model/findings.ts';
+import { failedIn } from '../model/incident.ts';
 import { formatCause, isAnswer, listInWords } from './format.ts';
 import { GIVE_LOGS, whyBlind } from './gate.ts';
 import { rateDifferencesOf } from './rate-differences.ts';
-import { failedIn } from './wording/impact.ts';
 
 export interface Run {
   name: string;

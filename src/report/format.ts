@@ -43,10 +43,14 @@ export function isAnswer({ id }: Pick<Cause, 'id'>): boolean {
   return id !== 'mixed' && id !== 'unknown' && id !== 'none';
 }
 
+/** What stands before a cause that is a guess. */
+export function hedgeOf(cause: Cause): string {
+  return cause.basis === 'inferred' && isAnswer(cause) ? 'probably ' : '';
+}
+
 /** `probably queueing (alice)` */
 export function formatCause(cause: Cause): string {
-  const hedge = cause.basis === 'inferred' && isAnswer(cause) ? 'probably ' : '';
-  return `${hedge}${cause.id}${cause.culprit ? ` (${cause.culprit})` : ''}`;
+  return `${hedgeOf(cause)}${cause.id}${cause.culprit ? ` (${cause.culprit})` : ''}`;
 }
 
 /** `a, b and 3 more` */

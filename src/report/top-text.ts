@@ -1,3 +1,4 @@
+import { sum } from '../common/collections.ts';
 import { counted, formatCount, formatRate } from '../common/text.ts';
 import { formatMs } from '../common/time.ts';
 import type { SloRow, Top, TrafficRow } from '../model/traffic.ts';
@@ -5,7 +6,7 @@ import type { Row } from './page/data.ts';
 import { columnsOf } from './tables.ts';
 import { joinParagraphs, renderTable, wrap } from './terminal.ts';
 
-export const USUAL_ROWS = 20;
+const USUAL_ROWS = 20;
 const MOST_MISSES = 10;
 /** The first is for no request at all. */
 const BARS = [...'·▁▂▃▄▅▆▇█'];
@@ -47,7 +48,7 @@ function figuresOf(row: TrafficRow): string[] {
 function describeSlo(slo: SloRow[], misses: SloRow[]): string {
   const all = counted(slo.length, 'sort');
   if (misses.length > 0) return `Kubernetes' latency SLO is missed by ${formatCount(misses.length)} of ${all} of call:`;
-  const requests = slo.reduce((total, row) => total + row.requests, 0);
+  const requests = sum(slo, (row) => row.requests);
   return `Kubernetes' latency SLO is met, on ${counted(requests, 'request')} in ${all} of call.`;
 }
 

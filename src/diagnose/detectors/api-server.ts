@@ -6,11 +6,11 @@ import { lengthOf, overlapping, runsOf, spanning } from '../../common/periods.ts
 import { MINUTE_MS, type Period, SECOND_MS } from '../../common/time.ts';
 import { countOf, type LogEvent } from '../../evidence/events.ts';
 import type { Evidence } from '../../evidence/evidence.ts';
-import { AT_ONCE_MS } from '../../evidence/freezes.ts';
+import { AT_ONCE_MS, type Freeze } from '../../evidence/freezes.ts';
 import type { Operation } from '../../evidence/operation.ts';
 import { isBundle } from '../../kubernetes/programs.ts';
 import type { SignalId } from '../../model/event.ts';
-import type { Silence } from '../../model/record.ts';
+import type { QuotedLine } from '../../model/incident.ts';
 import { type Clue, type Condition, conditionOf, type Detector } from '../condition.ts';
 import { after, before, commonest, of, PAUSE_MS, runsBy } from './lines.ts';
 import { holdsMost, ranking, type Test, wasFrozen } from './time-spent.ts';
@@ -189,11 +189,7 @@ export const apiServerFrozen: Detector = (evidence) => {
   );
 };
 
-function lineAfter({ position: { file, line } }: Pick<Silence, 'position'>): {
-  file: string;
-  line: number;
-  text: string;
-} {
+function lineAfter({ position: { file, line } }: Freeze): QuotedLine {
   return { file, line, text: 'the first response after the silence' };
 }
 

@@ -3,13 +3,13 @@
 import { UsageError } from '../../common/errors.ts';
 import { type ApiPath, programOf, targetOf } from '../../kubernetes/requests.ts';
 import { type Call, TRAFFIC_KEYS, type TrafficKey, type TrafficQuery } from '../../model/traffic.ts';
+import { UNAUTHORIZED } from '../../parse/requests/request-events.ts';
 
 export type Filter = (call: Call, path: ApiPath) => boolean;
 
 /** Between a row's values. No value keeps one. */
 export const SEPARATOR = '\0';
 const LONGEST_VALUE = 256;
-const UNAUTHORIZED = 401;
 
 const VALUES: Record<TrafficKey, (call: Call, path: ApiPath) => string> = {
   user: ({ user, status }) => user || (status === UNAUTHORIZED ? '(unauthenticated)' : '(not logged)'),

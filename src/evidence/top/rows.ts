@@ -3,12 +3,12 @@
 import { largestFirst } from '../../common/collections.ts';
 import { copyOf } from '../../common/heap.ts';
 import { type Period, SECOND_MS, stretchOver } from '../../common/time.ts';
+import { TOO_MANY_REQUESTS } from '../../parse/requests/request-events.ts';
 import { Latencies } from './latencies.ts';
 
 export const MOST_ROWS = 10_000;
 /** As many as a sparkline has room for. */
 const MOST_STEPS = 20;
-const TOO_MANY_REQUESTS = 429;
 
 export class Row {
   requests = 0;

@@ -88,10 +88,11 @@ function callOf({ verb, uri, durationMs, status, userAgent }: HttpLine): Call {
 }
 
 function failureOf(line: HttpLine): LineReading | undefined {
-  const { verb, uri, status, pairs } = line;
-  const event = eventOfAnswer({ ...callOf(line), wasAuthorized: 'fl_authorization' in pairs }, 'logged-failure');
+  const { verb, status, pairs } = line;
+  const call = callOf(line);
+  const event = eventOfAnswer({ ...call, wasAuthorized: 'fl_authorization' in pairs }, 'logged-failure');
   if (event?.signal !== 'logged-failure') return undefined;
-  return { kind: 'event', event: { ...event, quote: `verb="${verb}" URI="${textBefore('?', uri)}" … resp=${status}` } };
+  return { kind: 'event', event: { ...event, quote: `verb="${verb}" URI="${call.path}" … resp=${status}` } };
 }
 
 function pairsOf(text: string): JsonObject | undefined {

@@ -19,7 +19,7 @@ export interface Answered extends Call {
 }
 
 export const UNAUTHORIZED = 401;
-const TOO_MANY_REQUESTS = 429;
+export const TOO_MANY_REQUESTS = 429;
 const UNAVAILABLE = 503;
 const LONGEST_NAME = 253;
 /** A client that gets these may retry for ever. */

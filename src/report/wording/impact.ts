@@ -4,7 +4,7 @@ import { sum } from '../../common/collections.ts';
 import { counted, formatCount } from '../../common/text.ts';
 import { formatMs } from '../../common/time.ts';
 import type { IncidentFacts } from '../../diagnose/incidents.ts';
-import type { Impact } from '../../model/incident.ts';
+import { failedIn, type Impact } from '../../model/incident.ts';
 import { listInWords, listSome } from '../format.ts';
 import { said } from './phrases.ts';
 
@@ -41,10 +41,6 @@ export function describeImpact(incident: IncidentFacts, failedWhen: string): str
       `${listSome(keptLeases, MOST_NAMED)} failed to renew a lease, but no loss of it is logged.`,
     mayGoOn && harm !== 'none' && 'The logs end within it, so it may still be going on.',
   ]);
-}
-
-export function failedIn({ serverErrors, throttled, unauthorized }: Impact): number {
-  return serverErrors + throttled + unauthorized;
 }
 
 /** `8 of 8 writes of pods and secrets failed with 5xx.` */

@@ -9,13 +9,14 @@ import {
   CONDITIONS,
   type ConditionFinding,
   type ConditionId,
+  failedIn,
   type Incident,
   type QuotedLine,
 } from '../../model/incident.ts';
-import { isAnswer, listSome } from '../format.ts';
+import { hedgeOf, listSome } from '../format.ts';
 import { describeChanges } from './changes.ts';
 import { CLUES } from './clues.ts';
-import { describeImpact, failedIn } from './impact.ts';
+import { describeImpact } from './impact.ts';
 import { OF_CLIENTS } from './of-clients.ts';
 import { OF_REQUESTS } from './of-requests.ts';
 import { OF_STORE } from './of-store.ts';
@@ -79,7 +80,7 @@ function titleOf(found: Case): string {
 }
 
 function hedged({ id, basis }: Case, title: string): string {
-  return basis === 'inferred' && isAnswer({ id: CONDITIONS[id].cause }) ? `probably ${title}` : title;
+  return hedgeOf({ id: CONDITIONS[id].cause, basis }) + title;
 }
 
 function describeCondition(found: Case): ConditionFinding {
