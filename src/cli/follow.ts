@@ -4,8 +4,8 @@ import { describeError, tryTo, UsageError } from '../common/errors.ts';
 import { counted } from '../common/text.ts';
 import { openBackend } from '../export/backend.ts';
 import { resolveDestination } from '../export/destination.ts';
-import type { ClusterMetrics } from '../follow/cluster-metrics.ts';
 import { Follower } from '../follow/follower.ts';
+import type { ClusterMetrics } from '../follow/judging/cluster-metrics.ts';
 import { lockDirectory } from '../follow/lock.ts';
 import { runFollower } from '../follow/run-follower.ts';
 import { checkVersion } from '../follow/state.ts';
@@ -67,7 +67,7 @@ function parseAddress(text: string): ListenOptions {
 /** prom-client is loaded only here, to spare an unwatched follower its memory. */
 async function listen(status: Status, { host, port }: ListenOptions): Promise<ClusterMetrics> {
   const { startMonitor } = await import('../follow/monitor.ts');
-  const metrics = new (await import('../follow/cluster-metrics.ts')).ClusterMetrics();
+  const metrics = new (await import('../follow/judging/cluster-metrics.ts')).ClusterMetrics();
   const server = await startMonitor(status, metrics, { host, port }).catch((error) => {
     throw new Error(`cannot listen on ${host ?? ''}:${port}: ${describeError(error)}. Give --listen another address.`);
   });

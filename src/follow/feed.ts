@@ -9,11 +9,11 @@ import { isJoined } from '../join/joiner.ts';
 import type { LogRecord } from '../model/record.ts';
 import { alone } from '../model/request.ts';
 import type { ParseSettings } from '../read/log-parser.ts';
-import { Holds } from './holds.ts';
 import { Intake, type IntakeSettings } from './intake.ts';
-import { Journal } from './journal.ts';
 import { ReadingOrder } from './reading-order.ts';
-import type { Bookmark, Tail } from './tail.ts';
+import { Holds } from './sending/holds.ts';
+import { Journal } from './sending/journal.ts';
+import type { Bookmark, Tail } from './tailing/tail.ts';
 import { surveyZones } from './zone-survey.ts';
 
 export interface FeedSettings

@@ -3,11 +3,11 @@ import { sum } from '../common/collections.ts';
 import { describeError } from '../common/errors.ts';
 import type { Problem } from '../common/problem.ts';
 import { clamp, SECOND_MS } from '../common/time.ts';
-import { Discovery } from './discovery.ts';
 import { Feed, type FeedSettings } from './feed.ts';
-import { Outbox, type OutboxSettings } from './outbox.ts';
+import { Outbox, type OutboxSettings } from './sending/outbox.ts';
 import { loadState, type SavedLog, saveState } from './state.ts';
-import { type Bookmark, Tail, type TailEvents } from './tail.ts';
+import { Discovery } from './tailing/discovery.ts';
+import { type Bookmark, Tail, type TailEvents } from './tailing/tail.ts';
 
 export interface FollowSettings extends FeedSettings, OutboxSettings {
   paths: string[];

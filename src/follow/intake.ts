@@ -9,7 +9,7 @@ import { isOfAuditLog, type LogRecord, type RecordOf, UNUSED_AUDIT } from '../mo
 import { blocksOf, type Request } from '../model/request.ts';
 import { describeSilence } from '../report/advice.ts';
 import { createToSpans, type SpanSettings, type ToSpans } from '../spans/to-spans.ts';
-import type { ClusterMetrics } from './cluster-metrics.ts';
+import type { ClusterMetrics } from './judging/cluster-metrics.ts';
 import type { Status } from './status.ts';
 
 export interface IntakeSettings extends Pick<SpanSettings, 'resource'> {

@@ -3,7 +3,7 @@ import { createServer, type Server } from 'node:http';
 import type { ListenOptions } from 'node:net';
 import { Counter, Gauge, Registry } from 'prom-client';
 import { printable } from '../common/text.ts';
-import type { ClusterMetrics } from './cluster-metrics.ts';
+import type { ClusterMetrics } from './judging/cluster-metrics.ts';
 import { type Count, METRICS, type Status, TROUBLES } from './status.ts';
 
 /** Serves /healthz, /readyz and /metrics. */

@@ -1,6 +1,6 @@
 import type { LogRecord } from '../model/record.ts';
 import type { LogClock } from '../timing/log-clock.ts';
-import type { Tail } from './tail.ts';
+import type { Tail } from './tailing/tail.ts';
 
 /** Which log to read next. To join, it is the one that is furthest behind in time, which keeps a backlog's pieces together. */
 export class ReadingOrder {

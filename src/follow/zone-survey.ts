@@ -6,7 +6,7 @@ import type { LogRecord } from '../model/record.ts';
 import type { ParseSettings } from '../read/log-parser.ts';
 import type { LogClock } from '../timing/log-clock.ts';
 import type { SavedLog } from './state.ts';
-import { Tail } from './tail.ts';
+import { Tail } from './tailing/tail.ts';
 
 const ignore = (): void => {};
 

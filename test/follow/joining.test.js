@@ -1,7 +1,7 @@
 import { appendFileSync, cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { ClusterMetrics } from '../../src/follow/cluster-metrics.ts';
+import { ClusterMetrics } from '../../src/follow/judging/cluster-metrics.ts';
 import { readRequests, toSpans } from '../../src/index.ts';
 import { at, klog, print } from '../support/incident.js';
 import { START_MS } from '../support/models.js';

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { ClusterMetrics } from '../../src/follow/cluster-metrics.ts';
+import { ClusterMetrics } from '../../src/follow/judging/cluster-metrics.ts';
 import { diagnose, readRequests, toOtlpJson, toSpans } from '../../src/index.ts';
 import { Harness } from '../follow/harness.js';
 import { call } from '../support/call.js';

@@ -1,4 +1,4 @@
-import type { LogParser } from '../read/log-parser.ts';
+import type { LogParser } from '../../read/log-parser.ts';
 import type { Cursor, Place } from './cursor.ts';
 import type { DiskFile } from './disk-file.ts';
 

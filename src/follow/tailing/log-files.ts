@@ -1,9 +1,9 @@
 import { lstatSync, readdirSync, type Stats, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { describeError } from '../common/errors.ts';
-import { BinaryFileError } from '../sources/binary.ts';
-import { GzipError } from '../sources/gunzip.ts';
-import { compareAge, liveNameOf } from '../sources/rotation.ts';
+import { describeError } from '../../common/errors.ts';
+import { BinaryFileError } from '../../sources/binary.ts';
+import { GzipError } from '../../sources/gunzip.ts';
+import { compareAge, liveNameOf } from '../../sources/rotation.ts';
 import { beginsWith, type DiskFile, identify, isCopyOf } from './disk-file.ts';
 
 export interface Snapshot {

@@ -1,8 +1,8 @@
 import { appendFileSync, statSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ReadableSpan } from '@opentelemetry/sdk-trace-base';
-import { describeError } from '../common/errors.ts';
-import { toJsonLines } from '../spans/json-lines.ts';
+import { describeError } from '../../common/errors.ts';
+import { toJsonLines } from '../../spans/json-lines.ts';
 
 const MOST_BYTES = 32 * 1024 * 1024;
 

@@ -1,11 +1,11 @@
 import type { ReadableSpan } from '@opentelemetry/sdk-trace-base';
-import { counted } from '../common/text.ts';
-import { formatMs, MINUTE_MS, SECOND_MS } from '../common/time.ts';
-import type { Backend } from '../export/backend.ts';
-import { Batch } from '../export/batch.ts';
-import { DeliveryQueue, type Receipt } from '../export/delivery.ts';
+import { counted } from '../../common/text.ts';
+import { formatMs, MINUTE_MS, SECOND_MS } from '../../common/time.ts';
+import type { Backend } from '../../export/backend.ts';
+import { Batch } from '../../export/batch.ts';
+import { DeliveryQueue, type Receipt } from '../../export/delivery.ts';
+import type { Status } from '../status.ts';
 import { keepRejected } from './rejects.ts';
-import type { Status } from './status.ts';
 
 export interface OutboxSettings {
   backend: Backend;

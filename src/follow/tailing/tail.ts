@@ -1,18 +1,18 @@
 import { basename } from 'node:path';
-import { sum } from '../common/collections.ts';
-import { describeError, errorCode } from '../common/errors.ts';
-import { SECOND_MS } from '../common/time.ts';
-import type { LogRecord } from '../model/record.ts';
-import { LogParser, type ParseSettings } from '../read/log-parser.ts';
-import { describeLog } from '../sources/describe-log.ts';
-import { GzipError } from '../sources/gunzip.ts';
-import { compareAge } from '../sources/rotation.ts';
+import { sum } from '../../common/collections.ts';
+import { describeError, errorCode } from '../../common/errors.ts';
+import { SECOND_MS } from '../../common/time.ts';
+import type { LogRecord } from '../../model/record.ts';
+import { LogParser, type ParseSettings } from '../../read/log-parser.ts';
+import { describeLog } from '../../sources/describe-log.ts';
+import { GzipError } from '../../sources/gunzip.ts';
+import { compareAge } from '../../sources/rotation.ts';
+import type { SavedLog } from '../state.ts';
 import { Cursor, FileRewritten, type Mark } from './cursor.ts';
 import { type DiskFile, FileMoved } from './disk-file.ts';
 import { LogFiles, type Snapshot } from './log-files.ts';
 import { type LossEvents, Losses } from './losses.ts';
 import { isUnreadableFileOf, matchFiles } from './match-files.ts';
-import type { SavedLog } from './state.ts';
 import { Stream } from './stream.ts';
 
 export interface TailEvents extends LossEvents {

@@ -6,11 +6,11 @@ import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ReadableSpan } from '@opentelemetry/sdk-trace-base';
 import * as v from 'valibot';
-import { dropOldest } from '../common/collections.ts';
-import { describeError } from '../common/errors.ts';
-import { parseJson } from '../common/json.ts';
-import { replaceFile } from '../export/output-file.ts';
-import { identityOf, type LogRecord } from '../model/record.ts';
+import { dropOldest } from '../../common/collections.ts';
+import { describeError } from '../../common/errors.ts';
+import { parseJson } from '../../common/json.ts';
+import { replaceFile } from '../../export/output-file.ts';
+import { identityOf, type LogRecord } from '../../model/record.ts';
 import { restoreSpan, SavedSpan, saveSpan } from './saved-span.ts';
 
 const FILE_NAME = 'joined.jsonl';

@@ -1,15 +1,15 @@
 // What happens in the cluster, as against the follower's own counts in status.ts. These names and labels are promised.
 
 import { Counter, Histogram, Registry } from 'prom-client';
-import { sum } from '../common/collections.ts';
-import { DROPPED, shorten } from '../common/text.ts';
-import { SECOND_MS } from '../common/time.ts';
-import { blamesOf } from '../evidence/blame.ts';
-import { LONGEST_NAME } from '../evidence/describe.ts';
-import { LEASE_KINDS, leaseOf } from '../kubernetes/leases.ts';
-import type { RootCauseId } from '../model/incident.ts';
-import { handlerOf, type Request } from '../model/request.ts';
-import { durationMsOf, type Trace } from '../model/trace.ts';
+import { sum } from '../../common/collections.ts';
+import { DROPPED, shorten } from '../../common/text.ts';
+import { SECOND_MS } from '../../common/time.ts';
+import { blamesOf } from '../../evidence/blame.ts';
+import { LONGEST_NAME } from '../../evidence/describe.ts';
+import { LEASE_KINDS, leaseOf } from '../../kubernetes/leases.ts';
+import type { RootCauseId } from '../../model/incident.ts';
+import { handlerOf, type Request } from '../../model/request.ts';
+import { durationMsOf, type Trace } from '../../model/trace.ts';
 
 /** Those that one request can show. Each has a series from the start, so that `increase` sees its first request. */
 const CAUSES: RootCauseId[] = [

@@ -2,9 +2,9 @@ import { type SpanContext, TraceFlags } from '@opentelemetry/api';
 import { resourceFromAttributes } from '@opentelemetry/resources';
 import type { ReadableSpan } from '@opentelemetry/sdk-trace-base';
 import * as v from 'valibot';
-import { memoise } from '../common/collections.ts';
-import { withoutSecrets } from '../redact/secrets.ts';
-import { plainSpan } from '../spans/plain-span.ts';
+import { memoise } from '../../common/collections.ts';
+import { withoutSecrets } from '../../redact/secrets.ts';
+import { plainSpan } from '../../spans/plain-span.ts';
 
 const SpanId = v.pipe(v.string(), v.hexadecimal(), v.length(16));
 const Time = v.strictTuple([v.number(), v.number()]);

@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { largestFirst } from '../common/collections.ts';
+import { largestFirst } from '../../common/collections.ts';
 import type { Cursor } from './cursor.ts';
 import type { DiskFile } from './disk-file.ts';
 import { PROBE_BYTES } from './fingerprint.ts';

@@ -1,4 +1,4 @@
-import { counted } from '../common/text.ts';
+import { counted } from '../../common/text.ts';
 import { type Cursor, type FileRewritten, RotationTooShort } from './cursor.ts';
 import type { DiskFile } from './disk-file.ts';
 import type { Fault, Snapshot } from './log-files.ts';

@@ -1,8 +1,8 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve, sep } from 'node:path';
-import { findFiles } from '../sources/find-files.ts';
-import { liveFileOf } from '../sources/rotation.ts';
-import type { SavedLog } from './state.ts';
+import { findFiles } from '../../sources/find-files.ts';
+import { liveFileOf } from '../../sources/rotation.ts';
+import type { SavedLog } from '../state.ts';
 
 /** Watches PATHs for files that were not there before. */
 export class Discovery {

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import type { SavedFile } from './state.ts';
+import type { SavedFile } from '../state.ts';
 
 /** A hash of a file's decompressed bytes from `start` to `end`. Names and inodes are reused; these bytes are not. */
 export type Fingerprint = SavedFile['head'];

@@ -1,13 +1,13 @@
 import type { Stats } from 'node:fs';
 import { basename } from 'node:path';
-import { clamp } from '../common/time.ts';
-import { tryReadAt } from '../sources/bytes.ts';
-import { GzipError } from '../sources/gunzip.ts';
-import { openText } from '../sources/open-text.ts';
-import { peek } from '../sources/peek.ts';
+import { clamp } from '../../common/time.ts';
+import { tryReadAt } from '../../sources/bytes.ts';
+import { GzipError } from '../../sources/gunzip.ts';
+import { openText } from '../../sources/open-text.ts';
+import { peek } from '../../sources/peek.ts';
+import type { SavedFile } from '../state.ts';
 import { type DiskFile, FileMoved, readSeen, slices } from './disk-file.ts';
 import { type Fingerprint, fingerprint, HEAD_BYTES, matches, PROBE_BYTES } from './fingerprint.ts';
-import type { SavedFile } from './state.ts';
 
 const CHUNK_BYTES = 256 * 1024;
 const NOTHING = Buffer.alloc(0);

@@ -1,8 +1,8 @@
 import { type Stats, statSync } from 'node:fs';
-import { readAt, tryReadAt } from '../sources/bytes.ts';
-import { GzipError } from '../sources/gunzip.ts';
-import { endOfHole, openText } from '../sources/open-text.ts';
-import { peek } from '../sources/peek.ts';
+import { readAt, tryReadAt } from '../../sources/bytes.ts';
+import { GzipError } from '../../sources/gunzip.ts';
+import { endOfHole, openText } from '../../sources/open-text.ts';
+import { peek } from '../../sources/peek.ts';
 import { HEAD_BYTES, PROBE_BYTES } from './fingerprint.ts';
 
 /** A file with text in it, as it was a moment ago. */
