@@ -1,4 +1,5 @@
 import { basename, dirname, join } from 'node:path';
+import { MOST_NAMES, memoise } from '../common/collections.ts';
 import { compareText } from '../common/text.ts';
 
 const ROTATION_SUFFIXES = [
@@ -41,8 +42,8 @@ export function compareAge(a: string, b: string): number {
   return compareText(parseRotation(a).order, parseRotation(b).order);
 }
 
-/** `liveName` is that of the file that is written to. */
-function parseRotation(fileName: string): { liveName: string; order: string } {
+/** `liveName` is that of the file that is written to. A growing log's files are sorted again at each write. */
+const parseRotation = memoise((fileName): { liveName: string; order: string } => {
   const name = fileName.replace(/\.gz$/, '');
   for (const suffix of ROTATION_SUFFIXES) {
     const { stem, count, date, extension = '' } = suffix.exec(name)?.groups ?? {};
@@ -51,4 +52,4 @@ function parseRotation(fileName: string): { liveName: string; order: string } {
     return { liveName: stem + extension, order };
   }
   return { liveName: name, order: name === fileName ? '4' : '3' };
-}
+}, 10 * MOST_NAMES);

@@ -74,3 +74,15 @@ test.runIf(existsSync('/proc/self/io'))('a gzip is read once, however often the 
   expect(harness.counts.spansSent).toBe(15 * 180 * 3);
   expect(bytesRead() - before).toBeLessThan(2 * backlog.length);
 });
+
+test.runIf(existsSync('/proc/self/io'))('a write to the live file reads none of its finished rotations', async () => {
+  const reads = () => Number(readFileSync('/proc/self/io', 'utf8').match(/syscr: (\d+)/)[1]);
+  const { harness, live } = setUp(block(300));
+  const banner = 'the same banner\n'.repeat(100);
+  for (let index = 0; index < 300; index++) writeFileSync(`${live}.${300 - index}`, banner + block(index));
+  await harness.run();
+  const before = reads();
+  appendFileSync(live, block(301));
+  await harness.run(1);
+  expect([harness.counts.blocksRead, reads() - before < 100]).toEqual([302, true]);
+});

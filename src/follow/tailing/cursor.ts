@@ -7,7 +7,7 @@ import { openText } from '../../sources/open-text.ts';
 import { peek } from '../../sources/peek.ts';
 import type { SavedFile } from '../state.ts';
 import { type DiskFile, FileMoved, readSeen, slices } from './disk-file.ts';
-import { type Fingerprint, fingerprint, HEAD_BYTES, matches, PROBE_BYTES } from './fingerprint.ts';
+import { type Fingerprint, fingerprint, HEAD_BYTES, matches, matchesHead, PROBE_BYTES } from './fingerprint.ts';
 
 const CHUNK_BYTES = 256 * 1024;
 const NOTHING = Buffer.alloc(0);
@@ -92,7 +92,7 @@ export class Cursor implements Place {
 
   /** Which of `files` this is. Files that begin with the same banner differ further on. */
   findAmong(files: DiskFile[]): DiskFile | undefined {
-    const candidates = files.filter(({ start, head }) => start === this.#head.start && matches(this.#head, head));
+    const candidates = files.filter(({ start, head }) => start === this.#head.start && matchesHead(this.#head, head));
     const hasProbe = ({ path, isGzip, stats }: DiskFile): boolean =>
       isGzip
         ? stats.size === this.#finishedGzip

@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto';
+import { getOrAdd } from '../../common/collections.ts';
 import type { SavedFile } from '../state.ts';
 
 /** A hash of a file's decompressed bytes from `start` to `end`. Names and inodes are reused; these bytes are not. */
@@ -11,6 +12,15 @@ export const PROBE_BYTES = 64;
 
 export function fingerprint(bytes: Buffer, start: number): Fingerprint {
   return { start, end: start + bytes.length, sha256: hash('sha256', bytes) };
+}
+
+const hashesOfHeads = new WeakMap<Buffer, Map<number, string>>();
+
+/** As `matches`, for a file's head. After a start, each file's is compared with every saved one. */
+export function matchesHead({ start, end, sha256 }: Fingerprint, head: Buffer): boolean {
+  const hashes = hashesOfHeads.get(head) ?? new Map<number, string>();
+  hashesOfHeads.set(head, hashes);
+  return getOrAdd(hashes, end - start, () => hash('sha256', head.subarray(0, end - start))) === sha256;
 }
 
 /** `bytes` begin at the fingerprint's start, and may go on past its end. */

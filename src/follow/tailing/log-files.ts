@@ -1,6 +1,7 @@
 import { lstatSync, readdirSync, type Stats, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { describeError } from '../../common/errors.ts';
+import { SECOND_MS } from '../../common/time.ts';
 import { BinaryFileError } from '../../sources/binary.ts';
 import { GzipError } from '../../sources/gunzip.ts';
 import { compareAge, liveNameOf } from '../../sources/rotation.ts';
@@ -32,6 +33,8 @@ interface FileInfo {
 }
 
 const MOST_ATTEMPTS = 3;
+/** A log may have a thousand rotations, and only the newest still change. The rest are checked now and then. */
+const OLD_ROTATIONS = { afterNewest: 8, everyMs: 5 * SECOND_MS };
 const CONTAINER_LOG = /^(?<run>\d+)\.log$/;
 
 /** The files of one log: the live one and its rotations beside it. No file stays open, so a deleted one frees its space. */
@@ -39,8 +42,10 @@ export class LogFiles {
   /** Set it when the directory may have a file that it did not have. */
   isStale = true;
   readonly #livePath: string;
+  /** Newest first. */
   #infos = new Map<string, FileInfo>();
   #identity: string | undefined;
+  #checkedAllMs = -Infinity;
 
   constructor(livePath: string) {
     this.#livePath = livePath;
@@ -51,8 +56,8 @@ export class LogFiles {
   }
 
   /** Undefined when nothing has changed, or while a rotation is under way. Throws if the directory cannot be read. */
-  async look(): Promise<Snapshot | undefined> {
-    if (!this.isStale && this.#isUnchanged()) return undefined;
+  async look(nowMs: number): Promise<Snapshot | undefined> {
+    if (!this.isStale && this.#isUnchanged(nowMs)) return undefined;
     this.isStale = true;
     // A listing and the reads after it are not one moment, so a change in what is there counts once it is seen twice.
     for (let attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
@@ -67,8 +72,11 @@ export class LogFiles {
     return undefined;
   }
 
-  #isUnchanged(): boolean {
-    for (const [path, { stamp }] of this.#infos) if (stampAt(path) !== stamp) return false;
+  #isUnchanged(nowMs: number): boolean {
+    const checksAll = nowMs - this.#checkedAllMs >= OLD_ROTATIONS.everyMs;
+    if (checksAll) this.#checkedAllMs = nowMs;
+    const checked = [...this.#infos].slice(0, checksAll ? undefined : OLD_ROTATIONS.afterNewest);
+    if (checked.some(([path, { stamp }]) => stampAt(path) !== stamp)) return false;
     return this.#infos.has(this.#livePath) || stampAt(this.#livePath) === '';
   }
 

@@ -92,7 +92,7 @@ export class Tail {
   async look(nowMs: number): Promise<void> {
     const wasWatched = nowMs - this.#lookedMs <= LONGEST_BLINK_MS;
     this.#lookedMs = nowMs;
-    const snapshot = await this.files.look().catch((error) => {
+    const snapshot = await this.files.look(nowMs).catch((error) => {
       if (errorCode(error) !== 'ENOENT') this.#lookFailure = `${this.path}: ${describeError(error)}`;
     });
     if (!snapshot) return;
