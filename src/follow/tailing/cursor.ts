@@ -32,6 +32,8 @@ export class Cursor implements Place {
   offset: number;
   line: number;
   acknowledged: Place;
+  /** Set while it is passed over, after a disk error. */
+  retryAtMs: number | undefined;
   #head: Fingerprint;
   #probe: Fingerprint;
   /** The most that it is known to hold. A gzip's own size stands in until it has been read. */
@@ -74,7 +76,8 @@ export class Cursor implements Place {
   /** Also true when a file has changed without growing, since it may have been rewritten. */
   get hasMore(): boolean {
     const { file } = this;
-    return file !== undefined && (file.isGzip ? file.stats.size !== this.#finishedGzip : file !== this.#finished);
+    if (file === undefined || this.retryAtMs !== undefined) return false;
+    return file.isGzip ? file.stats.size !== this.#finishedGzip : file !== this.#finished;
   }
 
   /** Whether a file that cannot be opened is known to be this one, with nothing that is not acknowledged. */

@@ -43,10 +43,13 @@ export class Losses {
     for (const fault of faults.filter((each) => each !== this.blockingFault && !told.has(idOf(each)))) {
       const isDelivered = waiting.some((cursor) => cursor.hasDelivered(fault.stats));
       const isNoLog = fault.kind === 'binary' && (fault.path === livePath || files.length === 0);
-      const message = `passing over ${fault.path}: ${fault.reason}`;
-      if (isDelivered || isNoLog) this.#events.onNotice(message);
-      else this.#events.onLoss(`${message}; its blocks are lost unless that is mended`);
+      if (isDelivered || isNoLog) this.#events.onNotice(`passing over ${fault.path}: ${fault.reason}`);
+      else this.tellOfUnreadable(fault.path, fault.reason);
     }
+  }
+
+  tellOfUnreadable(path: string, reason: string): void {
+    this.#events.onLoss(`passing over ${path}: ${reason}; its blocks are lost unless that is mended`);
   }
 
   tellOfShortCopy(unread: number): void {

@@ -32,6 +32,8 @@ export interface Bookmark {
 const SUCCESSOR_GRACE_MS = SECOND_MS;
 /** A log that vanishes between two looks this close together was deleted with its pod, not rotated away unread. */
 const LONGEST_BLINK_MS = 2 * SECOND_MS;
+/** A rotation that fails this often in a row is passed over, and tried again now and then. */
+const DISK_ERRORS = { most: 3, retryAfterMs: 30 * SECOND_MS };
 
 /** Follows one log through its rotations, as one stream of bytes into one parser. */
 export class Tail {
@@ -53,6 +55,7 @@ export class Tail {
   #lookFailure: string | undefined;
   #lastReadError: unknown;
   #readFailure: string | undefined;
+  readonly #diskErrors = new WeakMap<Cursor, number>();
   #supersededSinceMs: number | undefined;
 
   constructor({ path, foundAs, files }: SavedLog, settings: ParseSettings, events: TailEvents) {
@@ -92,6 +95,7 @@ export class Tail {
   async look(nowMs: number): Promise<void> {
     const wasWatched = nowMs - this.#lookedMs <= LONGEST_BLINK_MS;
     this.#lookedMs = nowMs;
+    for (const cursor of this.#cursors) if (nowMs >= (cursor.retryAtMs ?? Infinity)) cursor.retryAtMs = undefined;
     const snapshot = await this.files.look(nowMs).catch((error) => {
       if (errorCode(error) !== 'ENOENT') this.#lookFailure = `${this.path}: ${describeError(error)}`;
     });
@@ -135,6 +139,7 @@ export class Tail {
     }
     this.#lastReadError = undefined;
     this.#readFailure = undefined;
+    this.#diskErrors.delete(cursor);
     if (chunk.length === 0) return true;
     const lastRead = this.#stream.lastRead ?? cursor;
     if (this.#cursors.indexOf(cursor) < this.#cursors.indexOf(lastRead)) {
@@ -194,9 +199,20 @@ export class Tail {
       this.#losses.tellOfRewrite(path, error);
       this.#endStream();
       cursor.rewind();
-    } else if (!isMoved) this.#readFailure = `${path}: ${describeError(error)}`;
+    } else if (!isMoved) this.#noteDiskError(cursor, path, describeError(error));
     this.files.isStale = true;
-    return isRewritten || error instanceof GzipError;
+    return isRewritten || error instanceof GzipError || cursor.retryAtMs !== undefined;
+  }
+
+  #noteDiskError(cursor: Cursor, path: string, reason: string): void {
+    const count = (this.#diskErrors.get(cursor) ?? 0) + 1;
+    this.#diskErrors.set(cursor, count);
+    const isPassedOver = path !== this.path && count >= DISK_ERRORS.most;
+    this.#readFailure = isPassedOver ? undefined : `${path}: ${reason}`;
+    if (isPassedOver) cursor.retryAtMs = this.#lookedMs + DISK_ERRORS.retryAfterMs;
+    if (!isPassedOver || count > DISK_ERRORS.most) return;
+    this.#losses.tellOfUnreadable(path, reason);
+    this.#endStream();
   }
 
   #forget(cursor: Cursor, wentQuietly: boolean): void {
