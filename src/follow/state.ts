@@ -4,6 +4,7 @@ import * as v from 'valibot';
 import { describeError, errorCode } from '../common/errors.ts';
 import { isObject, parseJson } from '../common/json.ts';
 import { replaceFile } from '../export/output-file.ts';
+import type { Section } from '../unwrap/sections.ts';
 
 /** Every later release must open what this one wrote. A change of shape needs a new version and a migration. */
 const VERSION = 1;
@@ -32,15 +33,26 @@ const SavedFile = v.pipe(
   v.check(({ offset, probe }) => offset <= probe.end),
 );
 
+const SavedSection = v.object({
+  naming: v.object({ origin: v.optional(v.record(v.string(), v.string())), writer: v.optional(v.string()) }),
+  wrappers: v.string(),
+  stream: v.string(),
+});
+
 /** `path` is the live file's real one. `foundAs` led to it, and may be a link that names the pod. Oldest file first. */
-const SavedLog = v.object({ path: v.string(), foundAs: v.string(), files: v.array(SavedFile) });
+const SavedLog = v.object({
+  path: v.string(),
+  foundAs: v.string(),
+  files: v.array(SavedFile),
+  section: v.optional(SavedSection),
+});
 
 /** `paths` are the absolute PATHs that the logs were found under. */
 const State = v.object({ version: v.literal(VERSION), paths: v.array(v.string()), logs: v.array(SavedLog) });
 
 export type SavedFile = v.InferOutput<typeof SavedFile>;
-export type SavedLog = v.InferOutput<typeof SavedLog>;
-export type State = Omit<v.InferOutput<typeof State>, 'version'>;
+export type SavedLog = Omit<v.InferOutput<typeof SavedLog>, 'section'> & { section?: Section };
+export type State = { paths: string[]; logs: SavedLog[] };
 
 /** Throws for a newer release's state. It changes nothing, so it can run before the lock is taken. */
 export function checkVersion(directory: string): void {

@@ -11,6 +11,7 @@ import { signalLines } from '../signals/signals.ts';
 import { Dater } from '../timing/dater.ts';
 import type { Zone } from '../timing/zone.ts';
 import { Containers } from '../unwrap/containers/containers.ts';
+import type { Section } from '../unwrap/sections.ts';
 import { Unwrapper } from '../unwrap/unwrapper.ts';
 import { compileKinds } from './compiled-kinds.ts';
 import { Floods } from './floods.ts';
@@ -32,6 +33,11 @@ export interface ParseSettings {
   onStage?(event: CallStage): void;
 }
 
+/** A line's start, and the banner of a dump that it stands under. */
+export interface ResumePoint extends LineStart {
+  section?: Section;
+}
+
 /** An audit log that does not run oldest first is put in order in parts of this size. */
 const MOST_UNSORTED = { events: 200_000, slowRequests: 10_000 };
 
@@ -47,7 +53,7 @@ export class LogParser {
   readonly #onRecord: (record: LogRecord) => void;
   /** Slow requests whose audit events have yet to be put in order. */
   readonly #awaitingOrder: LogRecord[] = [];
-  #heldSince: LineStart | undefined;
+  #heldSince: ResumePoint | undefined;
   #quietSinceMs: number | undefined;
   #isQuiet = false;
 
@@ -98,8 +104,13 @@ export class LogParser {
   }
 
   /** A new parser that is given the log from here on gives every record that this one has yet to give, and no part of one. */
-  get resumePoint(): LineStart {
-    return (this.#isEmpty ? undefined : this.#heldSince) ?? this.#scanner.nextLine;
+  get resumePoint(): ResumePoint {
+    return (this.#isEmpty ? undefined : this.#heldSince) ?? this.#pointAt(this.#scanner.nextLine);
+  }
+
+  /** Call it before the first bytes, with the section of an earlier parser's resume point. */
+  resumeIn(section: Section | undefined): void {
+    this.#unwrapper.section = section;
   }
 
   /** The next bytes are the first of `file`, enough to show its encoding, or from the middle of one that has this head. */
@@ -146,6 +157,11 @@ export class LogParser {
     this.#floods.flush();
   }
 
+  #pointAt(start: LineStart): ResumePoint {
+    const { section } = this.#unwrapper;
+    return section ? { ...start, section } : start;
+  }
+
   #sortEvents(): void {
     this.#traffic.order.flush();
     for (const record of this.#awaitingOrder.splice(0)) this.#onRecord(record);
@@ -162,10 +178,11 @@ export class LogParser {
 
   #addLine(text: string, start: LineStart): void {
     const wasEmptyBesideBlocks = this.#isEmptyBesideBlocks;
-    if (wasEmptyBesideBlocks && this.#grouper.isEmpty) this.#heldSince = start;
+    if (wasEmptyBesideBlocks && this.#grouper.isEmpty) this.#heldSince = this.#pointAt(start);
     // The scanner cuts at line feeds, which a file from an old Mac has none of.
     for (const line of text.includes('\r') ? text.split('\r') : [text]) this.#containers.addLine(line, start);
     // In a dialect without END one block closes only as the next opens, so the parser may never be empty.
-    if (wasEmptyBesideBlocks && this.#dater.isEmpty && this.#grouper.holdsOnlyBlockFrom(start)) this.#heldSince = start;
+    if (wasEmptyBesideBlocks && this.#dater.isEmpty && this.#grouper.holdsOnlyBlockFrom(start))
+      this.#heldSince = this.#pointAt(start);
   }
 }

@@ -39,6 +39,8 @@ interface PartialLine {
 /** Takes wrappers off lines, however they nest, and joins the lines that a wrapper or a screen split. */
 export class Unwrapper {
   readonly signs: Signs;
+  /** That of the last banner. */
+  section: Section | undefined;
   readonly #wrappers: Wrapper[] = [
     frameWrapper,
     jsonWrapper,
@@ -53,7 +55,6 @@ export class Unwrapper {
   readonly #partials = new Map<string, PartialLine>();
   readonly #wrapped: WrappedLines;
   readonly #onProblem: OnProblem;
-  #section: Section | undefined;
 
   constructor(signs: Signs, onLine: (line: Line) => void, onProblem: OnProblem) {
     this.signs = signs;
@@ -94,7 +95,7 @@ export class Unwrapper {
 
   #unwrap(line: Line, depth: number): void {
     if (!this.signs.opaqueStart.test(line.text)) line.text = withoutCopyMarks(line.text, this.signs);
-    const section = this.#section;
+    const { section } = this;
     if (section?.wrappers === line.wrappers && !line.content?.isOpaque && section.stream === line.stream) {
       this.#enter(line, SECTION, { ...section.naming, text: line.text }, depth);
       return;
@@ -110,7 +111,7 @@ export class Unwrapper {
       }
     }
     const banner = line.isOpaque ? undefined : readBanner(line);
-    if (banner) this.#section = banner === 'none' ? undefined : banner;
+    if (banner) this.section = banner === 'none' ? undefined : banner;
     // An END banner runs on from a last line that had no newline.
     if (!banner || !line.text.startsWith('==')) this.#wrapped.add(line);
   }

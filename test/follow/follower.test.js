@@ -231,6 +231,23 @@ describe('state', () => {
     expect(await harness.run()).toBe('0 1');
   });
 
+  test('keeps the banner that a dump stands under, as of the block that is unfinished', async () => {
+    const banner = (name) => `==== START logs for container ${name} of pod monitoring/${name}-1 ====\n`;
+    const { harness, live } = setUp(banner('first') + block(0));
+    for (const more of [withoutEnd(1), block(1).slice(withoutEnd(1).length) + banner('second'), block(2), '']) {
+      await harness.run(1);
+      harness.follower.save();
+      harness.restart();
+      appendFileSync(live, more);
+    }
+    const roots = harness.delivered.filter((span) => !span.parentSpanContext);
+    expect(roots.map(({ resource }) => resource.attributes['k8s.pod.name'])).toEqual([
+      'first-1',
+      'first-1',
+      'second-1',
+    ]);
+  });
+
   // This file is what the first release wrote. It must open in every later one.
   test('of format 1 opens', async () => {
     const directory = scratch();

@@ -1,4 +1,5 @@
 import type { LogParser } from '../../read/log-parser.ts';
+import type { Section } from '../../unwrap/sections.ts';
 import type { Cursor, Place } from './cursor.ts';
 import type { DiskFile } from './disk-file.ts';
 
@@ -14,8 +15,9 @@ export class Stream {
   readonly parser: LogParser;
   #ranges: ByteRange[] = [];
 
-  constructor(parser: LogParser) {
+  constructor(parser: LogParser, section: Section | undefined) {
     this.parser = parser;
+    parser.resumeIn(section);
   }
 
   /** Undefined until something has been written. */

@@ -7,6 +7,7 @@ import { LogParser, type ParseSettings } from '../../read/log-parser.ts';
 import { describeLog } from '../../sources/describe-log.ts';
 import { GzipError } from '../../sources/gunzip.ts';
 import { compareAge } from '../../sources/rotation.ts';
+import type { Section } from '../../unwrap/sections.ts';
 import type { SavedLog } from '../state.ts';
 import { Cursor, FileRewritten, type Mark } from './cursor.ts';
 import { type DiskFile, FileMoved } from './disk-file.ts';
@@ -26,6 +27,7 @@ export interface Bookmark {
   /** Later ones have higher numbers. */
   number: number;
   marks: Map<Cursor, Mark>;
+  section?: Section;
 }
 
 /** The runtime may still be copying a dead container's last lines when the next one starts. */
@@ -50,6 +52,8 @@ export class Tail {
   #cursors: Cursor[];
   /** Deleted files whose traces are read and not yet delivered. */
   #departed: Cursor[] = [];
+  /** The banner that the acknowledged place stands under. */
+  #section: Section | undefined;
   #snapshot: Snapshot | undefined;
   #lookedMs = -Infinity;
   #lookFailure: string | undefined;
@@ -58,14 +62,15 @@ export class Tail {
   readonly #diskErrors = new WeakMap<Cursor, number>();
   #supersededSinceMs: number | undefined;
 
-  constructor({ path, foundAs, files }: SavedLog, settings: ParseSettings, events: TailEvents) {
+  constructor({ path, foundAs, files, section }: SavedLog, settings: ParseSettings, events: TailEvents) {
     this.files = new LogFiles(path);
     this.path = path;
     this.#foundAs = foundAs;
     this.#events = events;
     this.#losses = new Losses(path, events);
     this.#createParser = () => new LogParser(describeLog(path, [path, foundAs]), settings, events.onRecord);
-    this.#stream = new Stream(this.#createParser());
+    this.#section = section;
+    this.#stream = new Stream(this.#createParser(), section);
     this.#cursors = files.map((saved) => new Cursor(saved));
   }
 
@@ -145,7 +150,7 @@ export class Tail {
     if (this.#cursors.indexOf(cursor) < this.#cursors.indexOf(lastRead)) {
       // Late bytes of an older file must not land inside a newer one's line, so reading goes on as after a restart.
       for (const each of this.#cursors) each.returnToAcknowledged();
-      this.#beginStream();
+      this.#beginStream(this.#section);
     } else this.#parse(chunk, cursor, file);
     return true;
   }
@@ -165,24 +170,27 @@ export class Tail {
   /** Every record that was given before that bookmark has been delivered. Without one, every record has. */
   acknowledge(upTo?: Bookmark): void {
     this.#moveBookmark();
-    for (const [cursor, mark] of (upTo ?? this.bookmark).marks) cursor.acknowledge(mark);
+    const { marks, section } = upTo ?? this.bookmark;
+    for (const [cursor, mark] of marks) cursor.acknowledge(mark);
+    this.#section = section;
     this.#departed = this.#departed.filter(({ offset, acknowledged }) => offset > acknowledged.offset);
   }
 
   /** Safe at any moment. It has the files that wait out an outage too, so that a restart can tell if they are gone. */
   toSaved(): SavedLog {
     const files = [...this.#departed, ...this.#cursors].map((cursor) => cursor.toSaved());
-    return { path: this.path, foundAs: this.#foundAs, files };
+    return { path: this.path, foundAs: this.#foundAs, files, section: this.#section };
   }
 
   #moveBookmark(): void {
     const cursors = [...this.#departed, ...this.#cursors];
     const marks = new Map(cursors.map((cursor) => [cursor, cursor.mark(this.#stream.resumePlaceIn(cursor))]));
-    this.bookmark = { number: this.bookmark.number + 1, marks };
+    this.bookmark = { number: this.bookmark.number + 1, marks, section: this.#stream.parser.resumePoint.section };
   }
 
   #parse(chunk: Buffer, cursor: Cursor, file: DiskFile): void {
-    const beginsMidFile = this.#stream.lastRead !== cursor && cursor.offset - chunk.length !== file.start;
+    const { lastRead = cursor } = this.#stream;
+    const beginsMidFile = lastRead !== cursor && cursor.offset - chunk.length !== file.start;
     if (beginsMidFile) this.#endStream();
     this.#stream.write(chunk, cursor, file);
     this.#supersededSinceMs = undefined;
@@ -230,8 +238,8 @@ export class Tail {
     this.#beginStream();
   }
 
-  #beginStream(): void {
-    this.#stream = new Stream(this.#createParser());
+  #beginStream(section?: Section): void {
+    this.#stream = new Stream(this.#createParser(), section);
     this.#events.onProgress();
   }
 }
