@@ -35,6 +35,7 @@ export interface OrderListeners {
 }
 
 interface Running {
+  receivedMs: number;
   afterMs: number;
   before: { ms: number };
   /** Undefined for a watch or a stream. */
@@ -56,6 +57,8 @@ export class EventOrder {
   readonly #listeners: OrderListeners;
   /** By the microsecond of its arrival: between which events a running request's first one was written. */
   readonly #running = new Map<number, Running>();
+  /** Those microseconds count from here, since a map finds a small integer several times as fast as any other number. */
+  #originMs = 0;
   /** Shared by the arrivals since the last response, and filled in by the next. */
   #nextResponse: { ms: number } | undefined;
   #lastEventMs = -Infinity;
@@ -71,8 +74,10 @@ export class EventOrder {
     const { isArrival, receivedMs, stagedMs, clues } = event;
     if (isArrival) {
       if (this.#running.size >= MOST_RUNNING) this.#running.clear();
+      if (this.#running.size === 0) this.#originMs = Math.floor(receivedMs);
       this.#nextResponse ??= { ms: Infinity };
-      this.#running.set(receivedMs, {
+      this.#running.set(this.#keyOf(receivedMs), {
+        receivedMs,
         afterMs: this.#lastEventMs,
         before: this.#nextResponse,
         position: event.isBrief ? event.position : undefined,
@@ -85,8 +90,7 @@ export class EventOrder {
     this.#nextResponse = undefined;
     if (clues) Object.assign(clues, this.#cluesOf(event));
     else this.#noteWrite(event);
-    // Most policies log no arrivals, and hashing a fraction is slow.
-    if (this.#running.size > 0) this.#running.delete(receivedMs);
+    if (this.#running.size > 0) this.#running.delete(this.#keyOf(receivedMs));
     this.#noteSilence(event);
     this.lastResponseMs = Math.max(this.lastResponseMs, stagedMs);
     this.#lastEventMs = Math.max(this.#lastEventMs, stagedMs);
@@ -95,14 +99,19 @@ export class EventOrder {
   end(): void {
     this.#endSilence();
     const last = this.#lastEventMs;
-    const waiting = [...this.#running].filter(
-      ([receivedMs, { position }]) =>
+    const waiting = [...this.#running.values()].filter(
+      ({ receivedMs, position }) =>
         position && last - receivedMs >= UNANSWERED.leastMs && last - receivedMs <= UNANSWERED.mostMs,
     );
     this.#running.clear();
-    const [[first, { position }] = [0, { position: undefined }]] = waiting;
-    if (position && waiting.length >= UNANSWERED.requests && this.lastResponseMs > -Infinity)
-      this.#listeners.onUnanswered({ first, last, count: waiting.length, position });
+    const [earliest] = waiting;
+    if (!earliest?.position || waiting.length < UNANSWERED.requests || this.lastResponseMs === -Infinity) return;
+    const { receivedMs: first, position } = earliest;
+    this.#listeners.onUnanswered({ first, last, count: waiting.length, position });
+  }
+
+  #keyOf(receivedMs: number): number {
+    return Math.round((receivedMs - this.#originMs) * 1000);
   }
 
   #endSilence(): void {
@@ -111,7 +120,7 @@ export class EventOrder {
   }
 
   #cluesOf({ receivedMs, stagedMs }: TimedEvent): OrderClues {
-    const arrival = this.#running.get(receivedMs);
+    const arrival = this.#running.get(this.#keyOf(receivedMs));
     return {
       isOvertaken: this.#writes.some(
         (write) => write.receivedMs > receivedMs + JITTER_MS && write.stagedMs < stagedMs - OVERTAKING_MS,
