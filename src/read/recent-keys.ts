@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 
 const FIRST_CAPACITY = 1024;
 
-/** 64 bits that stand for a key, as two 32-bit words. */
+/** 64 bits that stand for a key, as two signed 32-bit words. One of any other number would make V8 box them all. */
 export interface Digest {
   high: number;
   low: number;
@@ -43,7 +43,7 @@ export class RecentKeys {
 /** Taken of every request in an audit log, so it is quicker than a key's. A client can reuse an id. */
 export function digestOfRequest(auditId: string, endMs: number): Digest {
   // FNV-1a. For so few bytes, a call into native code costs more.
-  let high = 0x811c9dc5;
+  let high = 0x811c9dc5 | 0;
   for (let at = 0; at < auditId.length; at++) high = Math.imul(high ^ auditId.charCodeAt(at), 0x01000193);
   return { high, low: Math.round(endMs * 1000) | 0 };
 }
@@ -56,7 +56,7 @@ function digestOf(key: string): Digest {
 /** Of a string with a character for each byte, which costs less to make than a Buffer. */
 function wordAt(bytes: string, at: number): number {
   let word = 0;
-  for (let index = at; index < at + 4; index++) word = word * 256 + bytes.charCodeAt(index);
+  for (let index = at; index < at + 4; index++) word = (word << 8) | bytes.charCodeAt(index);
   return word;
 }
 
@@ -78,12 +78,12 @@ class DigestTable {
   }
 
   has({ high, low }: Digest): boolean {
-    return this.#words[this.#placeOf(high | 0 || 1, low | 0)] !== 0;
+    return this.#words[this.#placeOf(high || 1, low)] !== 0;
   }
 
   /** Says whether it is new. */
   add({ high, low }: Digest): boolean {
-    const at = this.#placeOf(high | 0 || 1, low | 0);
+    const at = this.#placeOf(high || 1, low);
     if (this.#words[at] !== 0) return false;
     this.#words[at] = high || 1;
     this.#words[at + 1] = low;
