@@ -18,10 +18,13 @@ export interface Call {
   durationMs: number | undefined;
 }
 
+/** How far a request has got. */
+export type Stage = 'received' | 'started' | 'ended';
+
 /** One of a request's audit events. */
 export interface CallStage {
   call: Call;
-  stage: 'received' | 'started' | 'ended';
+  stage: Stage;
   /** These two are the same at every stage. A client can reuse an id. */
   auditId: string;
   receivedMs: number;

@@ -9,13 +9,13 @@ import { failedWebhookOf } from '../../kubernetes/errors.ts';
 import { SLOW_REQUEST_MS } from '../../kubernetes/operations.ts';
 import { WAITS } from '../../kubernetes/requests.ts';
 import type { Access } from '../../model/access.ts';
-import type { CallStage } from '../../model/traffic.ts';
+import type { CallStage, Stage } from '../../model/traffic.ts';
 import { startOfJson } from '../../unwrap/embedded-json.ts';
 import type { LineReading, RecordKind } from '../kinds.ts';
 import { accessFields, isWorthKeeping } from './access-fields.ts';
 import { type AuditEvent, eventOf, isAuditRecord } from './audit-exports.ts';
-import { type Answered, eventOfRequest, isFailure, UNAUTHORIZED } from './request-events.ts';
-import { EVENT_START, OrderedEvent, type Skimmed, skim } from './skimmed-event.ts';
+import { type Answered, eventOfRequest, isFailure } from './request-events.ts';
+import { EVENT_START, OrderedEvent, type Skimmed, skim, stageOfStart } from './skimmed-event.ts';
 import type { TrafficCounter } from './traffic.ts';
 
 const LEGACY_START = 'AUDIT: id="';
@@ -51,12 +51,13 @@ function countIfFast(line: string, traffic: TrafficCounter): boolean {
   const { stage, status, receivedMs, stagedMs } = event;
   const isTimed = !isCutToSeconds(receivedMs, stagedMs);
   if (traffic.settings.onStage) {
-    if (isTimed) traffic.settings.onStage(stageOf(event));
+    if (isTimed) traffic.settings.onStage(callStageOf(event));
     return isTimed;
   }
-  const isLast = endsRequest(stage, status, traffic);
+  if (stage === 'received') traffic.noteArrival();
+  const isLast = stage === 'ended';
   if (isLast && isWorthKeeping(stagedMs - receivedMs, status)) return false;
-  const isSlowStart = stage === 'ResponseStarted' && stagedMs - receivedMs >= SLOW_REQUEST_MS;
+  const isSlowStart = stage === 'started' && stagedMs - receivedMs >= SLOW_REQUEST_MS;
   if (traffic.settings.isDetailed && (isSlowStart || isFailure(status) || editsControlPlane(event.verb, event.path)))
     return false;
   if (isTimed) traffic.order.add(new OrderedEvent(event, traffic.settings.where()));
@@ -64,25 +65,21 @@ function countIfFast(line: string, traffic: TrafficCounter): boolean {
   return true;
 }
 
-function stageOf(event: Skimmed): CallStage {
-  const { auditId, stage, status, receivedMs, stagedMs } = event;
-  const known = stage === 'RequestReceived' ? 'received' : isLastStage(stage, status) ? 'ended' : 'started';
-  if (known !== 'ended') event.durationMs = undefined;
-  return { call: event, stage: known, auditId, receivedMs, atMs: stagedMs };
+function callStageOf(event: Skimmed): CallStage {
+  const { auditId, stage, receivedMs, stagedMs } = event;
+  if (stage !== 'ended') event.durationMs = undefined;
+  return { call: event, stage, auditId, receivedMs, atMs: stagedMs };
 }
 
 function isCutToSeconds(receivedMs: number, stagedMs: number): boolean {
-  return receivedMs % SECOND_MS === 0 && stagedMs % SECOND_MS === 0;
+  // The remainder of a fraction is slow to take.
+  return Number.isInteger(receivedMs / SECOND_MS) && Number.isInteger(stagedMs / SECOND_MS);
 }
 
-function endsRequest(stage: unknown, status: number, traffic: TrafficCounter): boolean {
-  if (stage === 'RequestReceived') traffic.noteArrival();
-  return isLastStage(stage, status);
-}
-
-/** A request whose authentication fails has no other event than that of its response's start. */
-function isLastStage(stage: unknown, status: number): boolean {
-  return stage === 'ResponseComplete' || stage === 'Panic' || (stage === 'ResponseStarted' && status === UNAUTHORIZED);
+function stageOf({ stage, status }: AuditEvent): Stage {
+  if (stage === 'RequestReceived') return 'received';
+  if (stage === 'ResponseStarted') return stageOfStart(status);
+  return stage === 'ResponseComplete' || stage === 'Panic' ? 'ended' : 'started';
 }
 
 function readRecord(record: unknown, traffic: TrafficCounter): LineReading | undefined {
@@ -92,9 +89,11 @@ function readRecord(record: unknown, traffic: TrafficCounter): LineReading | und
 }
 
 function readEvent(event: AuditEvent, traffic: TrafficCounter): LineReading | undefined {
-  const { stage, status, annotations, received, staged } = event;
+  const { status, annotations, received, staged } = event;
   const [receivedMs, stagedMs] = [received, staged].map((stamp) => epochMsOf(String(stamp)));
-  const isLast = traffic.settings.onStage ? isLastStage(stage, status) : endsRequest(stage, status, traffic);
+  const stage = stageOf(event);
+  if (stage === 'received' && !traffic.settings.onStage) traffic.noteArrival();
+  const isLast = stage === 'ended';
   if (stagedMs === undefined || (receivedMs === undefined && received !== undefined)) {
     const why = staged === undefined && received === undefined ? 'unstamped' : 'undated';
     return isLast ? { kind: 'unused-audit', why } : undefined;
@@ -110,7 +109,7 @@ function readEvent(event: AuditEvent, traffic: TrafficCounter): LineReading | un
     stagedMs,
   };
   if (traffic.settings.onStage) {
-    traffic.settings.onStage(stageOf(answered));
+    traffic.settings.onStage(callStageOf(answered));
     return undefined;
   }
   const timed = isEstimated ? undefined : new OrderedEvent(answered, traffic.settings.where());

@@ -6,13 +6,14 @@ import { clockMs, digitsAt, isoDateMs } from '../../common/time.ts';
 import { SLOW_REQUEST_MS } from '../../kubernetes/operations.ts';
 import { isStream, MAY_STREAM, parseApiPath, programOf } from '../../kubernetes/requests.ts';
 import type { OrderClues } from '../../model/access.ts';
-import type { Call } from '../../model/traffic.ts';
+import type { Call, Stage } from '../../model/traffic.ts';
 import type { TimedEvent } from './event-order.ts';
+import { UNAUTHORIZED } from './request-events.ts';
 
 /** What is wanted of every event, whether it was skimmed or parsed. */
 export interface Skimmed extends Call {
   auditId: string;
-  stage: unknown;
+  stage: Stage;
   /** With its `?`. */
   query: string;
   receivedMs: number;
@@ -31,7 +32,8 @@ const REST_OF_USER = String.raw`[^{}]*(?:\{[^{}]*\})?\}`;
 const HEAD = new RegExp(
   [
     String.raw`\{"kind":"Event","apiVersion":"audit\.k8s\.io[^"]*"(?:,"metadata":\{[^}]*\})?,"level":"\w+"(?:,"timestamp":"[^"]*")?`,
-    String.raw`,"auditID":${TEXT},"stage":"(\w+)","requestURI":"([ !#->@-[\]-~]*)(\?[^"]*)?","verb":"(\w+)"`,
+    `,"auditID":${TEXT},"stage":"(?:ResponseComplete|Request(Received)|Response(Started)|Panic)"`,
+    String.raw`,"requestURI":"([ !#->@-[\]-~]*)(\?[^"]*)?","verb":"(\w+)"`,
     String.raw`,"user":\{(?:"username":${TEXT})?(?!"username")${REST_OF_USER}`,
     String.raw`(?:,"impersonatedUser":\{"username":${TEXT}${REST_OF_USER})?`,
     String.raw`,"sourceIPs":\[[^\]{]*\](?:,"userAgent":${TEXT})?(?:,"objectRef":\{[^{}]*\})?`,
@@ -42,7 +44,8 @@ const HEAD = new RegExp(
 );
 const ID_END = 'ID":"';
 const RECEIVED = 'Timestamp":"';
-const STAMP = String.raw`\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z`;
+// V8 would count its way through a `\d{6}`.
+const STAMP = String.raw`\d\d\d\d-\d\d-\d\dT\d\d:\d\d:\d\d\.\d\d\d\d\d\dZ`;
 const TIMES = new RegExp(`(?<="requestReceived)${RECEIVED}${STAMP}","stageTimestamp":"${STAMP}"`, 'y');
 const STAMP_LENGTH = '2024-07-10T03:29:25.421337Z'.length;
 
@@ -57,20 +60,28 @@ export function skim(line: string): Skimmed | undefined {
   if (timesAt === -1) return undefined;
   const receivedMs = exactMsAt(line, timesAt + RECEIVED.length);
   const stagedMs = exactMsAt(line, TIMES.lastIndex - STAMP_LENGTH - 1);
-  if (!(stagedMs >= receivedMs) || (head[9] === undefined && head[2] !== 'RequestReceived')) return undefined;
+  const isArrival = head[2] !== undefined;
+  const code = head[10];
+  if (!(stagedMs >= receivedMs) || (code === undefined && !isArrival)) return undefined;
+  const status = code === undefined ? 0 : digitsAt(code, 0, 3);
   return {
     auditId: head[1] ?? '',
-    stage: head[2],
-    path: head[3] ?? '',
-    query: head[4] ?? '',
-    verb: head[5] ?? '',
-    user: head[7] ?? head[6] ?? '',
-    userAgent: head[8] ?? '',
-    status: Number(head[9] ?? 0),
+    stage: isArrival ? 'received' : head[3] === undefined ? 'ended' : stageOfStart(status),
+    path: head[4] ?? '',
+    query: head[5] ?? '',
+    verb: head[6] ?? '',
+    user: head[8] ?? head[7] ?? '',
+    userAgent: head[9] ?? '',
+    status,
     receivedMs,
     stagedMs,
     durationMs: stagedMs - receivedMs,
   };
+}
+
+/** A request whose authentication fails has no other event than that of its response's start. */
+export function stageOfStart(status: number): Stage {
+  return status === UNAUTHORIZED ? 'ended' : 'started';
 }
 
 /** Past any bodies. V8 finds a short word with a rare first letter several times as fast as a pattern. */
@@ -82,16 +93,17 @@ function findTimes(line: string, from: number): number {
   return -1;
 }
 
-/** The day that was met last, as its digits. */
-const day = { digits: 0, ms: Number.NaN };
+/** The second that was met last. */
+const second = { text: '1970-01-01T00:00:00', ms: Number.NaN };
 
 /** `2024-07-10T03:29:25.421337Z`. Several times as fast as reading any form. */
 function exactMsAt(line: string, at: number): number {
-  const digits = 10_000 * digitsAt(line, at, 4) + 100 * digitsAt(line, at + 5, 2) + digitsAt(line, at + 8, 2);
-  if (digits !== day.digits) Object.assign(day, { digits, ms: isoDateMs(line.slice(at)) ?? Number.NaN });
-  return (
-    day.ms + (clockMs(line, at + 11) ?? Number.NaN) + digitsAt(line, at + 20, 3) + digitsAt(line, at + 23, 3) / 1000
-  );
+  // `startsWith` takes twice as long.
+  if (line.indexOf(second.text, at) !== at) {
+    second.text = line.slice(at, at + 19);
+    second.ms = (isoDateMs(second.text) ?? Number.NaN) + (clockMs(line, at + 11) ?? Number.NaN);
+  }
+  return second.ms + digitsAt(line, at + 20, 3) + digitsAt(line, at + 23, 3) / 1000;
 }
 
 /** What the order of events asks of one. Most are never asked for their client, or whether they were stored. */
@@ -104,7 +116,7 @@ export class OrderedEvent implements TimedEvent {
   readonly #event: Skimmed;
 
   constructor(event: Skimmed, position: Position) {
-    this.isArrival = event.stage === 'RequestReceived';
+    this.isArrival = event.stage === 'received';
     this.receivedMs = event.receivedMs;
     this.stagedMs = event.stagedMs;
     this.clues = event.stagedMs - event.receivedMs >= SLOW_REQUEST_MS ? { isOvertaken: false } : undefined;
