@@ -15,6 +15,11 @@ interface Probe {
   offset: number;
 }
 
+interface Choice {
+  probe: Probe;
+  pairs: Pair[];
+}
+
 export interface MarkedLine {
   /** The end of the search when no line has a marker. */
   start: number;
@@ -35,7 +40,8 @@ const TUNING_BYTES = { first: 256 * 1024, every: 64 * 1024 * 1024, sample: 32 * 
 
 /** It holds nothing of a log, so logs can share one. Tuning changes only its speed. */
 export class MarkerSearch {
-  readonly #markers: Omit<Probe, 'offset'>[];
+  /** For each marker, the probes to choose from. */
+  readonly #choices: Choice[][];
   /** By pair: its newlines, plus SUSPECT if it has probes. */
   readonly #weights = new Uint8Array(PAIRS);
   readonly #probes = new Map<Pair, Probe[]>();
@@ -44,9 +50,10 @@ export class MarkerSearch {
   #linesPassed = 0;
 
   constructor(markers: Marker[]) {
-    this.#markers = [...new Set(markers)].map((marker) => {
+    this.#choices = [...new Set(markers)].map((marker) => {
       const { text, notBefore } = typeof marker === 'string' ? { text: marker, notBefore: undefined } : marker;
-      return { bytes: Buffer.from(text), notBefore };
+      const bytes = Buffer.from(text);
+      return offsetsIn(bytes).map((offset) => ({ probe: { bytes, notBefore, offset }, pairs: pairsAt(bytes, offset) }));
     });
     this.#chooseProbes(() => 0);
   }
@@ -103,13 +110,12 @@ export class MarkerSearch {
 
   #chooseProbes(countOf: (pair: Pair) => number): void {
     this.#probes.clear();
-    for (const marker of this.#markers) {
-      const choices = offsetsIn(marker.bytes).map((offset) => ({ offset, pairs: pairsAt(marker.bytes, offset) }));
-      const rarestFirst = largestFirst(choices, ({ pairs }) => -sum(pairs, countOf));
+    for (const choices of this.#choices) {
+      const ranked = choices.map((choice) => ({ choice, count: sum(choice.pairs, countOf) }));
+      const rarestFirst = largestFirst(ranked, ({ count }) => -count).map(({ choice }) => choice);
       for (const parity of [0, 1]) {
-        const { offset = 0, pairs = [] } = rarestFirst.find((choice) => Math.abs(choice.offset % 2) === parity) ?? {};
-        for (const pair of pairs)
-          getOrAdd(this.#probes, pair, () => []).push({ bytes: marker.bytes, notBefore: marker.notBefore, offset });
+        const choice = rarestFirst.find(({ probe }) => Math.abs(probe.offset % 2) === parity);
+        if (choice) for (const pair of choice.pairs) getOrAdd(this.#probes, pair, () => []).push(choice.probe);
       }
     }
     this.#weights.fill(0);
