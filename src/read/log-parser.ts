@@ -88,10 +88,11 @@ export class LogParser {
     });
     this.#unwrapper = new Unwrapper(signs, (line) => this.#grouper.add(line), onProblem);
     this.#containers = new Containers(this.#unwrapper, onProblem);
+    const skims = kinds.flatMap(({ skim }) => skim ?? []);
     const sink: LineSink = {
       needsEveryLine: () =>
         this.#grouper.needsEveryLine || this.#unwrapper.needsEveryLine || this.#containers.needsEveryLine,
-      skim: (line) => kinds.some(({ skim }) => skim?.(line, traffic)),
+      skim: (line) => skims.some((skim) => skim(line, traffic)),
       onLine: (text, start) => this.#addLine(text, start),
       onLongLine: (head, start) => this.#containers.addLongLine(head, start),
     };
