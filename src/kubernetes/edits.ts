@@ -6,5 +6,5 @@ const WRITES = new Set(['create', 'update', 'patch', 'delete', 'deletecollection
 
 /** A write of a webhook configuration, admission policy, APIService, CRD, FlowSchema or priority level, but not its status. */
 export function editsControlPlane(verb: string, path: string): boolean {
-  return WRITES.has(verb) && CONFIGURATION.test(path);
+  return CONFIGURATION.test(path) && WRITES.has(verb);
 }

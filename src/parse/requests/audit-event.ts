@@ -60,8 +60,9 @@ function countIfFast(line: string, traffic: TrafficCounter): boolean {
   const isSlowStart = stage === 'started' && stagedMs - receivedMs >= SLOW_REQUEST_MS;
   if (traffic.settings.isDetailed && (isSlowStart || isFailure(status) || editsControlPlane(event.verb, event.path)))
     return false;
-  if (isTimed) traffic.order.add(new OrderedEvent(event, traffic.settings.where()));
-  if (isLast) traffic.add(event.auditId, stagedMs, event);
+  const position = traffic.settings.where();
+  if (isTimed) traffic.order.add(new OrderedEvent(event, position));
+  if (isLast) traffic.add(event.auditId, stagedMs, event, position);
   return true;
 }
 
@@ -101,33 +102,29 @@ function readEvent(event: AuditEvent, traffic: TrafficCounter): LineReading | un
   // GKE has one time, and an export may have cut both to seconds.
   const isEstimated = receivedMs === undefined || isCutToSeconds(receivedMs, stagedMs);
   const durationMs = isEstimated ? millisOf(annotations[`${LATENCY}total`]) : roundMs(stagedMs - receivedMs);
-  const answered = {
-    ...answerOf(event, durationMs),
-    auditId: String(event.id),
-    stage,
-    receivedMs: receivedMs ?? 0,
-    stagedMs,
-  };
+  const answered = answerOf(event, receivedMs ?? 0, stagedMs, durationMs);
   if (traffic.settings.onStage) {
     traffic.settings.onStage(callStageOf(answered));
     return undefined;
   }
-  const timed = isEstimated ? undefined : new OrderedEvent(answered, traffic.settings.where());
+  const position = traffic.settings.where();
+  const timed = isEstimated ? undefined : new OrderedEvent(answered, position);
   if (timed) traffic.order.add(timed);
-  if (!isLast) return traffic.settings.isDetailed ? slowWatchListOf(event, stagedMs, durationMs) : undefined;
-  traffic.add(answered.auditId, stagedMs, answered);
+  if (!isLast) return traffic.settings.isDetailed ? slowWatchListOf(event, answered) : undefined;
+  traffic.add(answered.auditId, stagedMs, answered, position);
   if (durationMs === undefined) return { kind: 'unused-audit', why: 'untimed' };
-  const access = isWorthKeeping(durationMs, status) ? accessOf(event, durationMs, isEstimated) : undefined;
+  const access = isWorthKeeping(durationMs, status) ? accessOf(event, durationMs, timed) : undefined;
   const identity = `audit|${access?.fields.get('audit-id')}|${stagedMs}|${durationMs}`;
-  return access && { kind: 'access', access: { ...access, order: timed?.clues }, endMs: stagedMs, identity };
+  return access && { kind: 'access', access, endMs: stagedMs, identity };
 }
 
-function answerOf(
-  { verb, uri, status, message, annotations, fields }: AuditEvent,
-  durationMs: number | undefined,
-): Answered & Pick<Skimmed, 'query'> {
+/** One literal: V8 gives each object that begins with a spread a shape of its own, which slows all code that meets them. */
+function answerOf(event: AuditEvent, receivedMs: number, stagedMs: number, durationMs?: number): Skimmed & Answered {
+  const { id, verb, uri, status, message, annotations, fields } = event;
   const path = textBefore('?', uri);
   return {
+    auditId: String(id),
+    stage: stageOf(event),
     verb,
     path,
     query: uri.slice(path.length),
@@ -135,6 +132,8 @@ function answerOf(
     user: String(fields['impersonated-user'] || fields.user || ''),
     userAgent: String(fields['user-agent'] ?? ''),
     status,
+    receivedMs,
+    stagedMs,
     durationMs,
     name: typeof fields.name === 'string' ? fields.name : undefined,
     message: typeof message === 'string' ? message : undefined,
@@ -143,16 +142,16 @@ function answerOf(
 }
 
 /** From 1.35 an informer's first list is a watch, and its wait shows only in when its response started. */
-function slowWatchListOf(event: AuditEvent, endMs: number, durationMs = 0): LineReading | undefined {
-  const { id, stage, uri } = event;
+function slowWatchListOf({ id, stage, uri }: AuditEvent, answered: Skimmed): LineReading | undefined {
+  const { stagedMs: endMs, durationMs = 0 } = answered;
   if (stage !== 'ResponseStarted' || durationMs < SLOW_REQUEST_MS || !uri.includes('sendInitialEvents=true'))
     return undefined;
   const identity = `watch|${id}|${endMs}`;
-  return { kind: 'event', event: eventOfRequest(answerOf(event, durationMs), 'slow-watch-list'), endMs, identity };
+  return { kind: 'event', event: eventOfRequest(answered, 'slow-watch-list'), endMs, identity };
 }
 
-/** Undefined for a watch or a stream. */
-function accessOf(event: AuditEvent, durationMs: number, isEstimated: boolean): Access | undefined {
+/** Undefined for a watch or a stream. An event whose times are estimated has no place in the order. */
+function accessOf(event: AuditEvent, durationMs: number, timed: OrderedEvent | undefined): Access | undefined {
   const { id, verb, uri, status, message, annotations } = event;
   const err = status >= 500 && typeof message === 'string' ? message : undefined;
   const failedOpen = Object.entries(annotations).flatMap(([key, webhook]) =>
@@ -163,7 +162,9 @@ function accessOf(event: AuditEvent, durationMs: number, isEstimated: boolean): 
   const fields = accessFields(VERBS.get(verb) ?? verb.toUpperCase(), uri, own);
   const waits = Object.fromEntries(WAITS.map((wait) => [wait, millisOf(annotations[LATENCY + WAIT_KEYS[wait]])]));
   const failedWebhooks = failedOpen.concat(failedWebhookOf(err) ?? []);
-  return fields && { source: 'audit', fields, durationMs, waits, failedWebhooks, isEstimated };
+  return (
+    fields && { source: 'audit', fields, durationMs, waits, failedWebhooks, isEstimated: !timed, order: timed?.clues }
+  );
 }
 
 /** Amounts that have no known place in the request: `latency.mutating_webhook_ms`. */

@@ -1,12 +1,9 @@
-import { keyWithinBound } from '../../common/collections.ts';
 import type { Position } from '../../common/problem.ts';
-import { type Period, SECOND_MS, stretchOver } from '../../common/time.ts';
-import { actionOfRequest } from '../../kubernetes/requests.ts';
 import type { LineEvent } from '../../model/event.ts';
 import type { CallStage } from '../../model/traffic.ts';
-import type { LineReading } from '../kinds.ts';
+import { CountedSecond, type OnReading } from './counted-second.ts';
 import { EventSorter } from './event-sorter.ts';
-import { type Answered, eventOfAnswer, eventOfEdit, eventOfRequest, senderOf } from './request-events.ts';
+import { type Answered, eventOfAnswer, eventOfEdit } from './request-events.ts';
 
 export interface TrafficSettings {
   /** Whether to note who asked for what, and what went wrong. Only a diagnosis needs that. */
@@ -17,23 +14,8 @@ export interface TrafficSettings {
   where(): Position;
   /** False for a request that some log of the same reading has had. */
   isNew(auditId: string, endMs: number): boolean;
-  onReading(reading: LineReading, position: Position): void;
+  onReading: OnReading;
 }
-
-interface Second extends Period {
-  position: Position;
-  requests: number;
-  actions: Map<string, number>;
-  failedActions: Set<string>;
-  /** Each with its earliest request. */
-  clients: Map<
-    string,
-    { count: number; failed: number; action: string; endMs: number; first: Answered; position: Position }
-  >;
-}
-
-/** The most that a client asks for in a second, at client-go's usual limits. */
-const BUSY_REQUESTS = 30;
 
 /** Counts the requests of an audit log by the second, which is all that is kept of the fast ones that went well. */
 export class TrafficCounter {
@@ -52,7 +34,7 @@ export class TrafficCounter {
         this.settings.onReading({ kind: 'event', event, identity: `unanswered|${first}`, endMs: first }, position);
     },
   });
-  #second: Second | undefined;
+  #second: CountedSecond | undefined;
   #hasArrivals = false;
   #hasEnds = false;
 
@@ -64,12 +46,18 @@ export class TrafficCounter {
     this.#hasArrivals = true;
   }
 
-  add(auditId: string, exactEndMs: number, request: Answered): void {
+  add(auditId: string, endMs: number, request: Answered, position: Position): void {
+    const { isNew, isDetailed, onReading } = this.settings;
     this.#hasEnds = true;
-    if (!this.settings.isNew(auditId, exactEndMs)) return;
-    const second = this.#secondAt(Math.floor(exactEndMs));
-    second.requests++;
-    if (this.settings.isDetailed) this.#addDetails(second, request, exactEndMs);
+    if (!isNew(auditId, endMs)) return;
+    const ms = Math.floor(endMs);
+    if (!this.#second?.includes(ms)) this.#flush();
+    this.#second ??= new CountedSecond(ms, position);
+    this.#second.count(ms);
+    if (!isDetailed) return;
+    const event = eventOfAnswer(request, 'audited-failure') ?? eventOfEdit(request);
+    if (event) onReading({ kind: 'event', event, endMs }, position);
+    this.#second.addDetails(request, endMs, position, event?.signal === 'audited-failure');
   }
 
   end(): void {
@@ -79,60 +67,8 @@ export class TrafficCounter {
     this.order.end();
   }
 
-  #secondAt(ms: number): Second {
-    if (this.#second && Math.floor(ms / SECOND_MS) !== Math.floor(this.#second.first / SECOND_MS)) this.#flush();
-    this.#second ??= {
-      first: ms,
-      last: ms,
-      position: this.settings.where(),
-      requests: 0,
-      actions: new Map(),
-      failedActions: new Set(),
-      clients: new Map(),
-    };
-    stretchOver(this.#second, { first: ms, last: ms });
-    return this.#second;
-  }
-
-  #addDetails({ actions, failedActions, clients }: Second, request: Answered, endMs: number): void {
-    const { onReading, where } = this.settings;
-    const action = keyWithinBound(actions, actionOfRequest(request.verb, request.path));
-    actions.set(action, (actions.get(action) ?? 0) + 1);
-    const event = eventOfAnswer(request, 'audited-failure') ?? eventOfEdit(request);
-    if (event) onReading({ kind: 'event', event, endMs }, where());
-    const sender = keyWithinBound(clients, senderOf(request));
-    let client = clients.get(sender);
-    if (!client || endMs < client.endMs) {
-      client = { count: 0, failed: 0, ...client, action, endMs, first: request, position: where() };
-      clients.set(sender, client);
-    }
-    client.count++;
-    if (event?.signal !== 'audited-failure') return;
-    failedActions.add(action);
-    client.failed++;
-  }
-
   #flush(): void {
-    if (!this.#second) return;
-    const { first, last, position, requests, actions, failedActions, clients } = this.#second;
-    const { onReading } = this.settings;
+    this.#second?.give(this.settings.onReading);
     this.#second = undefined;
-    const users = [...clients].map(([name, { count, action }]) => ({ name, count, action }));
-    onReading({ kind: 'traffic', requests, actions, failedActions, period: { first, last }, endMs: last }, position);
-    if (users.length > 0)
-      onReading({ kind: 'senders', users, secondMs: first - (first % SECOND_MS), endMs: last }, position);
-    for (const [who, client] of clients) {
-      // A client whose requests fail is busy retrying.
-      const count = client.count - client.failed;
-      if (count < BUSY_REQUESTS || who !== senderOf(client.first)) continue;
-      const folded = { count, totalMs: 0, spreadMs: last - first };
-      const event: LineEvent = {
-        ...eventOfRequest(client.first, 'busy-client'),
-        status: undefined,
-        tookMs: undefined,
-        folded,
-      };
-      onReading({ kind: 'event', event, endMs: first }, client.position);
-    }
   }
 }
