@@ -9,6 +9,7 @@ import type { Trace, TraceNode } from '../model/trace.ts';
 import { attributesOf } from './attributes.ts';
 import { plainSpan } from './plain-span.ts';
 import { createResources } from './resource.ts';
+import { addWaitedFor } from './waited-for.ts';
 
 export interface SpanSettings {
   /** Resource attributes that beat those the log shows. */
@@ -30,7 +31,8 @@ interface Parent {
 export function createToSpans({ resource: overrides = {}, shiftMs = 0 }: SpanSettings): ToSpans {
   const resourceOf = createResources(overrides);
 
-  return ({ lead, parts, auditId }) => {
+  return (request) => {
+    const { lead, parts, auditId } = request;
     const spans: ReadableSpan[] = [];
     const parents = new Map<TraceNode, Parent>();
     const leadIds = idsOf({ identity: lead.identity, auditId }, shiftMs);
@@ -48,6 +50,7 @@ export function createToSpans({ resource: overrides = {}, shiftMs = 0 }: SpanSet
         const context = { traceId, spanId: spanId(spans.length - firstPlace), traceFlags: TraceFlags.SAMPLED };
         const attributes = attributesOf(node, trace);
         if (part && node === trace.root) attributes['klogtrace.joined_by'] = part.joinedBy;
+        if (node === lead.root) addWaitedFor(attributes, request);
         if (shiftMs) attributes['klogtrace.shift_ms'] = shiftMs;
         for (const key of trace.droppedAttributes ?? []) delete attributes[key];
         if (parts.length > 0) parents.set(node, { context, trace });
