@@ -4,14 +4,17 @@
 import { setImmediate } from 'node:timers/promises';
 import { FREE_HEAP_KB } from './common/heap.ts';
 import { LIMITS } from './common/limits.ts';
-import type { OnProblem } from './common/problem.ts';
+import { limitPassed, type OnProblem } from './common/problem.ts';
 import { clamp } from './common/time.ts';
 import { diagnose } from './diagnose/diagnose.ts';
-import { Evidence, type EvidenceSettings, refusePastLimit } from './evidence/evidence.ts';
+import { byImpact, findIncidents } from './diagnose/incidents.ts';
+import { outlookOf } from './diagnose/outlook.ts';
+import { Evidence, type EvidenceSettings, LIMIT, refusePastLimit } from './evidence/evidence.ts';
 import { OmissionCounter } from './evidence/omissions.ts';
 import { TrafficTables } from './evidence/top/tables.ts';
 import { Backlog } from './join/backlog.ts';
 import { isJoined, Joiner, type Release } from './join/joiner.ts';
+import type { Traceable } from './model/incident-trace.ts';
 import { isOfAuditLog, type LogRecord } from './model/record.ts';
 import { alone, type Request } from './model/request.ts';
 import type { Top, TrafficQuery } from './model/traffic.ts';
@@ -23,10 +26,11 @@ import { type ReadSettings, readSources } from './read/read.ts';
 import { Runs } from './read/runs.ts';
 import { type Selection, Selector } from './read/selector.ts';
 import { Aliases } from './redact/aliases.ts';
-import { redactDiagnosis } from './redact/diagnosis.ts';
+import { redactDiagnosis, redactIncident } from './redact/diagnosis.ts';
 import { type Output, Redactor } from './redact/redactor.ts';
 import { redactFigures } from './redact/traffic.ts';
 import { findingsOf, type Report } from './report/findings.ts';
+import { incidentTraceOf } from './report/incident-trace.ts';
 import { topOf } from './report/top.ts';
 import { ALL_KINDS } from './signals/signals.ts';
 import type { Source } from './sources/sources.ts';
@@ -46,6 +50,7 @@ const HOLDING = {
 };
 /** A release can be of thousands, whose spans should not all exist at once. */
 const LIST_LENGTH = 100;
+const TOO_MANY_FOR_INCIDENTS = `no incidents were traced: they have a limit of ${LIMIT}. Narrow the log with --since, --until or --min-duration`;
 
 export interface AnalysisSettings {
   zone?: Zone;
@@ -122,28 +127,44 @@ export class Analysis {
     const { onMeasured, onRecord } = options;
     const evidence = new Evidence({ logs: sources.map(({ log }) => log), period: this.selector.period, onMeasured });
     const aliases = new Aliases(this.redactor);
-    const runs = new Runs();
     let handlerCount = 0;
     const noteRead = (record: LogRecord): void => {
-      if (record.kind === 'trace') record.trace.run = runs.add(record.trace);
       // Each will be an operation, so there is no need to read on to know.
       if (record.kind === 'trace' && record.trace.request && this.selector.wantsAll) refusePastLimit(++handlerCount);
       onRecord?.(record);
     };
-    const noteDated = (record: LogRecord): void => {
-      evidence.addRecord(record);
-      aliases.noteRecord(record);
-    };
-    for await (const requests of this.#read(sources, ALL_KINDS, { ...options, onRecord: noteRead }, noteDated)) {
-      for (const request of requests) {
-        const shown = this.redactor.request(request, 'report');
-        evidence.addRequest(request, shown);
-        aliases.noteRequest(request, shown);
-      }
-    }
+    for await (const requests of this.#readAll(sources, { ...options, onRecord: noteRead }, evidence, aliases))
+      for (const request of requests) this.#addRequest(request, evidence, aliases);
     const diagnosis = diagnose(evidence, this.omissions.describe(this.selector.filtered));
     redactDiagnosis(diagnosis, aliases);
     return { findings: findingsOf(diagnosis), evidence, members: diagnosis.members, show: aliases.show };
+  }
+
+  /** Gives the requests as `requests` does. If asked, it gives the incidents last, most impact first. */
+  async *traceables(sources: Source[], options: ReadOptions & { incidents?: boolean }): AsyncGenerator<Traceable> {
+    if (options.incidents) return yield* this.#requestsAndIncidents(sources, options);
+    for await (const requests of this.requests(sources, options)) yield { requests, incidents: [] };
+  }
+
+  async *#requestsAndIncidents(sources: Source[], options: ReadOptions): AsyncGenerator<Traceable> {
+    const evidence = new Evidence({ logs: sources.map(({ log }) => log), period: this.selector.period });
+    const aliases = new Aliases(this.redactor);
+    let refused: Request | undefined;
+    for await (const requests of this.#readAll(sources, options, evidence, aliases)) {
+      for (const request of requests) {
+        if (evidence.isFull) refused ??= request;
+        else this.#addRequest(request, evidence, aliases);
+      }
+      yield { requests: requests.map((request) => this.redactor.request(request)), incidents: [] };
+    }
+    // The requests' own spans need no such limit, and the incidents of only some of them would mislead.
+    if (refused) return this.onProblem(limitPassed(refused.lead.position, TOO_MANY_FOR_INCIDENTS));
+    const incidents = findIncidents(evidence).incidents.sort(byImpact);
+    const outlook = outlookOf(evidence, this.omissions.describe(this.selector.filtered));
+    for (const incident of incidents) {
+      redactIncident(incident, aliases);
+      yield { requests: [], incidents: [incidentTraceOf(incident, outlook)] };
+    }
   }
 
   /** Counts every request of an audit log, or of httplog lines. */
@@ -158,6 +179,25 @@ export class Analysis {
     const traffic = tables.describe();
     if (traffic.figures) redactFigures(traffic.figures, this.redactor);
     return topOf(traffic, query.by);
+  }
+
+  /** Reads every kind of record into the evidence, and gives the requests. */
+  #readAll(sources: Source[], options: ReadOptions, evidence: Evidence, aliases: Aliases): AsyncGenerator<Request[]> {
+    const runs = new Runs();
+    const onRecord = (record: LogRecord): void => {
+      if (record.kind === 'trace') record.trace.run = runs.add(record.trace);
+      options.onRecord?.(record);
+    };
+    return this.#read(sources, ALL_KINDS, { ...options, onRecord }, (record) => {
+      evidence.addRecord(record);
+      aliases.noteRecord(record);
+    });
+  }
+
+  #addRequest(request: Request, evidence: Evidence, aliases: Aliases): void {
+    const shown = this.redactor.request(request, 'report');
+    evidence.addRequest(request, shown);
+    aliases.noteRequest(request, shown);
   }
 
   async *#read(

@@ -15,6 +15,7 @@ import type { Top, TrafficQuery } from './model/traffic.ts';
 import type { Selection } from './read/selector.ts';
 import type { ByteSource } from './sources/bytes.ts';
 import { findSources, type Source, streamSource } from './sources/sources.ts';
+import { createToTraces } from './spans/incident-spans.ts';
 import { toJsonLines } from './spans/json-lines.ts';
 import { createToSpans, type ToSpans } from './spans/to-spans.ts';
 import { parseZone } from './timing/zone.ts';
@@ -56,6 +57,11 @@ export interface SpanOptions {
   resource?: Record<string, string>;
 }
 
+export interface ReadSpansOptions extends ReadOptions, SpanOptions {
+  /** Adds a trace for each incident, after the requests'. */
+  incidents?: boolean;
+}
+
 export interface SendOptions extends DestinationOptions {
   /** How long to retry a backend that is down or busy. Default: 30 seconds. */
   retryForMs?: number;
@@ -74,6 +80,15 @@ export async function* readTraces(input: Input, options: ReadOptions = {}): Asyn
 /** Reads the same, and joins what all the logs say of each request. */
 export function readRequests(input: Input, options: RequestOptions = {}): AsyncGenerator<Request> {
   return read(input, options, true);
+}
+
+/** Reads the same, and gives the spans that `klogtrace convert` writes. */
+export async function* readSpans(input: Input, options: ReadSpansOptions = {}): AsyncGenerator<ReadableSpan> {
+  const { analysis, sources, reading, finish } = prepare(input, options, true);
+  const toTraces = createToTraces({ resource: resourceOf(options) });
+  for await (const traceable of analysis.traceables(sources, { ...reading, incidents: options.incidents }))
+    yield* toTraces(traceable).flat();
+  finish();
 }
 
 /** Reads the same, and gives what `klogtrace report --json` prints. */
@@ -153,14 +168,18 @@ function isPaths(input: ByteSource): input is string | string[] {
   return typeof input === 'string' || (Array.isArray(input) && input.every((path) => typeof path === 'string'));
 }
 
+function resourceOf({ serviceName, resource }: SpanOptions): Record<string, string> {
+  return serviceName ? { ...resource, 'service.name': serviceName } : { ...resource };
+}
+
 // Spans share a Resource object only within one converter, and exporters group them by it.
 let converter: { key: string; convert: ToSpans } | undefined;
 
 /** The span of a block or request and then those inside it, parents first, ready for any OpenTelemetry exporter. */
-export function toSpans(read: BlockTrace | Request, { serviceName, resource }: SpanOptions = {}): ReadableSpan[] {
-  const attributes = serviceName ? { ...resource, 'service.name': serviceName } : resource;
-  const key = JSON.stringify(attributes ?? {});
-  if (converter?.key !== key) converter = { key, convert: createToSpans({ resource: { ...attributes } }) };
+export function toSpans(read: BlockTrace | Request, options: SpanOptions = {}): ReadableSpan[] {
+  const resource = resourceOf(options);
+  const key = JSON.stringify(resource);
+  if (converter?.key !== key) converter = { key, convert: createToSpans({ resource }) };
   return converter.convert('lead' in read ? read : alone(read));
 }
 

@@ -9,6 +9,7 @@ export interface Flags {
   minDuration?: string;
   dropField?: string[];
   join?: boolean;
+  incidents?: boolean;
   serviceName?: string;
   resource?: string[];
   endpoint?: string;

@@ -30,8 +30,15 @@ const JOINING: Record<string, Options> = {
   },
 };
 
+const INCIDENTS: Record<string, Options> = {
+  incidents: {
+    type: 'boolean',
+    describe: 'Add a trace for each incident, linked to its worst requests. Those come when the input ends',
+  },
+};
+
 const NAMING = {
-  'service-name': value('The service of every span. Default: OTEL_SERVICE_NAME, else what the log shows'),
+  'service-name': value("The service of every request's spans. Default: OTEL_SERVICE_NAME, else what the log shows"),
   resource: repeatable('A resource attribute as KEY=VALUE, beside OTEL_RESOURCE_ATTRIBUTES'),
 };
 
@@ -55,7 +62,7 @@ export const COMMANDS: Command[] = [
     summary: 'Write the spans as OTLP JSON Lines',
     flags: {
       Output: { output: value('Write to this file, and replace it only on success. Default: stdout', { alias: 'o' }) },
-      Reading: { ...JOINING, ...READING },
+      Reading: { ...INCIDENTS, ...JOINING, ...READING },
       Naming: NAMING,
     },
     examples: [
@@ -76,11 +83,12 @@ export const COMMANDS: Command[] = [
         'retry-for': value('How long to retry a backend that is down or busy. Default: 30s'),
         'shift-to-now': { type: 'boolean', describe: "Move the log so that it ends now, where Tempo's search looks" },
       },
-      Reading: { ...JOINING, ...READING },
+      Reading: { ...INCIDENTS, ...JOINING, ...READING },
       Naming: NAMING,
     },
     examples: [
       ['send apiserver.log', 'To a Jaeger or Collector on this machine'],
+      ['send logs/ --incidents', 'With a trace for each incident, to search by its cause'],
       ['send old.log.gz --shift-to-now --endpoint http://tempo:4318', 'An old log, so that Tempo finds it'],
     ],
     load: () => import('./send.ts'),
@@ -108,7 +116,7 @@ export const COMMANDS: Command[] = [
   {
     name: 'view',
     usage: '[PATH...] [--jaeger URL] [--no-open]',
-    summary: 'Show the traces in Jaeger, or else as an HTML report',
+    summary: 'Show the incidents and requests in Jaeger, or else as an HTML report',
     flags: {
       Viewing: {
         jaeger: value("The address of a Jaeger's UI. Default: localhost:16686, else one is started"),

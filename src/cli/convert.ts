@@ -2,8 +2,8 @@ import { sum } from '../common/collections.ts';
 import { tryTo } from '../common/errors.ts';
 import { counted } from '../common/text.ts';
 import { OutputFile } from '../export/output-file.ts';
+import { createToTraces } from '../spans/incident-spans.ts';
 import { toJsonLines } from '../spans/json-lines.ts';
-import { createToSpans } from '../spans/to-spans.ts';
 import type { ExitCode, Flags } from './command.ts';
 import { Inputs } from './inputs.ts';
 import { print, say } from './messages.ts';
@@ -11,15 +11,15 @@ import { spanSettings } from './settings.ts';
 import { onAnyExit, stopSignal } from './signals.ts';
 
 export async function run(flags: Flags): Promise<ExitCode> {
-  const toSpans = createToSpans(spanSettings(flags));
+  const toTraces = createToTraces(spanSettings(flags));
   const inputs = new Inputs(flags);
   // Before the output exists, so that no Ctrl-C can leave it behind.
   const signal = inputs.isEndless ? stopSignal() : undefined;
   let spanCount = 0;
 
   async function writeAll(write: (text: string) => Promise<void> | void): Promise<void> {
-    for await (const requests of inputs.requests({ signal, isPrompt: true })) {
-      const traces = requests.map(toSpans);
+    for await (const traceable of inputs.traceables({ signal, isPrompt: true })) {
+      const traces = toTraces(traceable);
       spanCount += sum(traces, ({ length }) => length);
       const text = traces.map(toJsonLines).join('');
       if (text !== '') await write(text);

@@ -3,6 +3,7 @@ import { Analysis, type AnalysisSettings, type ReadOptions } from '../analyze.ts
 import { UsageError } from '../common/errors.ts';
 import { counted } from '../common/text.ts';
 import type { EvidenceSettings } from '../evidence/evidence.ts';
+import type { Traceable } from '../model/incident-trace.ts';
 import type { Request } from '../model/request.ts';
 import { endMsOf } from '../model/trace.ts';
 import type { Top, TrafficQuery } from '../model/traffic.ts';
@@ -31,8 +32,12 @@ export class Inputs {
   readonly #tally: Tally;
   readonly #sources: Source[];
   readonly #stdinFile: BigIntStats | undefined;
+  readonly #wantsIncidents: boolean;
 
   constructor(flags: Flags) {
+    this.#wantsIncidents = flags.incidents === true;
+    if (flags.incidents && flags.join === false)
+      throw new UsageError('--incidents needs whole requests, so it cannot go with --no-join. Leave one out.');
     this.#settings = { ...readingSettings(flags), join: flags.join };
     this.#tally = new Tally(flags.timezone !== undefined);
     this.#analysis = new Analysis({
@@ -69,6 +74,10 @@ export class Inputs {
     return this.#tally.traces;
   }
 
+  get incidentCount(): number {
+    return this.#tally.incidents;
+  }
+
   get exitCode(): ExitCode {
     return this.#tally.hasFailed ? 1 : 0;
   }
@@ -89,6 +98,18 @@ export class Inputs {
     this.#noteInterruption(options);
   }
 
+  /** The requests, and with `--incidents` those too. */
+  async *traceables(reading: Reading): AsyncGenerator<Traceable> {
+    const options = { ...this.#readOptions(reading), incidents: this.#wantsIncidents };
+    if (this.#wantsIncidents && this.isEndless && process.stderr.isTTY)
+      say('the incidents come when the input ends, or at Ctrl-C');
+    for await (const traceable of this.#analysis.traceables(this.#sources, options)) {
+      this.#tally.incidents += traceable.incidents.length;
+      yield traceable;
+    }
+    this.#noteInterruption(options);
+  }
+
   async report(onMeasured?: EvidenceSettings['onMeasured']): Promise<Report> {
     const options = this.#readOptions({});
     const report = await this.#analysis.report(this.#sources, { ...options, onMeasured });
@@ -104,12 +125,14 @@ export class Inputs {
     return top;
   }
 
-  /** When the last request ends, or 0. It takes a pass of its own, which counts and reports nothing. */
+  /** When the last request or incident ends, or 0. It takes a pass of its own, which counts and reports nothing. */
   async findLastEndMs(): Promise<number> {
     const quiet = new Analysis({ ...this.#settings, onProblem: () => {}, onNotice: () => {} });
     let lastMs = 0;
-    for await (const requests of quiet.requests(this.#sources))
-      lastMs = requests.reduce((latest, { lead }) => Math.max(latest, endMsOf(lead)), lastMs);
+    for await (const { requests, incidents } of quiet.traceables(this.#sources, { incidents: this.#wantsIncidents })) {
+      for (const { lead } of requests) lastMs = Math.max(lastMs, endMsOf(lead));
+      for (const { last } of incidents.flatMap(({ conditions }) => conditions)) lastMs = Math.max(lastMs, last);
+    }
     return lastMs;
   }
 

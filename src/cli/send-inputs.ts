@@ -3,8 +3,8 @@ import { SECOND_MS } from '../common/time.ts';
 import { openBackend } from '../export/backend.ts';
 import type { Destination } from '../export/destination.ts';
 import { describeFailure, Sender } from '../export/sender.ts';
-import type { Request } from '../model/request.ts';
-import type { ToSpans } from '../spans/to-spans.ts';
+import type { Traceable } from '../model/incident-trace.ts';
+import type { ToTraces } from '../spans/incident-spans.ts';
 import type { ExitCode } from './command.ts';
 import type { Inputs } from './inputs.ts';
 import { say } from './messages.ts';
@@ -15,26 +15,26 @@ const COUNT_FOR_MS = SECOND_MS;
 
 interface SendJob {
   inputs: Inputs;
-  toSpans: ToSpans;
+  toTraces: ToTraces;
   destination: Destination;
   retryForMs: number;
   /** Ends the reading, and after a grace the sending. */
   stop: AbortSignal;
-  onRequest(request: Request): void;
+  onRead(traceable: Traceable): void;
   /** Added to the summary. */
   note?: string;
 }
 
-/** Sends each block or request as it comes, and says what became of them. */
+/** Sends each block, request or incident as it comes, and says what became of them. */
 export async function sendInputs(job: SendJob): Promise<{ exitCode: ExitCode; hasGivenUp: boolean }> {
-  const { inputs, toSpans, destination, retryForMs, stop, onRequest, note = '' } = job;
+  const { inputs, toTraces, destination, retryForMs, stop, onRead, note = '' } = job;
   const backend = await openBackend(destination);
   const sender = new Sender(backend, { retryForMs, onNotice: say, signal: afterGrace(stop) });
   let countUntilMs = Infinity;
   let isCutShort = false;
-  for await (const requests of inputs.requests({ isPrompt: true, signal: stop })) {
-    requests.forEach(onRequest);
-    await sender.add(requests.flatMap(toSpans));
+  for await (const traceable of inputs.traceables({ isPrompt: true, signal: stop })) {
+    onRead(traceable);
+    await sender.add(toTraces(traceable).flat());
     if (sender.hasGivenUp && inputs.isLive) countUntilMs = Math.min(countUntilMs, performance.now() + COUNT_FOR_MS);
     isCutShort = performance.now() > countUntilMs || (stop.aborted && !inputs.isEndless);
     if (isCutShort) break;

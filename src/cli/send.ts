@@ -3,9 +3,9 @@ import { counted } from '../common/text.ts';
 import { DAY_MS, formatMs, MINUTE_MS } from '../common/time.ts';
 import { resolveDestination } from '../export/destination.ts';
 import { DEFAULT_RETRY_FOR_MS } from '../export/sender.ts';
-import type { Request } from '../model/request.ts';
+import type { Traceable } from '../model/incident-trace.ts';
 import { endMsOf } from '../model/trace.ts';
-import { createToSpans } from '../spans/to-spans.ts';
+import { createToTraces } from '../spans/incident-spans.ts';
 import type { ExitCode, Flags } from './command.ts';
 import { Inputs } from './inputs.ts';
 import { say } from './messages.ts';
@@ -22,19 +22,21 @@ export async function run(flags: Flags): Promise<ExitCode> {
   const settings = spanSettings(flags);
   const inputs = new Inputs(flags);
   const shiftMs = flags.shiftToNow ? await shiftToNow(inputs) : 0;
-  const toSpans = createToSpans({ ...settings, shiftMs });
+  const toTraces = createToTraces({ ...settings, shiftMs });
   const note = shiftMs === 0 ? '' : `, moved by ${formatAge(Math.abs(shiftMs))}`;
 
   let needsHint = !flags.shiftToNow;
-  function hintIfOld({ lead }: Request): void {
-    const ageMs = needsHint ? Date.now() - endMsOf(lead) : 0;
+  function hintIfOld({ requests, incidents }: Traceable): void {
+    if (!needsHint) return;
+    const ends = [...requests.map(({ lead }) => endMsOf(lead)), ...incidents.map(({ last }) => last)];
+    const ageMs = ends.map((endMs) => Date.now() - endMs).find((ms) => ms > OLD_AFTER_MS) ?? 0;
     if (ageMs <= OLD_AFTER_MS) return;
     needsHint = false;
     const advice = 'search that far back in Jaeger, and use --shift-to-now for Tempo, whose search misses old spans';
     say(`some spans are ${formatAge(ageMs)} old: ${advice}`);
   }
   const stop = stopSignal();
-  return (await sendInputs({ inputs, toSpans, destination, retryForMs, stop, onRequest: hintIfOld, note })).exitCode;
+  return (await sendInputs({ inputs, toTraces, destination, retryForMs, stop, onRead: hintIfOld, note })).exitCode;
 }
 
 async function shiftToNow(inputs: Inputs): Promise<number> {

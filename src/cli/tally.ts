@@ -17,6 +17,8 @@ export class Tally {
   blocksSeen = 0;
   /** Requests, and blocks that stand alone. */
   traces = 0;
+  /** Those that became traces. */
+  incidents = 0;
   bytes = 0;
   #blocks = 0;
   #wholeRequests = 0;
@@ -87,10 +89,11 @@ export class Tally {
       deadLinks > 0 && `${counted(deadLinks, 'dead link')} passed over`,
       ...this.#zones.describe(this.#blocks),
     ].filter(Boolean);
-    const isEmpty = this.traces + filtered + unused === 0 && !this.hasFailed;
+    const isEmpty = this.traces + this.incidents + filtered + unused === 0 && !this.hasFailed;
     const counts = [
       counted(this.#blocks, 'block'),
       this.#wholeRequests > 0 && counted(this.#wholeRequests, 'slow request'),
+      this.incidents > 0 && counted(this.incidents, 'incident'),
       done,
     ];
     const silence = hasReport ? undefined : describeSilence(this.#starts.silentServer);

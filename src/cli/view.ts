@@ -6,9 +6,8 @@ import { pathToFileURL } from 'node:url';
 import open from 'open';
 import { counted, printable } from '../common/text.ts';
 import { SECOND_MS } from '../common/time.ts';
-import { traceIdOf } from '../model/ids.ts';
-import type { Request } from '../model/request.ts';
-import { createToSpans, type ToSpans } from '../spans/to-spans.ts';
+import type { Traceable } from '../model/incident-trace.ts';
+import { createToTraces, type ToTraces } from '../spans/incident-spans.ts';
 import { hasReceiver, hasTrace, linkBase, waitUntil, whyNotJaeger } from '../view/jaeger.ts';
 import { JAEGER_IMAGE, launchJaeger, MOST_TRACES } from '../view/launch.ts';
 import { Links } from '../view/links.ts';
@@ -34,14 +33,15 @@ const NO_JAEGER = [
 interface Job {
   flags: Flags;
   inputs: Inputs;
-  toSpans: ToSpans;
+  toTraces: ToTraces;
   serviceName: string | undefined;
 }
 
 export async function run(flags: Flags): Promise<ExitCode> {
   const settings = spanSettings(flags);
   const serviceName = settings.resource?.['service.name'];
-  const job = { flags, serviceName, toSpans: createToSpans(settings), inputs: new Inputs(flags) };
+  const inputs = new Inputs({ ...flags, incidents: true });
+  const job = { flags, serviceName, toTraces: createToTraces(settings), inputs };
   if (job.inputs.isEmpty) {
     job.inputs.summarise();
     return job.inputs.exitCode;
@@ -67,7 +67,7 @@ export async function run(flags: Flags): Promise<ExitCode> {
   try {
     const exitCode = await showInJaeger(job, own, stop);
     const quit = afterInput(job, stop);
-    if (job.inputs.requestCount === 0 || quit.aborted) return exitCode;
+    if (job.inputs.requestCount + job.inputs.incidentCount === 0 || quit.aborted) return exitCode;
     if (job.inputs.requestCount > MOST_TRACES)
       say(
         `this Jaeger keeps only the last ${counted(MOST_TRACES, 'trace')}; narrow the log with --since or --min-duration`,
@@ -86,16 +86,16 @@ async function showInJaeger(job: Job, { ui, destination }: Jaeger, stop: AbortSi
   const links = new Links();
   const stillReading = `still reading; the links come when the input ends, and the traces so far are at ${linkBase(ui)}`;
   const reminder = inputs.isLive ? setTimeout(say, REMINDER_MS, stillReading) : undefined;
-  const onRequest = (request: Request): void => links.add(request, job.serviceName);
-  const { exitCode, hasGivenUp } = await sendInputs({ ...job, destination, retryForMs: RETRY_FOR_MS, stop, onRequest });
+  const onRead = (traceable: Traceable): void => links.add(traceable, job.serviceName);
+  const { exitCode, hasGivenUp } = await sendInputs({ ...job, destination, retryForMs: RETRY_FOR_MS, stop, onRead });
   clearTimeout(reminder);
   const quit = afterInput(job, stop);
   if (quit.aborted) return inputs.exitCode;
   if (hasGivenUp) throw new Error("Give the address of Jaeger's OTLP receiver with --endpoint.");
-  const { last } = links;
-  if (!last) return exitCode;
+  const { lastTraceId } = links;
+  if (!lastTraceId) return exitCode;
 
-  if (!(await waitUntil(() => hasTrace(ui, traceIdOf(last)), INDEXING_TIMEOUT_MS, quit))) {
+  if (!(await waitUntil(() => hasTrace(ui, lastTraceId), INDEXING_TIMEOUT_MS, quit))) {
     if (quit.aborted) return inputs.exitCode;
     throw new Error(
       `${destination.label} took the spans, but ${linkBase(ui)} does not show them. Are both the same Jaeger?`,
@@ -116,9 +116,9 @@ async function showAsPage({ flags, inputs }: Job, why: string[]): Promise<ExitCo
   const path = join(mkdtempSync(join(tmpdir(), 'klogtrace-')), 'report.html');
   let isShown = false;
   onAnyExit(() => isShown || rmSync(dirname(path), { recursive: true, force: true }), inputs);
-  const { verdict } = await makeReport(inputs, path);
+  const { verdict, incidents } = await makeReport(inputs, path);
   inputs.summarise();
-  if (inputs.requestCount === 0) return inputs.exitCode;
+  if (inputs.requestCount + incidents.length === 0) return inputs.exitCode;
   isShown = true;
   for (const line of why) say(line);
   await print(`${printable(verdict)}\n  ${pathToFileURL(path)}\n`);

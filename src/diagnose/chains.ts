@@ -15,6 +15,8 @@ export interface Chain {
   conditions: [Condition, ...Condition[]];
   /** How many of those are roots. Two members that are down lose a quorum together. */
   roots: number;
+  /** For each of `conditions` that another led to, that other. */
+  ledToBy: Map<Condition, Condition>;
 }
 
 /** A cause is logged only once it has lasted, and requests that were running began before it. */
@@ -87,10 +89,15 @@ function bySubject(alike: Condition[]): Condition[][] {
 }
 
 function chainOf(found: [Condition, ...Condition[]], pathFrom: (condition: Condition) => Condition[]): Chain {
-  const steps = [...groupBy(found, ({ id }) => id).values()].flatMap(bySubject).map((alike) => ({
-    condition: merge(alike),
-    depth: alike.reduce((least, condition) => Math.min(least, pathFrom(condition).length), Infinity),
-  }));
+  const steps = [...groupBy(found, ({ id }) => id).values()].flatMap(bySubject).map((alike) => {
+    // Repeats can have different causes. The one nearest a root counts, so no step comes to follow from itself.
+    const path = alike.map(pathFrom).reduce((shortest, other) => (other.length < shortest.length ? other : shortest));
+    return { alike, condition: merge(alike), depth: path.length, cause: path[1] };
+  });
+  const mergedInto = new Map(steps.flatMap(({ alike, condition }) => alike.map((each) => [each, condition])));
+  const ledToBy = new Map(
+    steps.flatMap(({ condition, cause }) => (cause ? [[condition, mergedInto.get(cause) ?? cause]] : [])),
+  );
   const secondOf = ({ first, atMs = first }: Condition): number => Math.floor(atMs / SECOND_MS);
   steps.sort(
     (a, b) => secondOf(a.condition) - secondOf(b.condition) || a.depth - b.depth || byRank(a.condition, b.condition),
@@ -98,7 +105,7 @@ function chainOf(found: [Condition, ...Condition[]], pathFrom: (condition: Condi
   const root = steps.find(({ depth }) => depth === 1)?.condition ?? found[0];
   const roots = steps.filter(({ depth, condition }) => depth === 1 && condition.id === root.id);
   const [, ...rest] = [...roots, ...steps.filter((step) => !roots.includes(step))].map(({ condition }) => condition);
-  return { found, conditions: [root, ...rest], roots: roots.length };
+  return { found, conditions: [root, ...rest], roots: roots.length, ledToBy };
 }
 
 /** It has the figures of the one with most to show, and the counts of all that were counted alike. */

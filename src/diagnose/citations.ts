@@ -8,8 +8,7 @@ import type { Operation } from '../evidence/operation.ts';
 import type { SignalId } from '../model/event.ts';
 import type { Condition } from './condition.ts';
 
-export type Citation = Position &
-  (
+export type Citation = Position & { atMs: number } & (
     | Pick<LogEvent, 'quote' | 'note' | 'phrase'>
     | { operation: Pick<Operation, 'heading' | 'action' | 'who'> & { ms: number } }
   );
@@ -36,12 +35,12 @@ export function citationsOf({ id, events, operations, lines = [] }: Condition, c
   const ofSlowest = slowest ? [citationOf(slowest)] : [];
   const logged = examples
     .sort((a, b) => isEcho(a) - isEcho(b) || (id.endsWith('-slow') ? b.worstMs - a.worstMs : 0))
-    .map(({ position, quote, note, phrase }) => ({ ...position, quote, note, phrase }));
-  const given = lines.slice(0, 1).map(({ file, line, text }) => ({ file, line, quote: text, phrase: text }));
+    .map(({ position, loggedMs, quote, note, phrase }) => ({ ...position, atMs: loggedMs, quote, note, phrase }));
+  const given = lines.slice(0, 1).map(({ text, ...place }) => ({ ...place, quote: text, phrase: text }));
   return [...[...given, ...logged].slice(0, MOST_LINES - ofSlowest.length), ...ofSlowest];
 }
 
 function citationOf(operation: Operation): Citation {
-  const { position, heading, action, who } = operation;
-  return { file: position.file, line: position.line, operation: { heading, action, who, ms: lengthOf(operation) } };
+  const { position, last, heading, action, who } = operation;
+  return { ...position, atMs: last, operation: { heading, action, who, ms: lengthOf(operation) } };
 }

@@ -6,7 +6,7 @@ import type { LogEvent } from '../evidence/events.ts';
 import type { Evidence } from '../evidence/evidence.ts';
 import type { Operation } from '../evidence/operation.ts';
 import type { Reason } from '../kubernetes/faults.ts';
-import type { Basis, ConditionId, Harm, QuotedLine } from '../model/incident.ts';
+import type { Basis, ConditionId, Harm, TimedLine } from '../model/incident.ts';
 
 /** What a condition rests on, or which sort of it this is. The report has a sentence for each. */
 export type Clue =
@@ -84,7 +84,7 @@ export interface Condition extends Period, Particulars {
   /** The slow operations that show it. */
   operations: Operation[];
   /** What it rests on that is neither of those. */
-  lines?: QuotedLine[];
+  lines?: TimedLine[];
   /** What it is known to have done, even where no request is logged to count. */
   harm?: Harm;
   /** It is another pod's own trouble, at a time of which the API server's logs speak. */

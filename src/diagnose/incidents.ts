@@ -6,6 +6,7 @@ import { MINUTE_MS, type Period, SECOND_MS } from '../common/time.ts';
 import type { Evidence } from '../evidence/evidence.ts';
 import type { Operation } from '../evidence/operation.ts';
 import { CONDITIONS, failedIn, type Harm, type Incident } from '../model/incident.ts';
+import type { ConditionStep, IncidentTrace } from '../model/incident-trace.ts';
 import { type Chain, chainsOf } from './chains.ts';
 import { type Citation, citationsOf } from './citations.ts';
 import type { Condition } from './condition.ts';
@@ -13,12 +14,17 @@ import { DETECTORS } from './detectors/detectors.ts';
 import { inferCauses } from './detectors/inferred.ts';
 import { unexplainedFailures } from './detectors/unexplained.ts';
 import { editsBefore } from './edits.ts';
+import { identifyCondition, identifyIncident } from './identities.ts';
 import { failingTimeOf, failuresAmong, impactOf, TOLL_SIGNALS, type Toll } from './impact.ts';
 import { Owners } from './owners.ts';
 import { Rises } from './rises.ts';
+import { WorstRequests } from './worst-requests.ts';
 
 /** An incident before it is put in words. */
-export interface IncidentFacts extends Period, Pick<Incident, 'harm' | 'cause' | 'impact' | 'mayGoOn' | 'changes'> {
+export interface IncidentFacts
+  extends Period,
+    Pick<Incident, 'harm' | 'cause' | 'impact' | 'mayGoOn' | 'changes'>,
+    Pick<IncidentTrace, 'identity' | 'origin' | 'worstRequests' | 'droppedAttributes'> {
   conditions: [ConditionFacts, ...ConditionFacts[]];
   /** How many of the conditions are roots. */
   roots: number;
@@ -31,7 +37,9 @@ export interface IncidentFacts extends Period, Pick<Incident, 'harm' | 'cause' |
   keptLeases: string[];
 }
 
-export interface ConditionFacts extends Omit<Condition, 'events' | 'operations' | 'lines'> {
+export interface ConditionFacts
+  extends Omit<Condition, 'events' | 'operations' | 'lines'>,
+    Pick<ConditionStep, 'identity' | 'ledToBy'> {
   citations: Citation[];
 }
 
@@ -59,10 +67,11 @@ export function findIncidents(evidence: Evidence): Incidents {
   for (const event of evidence.events.of(...TOLL_SIGNALS).all) tollFor(owners.ofEvent(event)).events.push(event);
 
   const causeOf = new Map<Operation, Incident['cause']>();
+  const worst = new WorstRequests(evidence);
   const incidents = chains.map((chain) => {
     const incident = incidentOf(chain, tollOf(chain), evidence);
     for (const operation of tollOf(chain).operations) causeOf.set(operation, incident.cause);
-    return incident;
+    return { ...incident, worstRequests: worst.of(tollOf(chain)) };
   });
   const rises = new Rises(incidents, evidence);
   const withChanges = incidents.map((incident) => {
@@ -105,7 +114,11 @@ function findConditions(evidence: Evidence): Owners {
   return owners;
 }
 
-function incidentOf({ conditions, roots }: Chain, toll: Toll, evidence: Evidence): Omit<IncidentFacts, 'changes'> {
+function incidentOf(
+  { conditions, roots, ledToBy }: Chain,
+  toll: Toll,
+  evidence: Evidence,
+): Omit<IncidentFacts, 'changes' | 'worstRequests'> {
   const [root] = conditions;
   const { cause: id, culprit } = CONDITIONS[root.id];
   // That a server warms up after an outage is no part of it.
@@ -118,15 +131,24 @@ function incidentOf({ conditions, roots }: Chain, toll: Toll, evidence: Evidence
   const isOpen = ({ last, backMs }: Condition): boolean =>
     backMs === undefined && last >= evidence.coverage.endMs - EDGE_MS;
   const counted = new Set(toll.operations);
+  const { identity, origin } = identifyIncident(root, evidence);
   const factsOf = (condition: Condition): ConditionFacts => {
     const { events, operations, lines, ...facts } = condition;
-    return { ...facts, citations: citationsOf(condition, counted) };
+    const cause = ledToBy.get(condition);
+    return {
+      ...facts,
+      identity: identifyCondition(condition, identity),
+      ledToBy: cause && identifyCondition(cause, identity),
+      citations: citationsOf(condition, counted),
+    };
   };
   const impact = impactOf(toll, period, evidence);
   const programs = new Set(toll.operations.map(({ traits }) => traits.program));
   const frozenMs = sum(conditions, (condition) => (condition.id === 'apiserver-frozen' ? lengthOf(condition) : 0));
   const facts = {
     ...period,
+    identity,
+    origin,
     cause: { id, condition: root.id, culprit: culprit === 'subject' ? root.subject : culprit, basis: root.basis },
     impact,
     roots,

@@ -42,7 +42,8 @@ export class Events {
     this.#most = most;
   }
 
-  add(line: LineEvent, writer: string, { file, line: lineNumber }: Position, loggedMs: number): void {
+  /** Returns the topic that it is counted under. */
+  add(line: LineEvent, writer: string, { file, line: lineNumber }: Position, loggedMs: number): Topic {
     const topic = this.#withinBound(line, writer);
     const { signal, subject, fault, culprit, reason, status, action } = topic;
     const { tookMs = 0, folded: { count, totalMs, spreadMs } = { count: 1, totalMs: tookMs, spreadMs: 0 } } = line;
@@ -71,6 +72,7 @@ export class Events {
     this.count += count;
     this.#bySignal = undefined;
     if (this.#size > this.#most) this.#coarsen();
+    return topic;
   }
 
   of(...signals: SignalId[]): Timeline<LogEvent> {

@@ -20,6 +20,7 @@ import { Clients } from './clients.ts';
 import { Coverage } from './coverage.ts';
 import { clientOf } from './describe.ts';
 import { Events } from './events.ts';
+import { FailedRequests } from './failed-requests.ts';
 import { Failures } from './failures.ts';
 import { extentOf, Logs } from './logs.ts';
 import { isSlow, type Operation, operationOf } from './operation.ts';
@@ -38,7 +39,7 @@ const SLOWEST_KEPT = 500;
 /** A report needs at most this for each operation. */
 const OPERATION_KB = 1;
 const MOST_OPERATIONS = clamp(Math.floor(FREE_HEAP_KB / OPERATION_KB), 5000, LIMITS.operations);
-const LIMIT = `${counted(MOST_OPERATIONS, 'operation')}${MOST_OPERATIONS < LIMITS.operations ? " in Node's heap" : ''}`;
+export const LIMIT = `${counted(MOST_OPERATIONS, 'operation')}${MOST_OPERATIONS < LIMITS.operations ? " in Node's heap" : ''}`;
 
 export function refusePastLimit(operations: number): void {
   if (operations > MOST_OPERATIONS)
@@ -80,6 +81,7 @@ export class Evidence {
   readonly clients = new Clients();
   readonly webhooks = new Webhooks();
   readonly failures = new Failures();
+  readonly failedRequests = new FailedRequests();
   /** After redaction. */
   readonly slowest = new Heaviest<Request>(SLOWEST_KEPT);
   /** A block is of a SQL store. */
@@ -102,6 +104,11 @@ export class Evidence {
     this.#settings = settings;
     this.period = settings.period;
     this.logs = new Logs(settings.logs);
+  }
+
+  /** One more request would be refused. */
+  get isFull(): boolean {
+    return this.#requestCount >= MOST_OPERATIONS;
   }
 
   /** Ask only once all is read. */
@@ -131,7 +138,8 @@ export class Evidence {
     const isInPeriod = !time || overlaps({ first: time.ms, last: time.ms }, this.period);
     switch (record.kind) {
       case 'event':
-        if (isInPeriod) (time ? this.events : this.untimedEvents).add(record.event, writer, position, time?.ms ?? 0);
+        if (!time) this.untimedEvents.add(record.event, writer, position, 0);
+        else if (isInPeriod) this.failedRequests.add(record, this.events.add(record.event, writer, position, time.ms));
         break;
       case 'webhook-failure':
         if (isInPeriod) this.webhooks.addFailure(record);

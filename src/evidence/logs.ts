@@ -23,6 +23,8 @@ export interface KnownLog {
   writer: string;
   /** Its container or unit, where that is known. */
   service: string | undefined;
+  cluster?: string;
+  host?: string;
   isNamedEtcd: boolean;
   hasEtcdLine: boolean;
   /** The id that its etcd member goes by. */
@@ -69,6 +71,8 @@ export class Logs {
     this.isYearGuessed ||= time?.guessed === 'year';
     if (this.#byWriter.size >= 10 * MOST_NAMES && !this.#byWriter.has(writer)) return;
     const log = this.#logOf(writer, origin.service);
+    log.cluster ??= origin.cluster;
+    log.host ??= origin.host;
     // A file called etcd-outage.log may well be the API server's.
     if (kind === 'traffic' || (kind === 'trace' && record.trace.dialect !== 'etcd')) log.isNamedEtcd = false;
     if (kind === 'trace' || kind === 'silence' || kind === 'senders' || (kind === 'event' && isAudited(record.event)))

@@ -7,6 +7,7 @@ import { type FaultId, faultIn } from '../kubernetes/faults.ts';
 import { leaseOf } from '../kubernetes/leases.ts';
 import { meaningOf, SLOW_REQUEST_MS } from '../kubernetes/operations.ts';
 import { mayBeExtension, parseApiPath, WAITS, type Wait } from '../kubernetes/requests.ts';
+import type { IdSource } from '../model/ids.ts';
 import { blocksOf, failureOf, handlerOf, type Request } from '../model/request.ts';
 import { durationMsOf, endMsOf, startMsOf, type Trace } from '../model/trace.ts';
 import { SLACK_MS } from '../timing/step-times.ts';
@@ -26,7 +27,7 @@ import {
 export const SLOW_SPAN_MS = SLOW_REQUEST_MS - SLACK_MS;
 
 /** The little that is kept of every request. Times are epoch milliseconds. */
-export interface Operation extends Period {
+export interface Operation extends Period, IdSource {
   server: string;
   /** Where it is logged, and how that line begins. An audit event has no words to quote. */
   position: Position;
@@ -82,6 +83,8 @@ export function operationOf(request: Request, shown: Request, blames: Blame[]): 
   return {
     first: startMsOf(lead),
     last: endMsOf(lead),
+    identity: copyOf(lead.identity),
+    auditId: request.auditId && copyOf(request.auditId),
     server: lead.writer,
     position: { file: intern(handler.position.file), line: handler.position.line },
     heading: heading && copyOf(heading),

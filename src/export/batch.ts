@@ -32,8 +32,15 @@ export class Batch {
   }
 }
 
-function sizeOf({ name, status, attributes }: ReadableSpan): number {
-  let size = SPAN_OVERHEAD + name.length + (status.message?.length ?? 0);
+function sizeOf({ name, status, attributes, events, links }: ReadableSpan): number {
+  let size = SPAN_OVERHEAD + name.length + (status.message?.length ?? 0) + sizeOfAttributes(attributes);
+  for (const event of events) size += ATTRIBUTE_OVERHEAD + event.name.length + sizeOfAttributes(event.attributes);
+  for (const link of links) size += SPAN_OVERHEAD + sizeOfAttributes(link.attributes);
+  return size;
+}
+
+function sizeOfAttributes(attributes: ReadableSpan['attributes'] = {}): number {
+  let size = 0;
   for (const key in attributes) {
     const value = attributes[key];
     size += ATTRIBUTE_OVERHEAD + key.length + (typeof value === 'string' ? value.length : 0);

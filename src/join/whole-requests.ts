@@ -41,7 +41,10 @@ export function mayBeAggregated({ request }: Trace): boolean {
   return mayBeExtension(parseApiPath(request?.path).group);
 }
 
-function traceOf(record: RecordOf<'access'>, { ms: endMs, zone, offsetMs, guessed }: LogTime): Trace {
+export function traceOf(
+  record: Omit<RecordOf<'access'>, 'kind' | 'time'>,
+  { ms: endMs, zone, offsetMs, guessed }: LogTime,
+): Trace {
   const { access, origin, writer, position, identity = '' } = record;
   const { source, fields, durationMs, isEstimated, waits, order } = access;
   const startMicros = Math.round((endMs - durationMs) * 1000);

@@ -16,6 +16,13 @@ export interface Access {
   order?: OrderClues;
 }
 
+/** An access as plain JSON, for a request that failed. Its fields are left out if it was slow, and so has its own trace. */
+export interface FailedAccess extends Pick<Access, 'source' | 'durationMs' | 'waits' | 'isEstimated'> {
+  identity: string;
+  auditId: string | undefined;
+  fields?: Record<string, string>;
+}
+
 /** What the order of an audit log's events shows of one request. */
 export interface OrderClues {
   /** A write that began later was stored well before it ended, so neither etcd nor the API server stood still. */

@@ -1,4 +1,5 @@
 import type { Fault } from '../kubernetes/faults.ts';
+import type { FailedAccess } from './access.ts';
 
 /** What a line means. The tables in signals/ have the messages that say each. */
 export type SignalId =
@@ -98,6 +99,8 @@ export interface LineEvent extends Topic {
   tookMs?: number;
   /** The id of the etcd member that logged it. */
   memberId?: string;
+  /** For a failed request. Of several that were folded, it is the first. */
+  access?: FailedAccess;
   /** For several lines: `tookMs` is the longest, and the last came `spreadMs` after the first. */
   folded?: { count: number; totalMs: number; spreadMs: number };
 }

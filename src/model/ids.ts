@@ -8,8 +8,11 @@ export interface BlockIds {
   spanId(place: number): string;
 }
 
+/** All that a trace's ids are made of. */
+export type IdSource = Pick<Trace, 'identity' | 'auditId'>;
+
 /** These ids are promised: the same block gets the same ones from every release. */
-export function idsOf({ identity, auditId }: Pick<Trace, 'identity' | 'auditId'>, shiftMs = 0): BlockIds {
+export function idsOf({ identity, auditId }: IdSource, shiftMs = 0): BlockIds {
   const digest = hash('sha256', shiftMs ? `${identity}|shift ${shiftMs}` : identity);
   // A shifted request must not merge with its unshifted self, yet its blocks still belong together.
   const shared = auditId && shiftMs ? hash('sha256', `${auditId}|shift ${shiftMs}`).slice(0, 32) : auditId;
@@ -25,4 +28,9 @@ export function idsOf({ identity, auditId }: Pick<Trace, 'identity' | 'auditId'>
 /** All of a request's spans have it. */
 export function traceIdOf({ lead: { identity }, auditId }: Request, shiftMs = 0): string {
   return idsOf({ identity, auditId }, shiftMs).traceId;
+}
+
+/** An identity that is made of names, and shows none of them. */
+export function identityFrom(...parts: (string | number | undefined)[]): string {
+  return hash('sha256', JSON.stringify(parts));
 }

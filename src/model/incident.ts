@@ -129,6 +129,9 @@ export interface QuotedLine {
   note?: string;
 }
 
+/** With when it was logged. */
+export type TimedLine = QuotedLine & { atMs: number };
+
 export interface Impact {
   /** All that an audit log has for the incident's time. */
   requests?: number;

@@ -32,23 +32,23 @@ const CULPRIT_FIELDS: Partial<Record<FaultId, string[]>> = {
 };
 
 export class Aliases {
-  readonly #redactor: Redactor;
+  readonly redactor: Redactor;
   readonly #hidden = new Set<string>();
   readonly #numbers = new Map<string, number>();
 
   constructor(redactor: Redactor) {
-    this.#redactor = redactor;
+    this.redactor = redactor;
   }
 
   /** `shown` is the same request after redaction. */
   noteRequest(request: Request, shown: Request): void {
-    if (!this.#redactor.dropsAny) return;
+    if (!this.redactor.dropsAny) return;
     const kept = namesIn(shown);
     for (const [role, name] of namesIn(request)) if (!kept.has(role)) this.#hide(name);
   }
 
   noteRecord(record: LogRecord): void {
-    const redactor = this.#redactor;
+    const { redactor } = this;
     if (record.kind === 'event' && redactor.dropsAny) this.#noteEvent(record.event);
     if (record.kind === 'senders') redactor.noteCountedRequests();
     if (record.kind === 'senders' && redactor.dropsAny)
@@ -68,7 +68,7 @@ export class Aliases {
 
   /** Nothing says which of a line's words are a dropped field's, so only those that every such line has are left. */
   quote({ quote, note, phrase }: Pick<LineEvent, 'quote' | 'note' | 'phrase'>): Pick<LineEvent, 'quote' | 'note'> {
-    if (this.#redactor.dropsAny) return { quote: `… ${phrase} …`, note: undefined };
+    if (this.redactor.dropsAny) return { quote: `… ${phrase} …`, note: undefined };
     // Only the message may say that a URL in the fields is a webhook's.
     const [shown = '', ...fields] = withoutSecrets(note ? `${quote} \n ${note}` : quote).split(' \n ');
     return { quote: shown, note: fields.join(' ') || undefined };
@@ -78,7 +78,7 @@ export class Aliases {
   #noteEvent(event: Topic): void {
     const { signal, subject, fault, culprit, status, action } = event;
     const hideFor = (keys: string[] = [], ...names: (string | undefined)[]): void => {
-      if (keys.some((key) => this.#redactor.drops(key))) for (const name of names) this.#hide(name);
+      if (keys.some((key) => this.redactor.drops(key))) for (const name of names) this.#hide(name);
     };
     const isOfProgram = signal === 'logged-failure' || status === 401;
     const sender = isOfProgram ? ['user-agent'] : ['user', 'impersonated-user'];

@@ -14,7 +14,8 @@ export function redactDiagnosis({ facts, incidents }: Diagnosis, aliases: Aliase
   redactFacts(facts, aliases);
 }
 
-function redactIncident(incident: IncidentFacts, aliases: Aliases): void {
+/** Changes it in place. */
+export function redactIncident(incident: IncidentFacts, aliases: Aliases): void {
   const { impact, conditions, changes } = incident;
   incident.cause = shownCause(incident.cause, aliases);
   for (const user of impact.users) user.name = aliases.show(user.name);
@@ -30,6 +31,8 @@ function redactIncident(incident: IncidentFacts, aliases: Aliases): void {
     });
   }
   for (const condition of conditions) redactCondition(condition, aliases);
+  for (const request of incident.worstRequests) request.quick &&= aliases.redactor.request(request.quick, 'spans');
+  incident.droppedAttributes = aliases.redactor.droppedAttributes;
 }
 
 function redactCondition(condition: ConditionFacts, aliases: Aliases): void {

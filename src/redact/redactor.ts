@@ -62,6 +62,11 @@ export class Redactor {
     return this.#fields.report.size > 0;
   }
 
+  /** Those that the user dropped, and that are no field's other name. */
+  get droppedAttributes(): string[] {
+    return [...this.#attributes];
+  }
+
   /** For a line outside any block, which has no fields but says what they would. */
   drops(key: string): boolean {
     return (key === 'err' ? ERROR_KEYS : [key]).some((each) => this.#fields.report.has(each));

@@ -23,7 +23,7 @@ export function toJsonLines(spans: ReadableSpan[]): string {
   return line.length > LONGEST_LINE && spans.length > 1 ? halves(spans).map(toJsonLines).join('') : `${line}\n`;
 }
 
-/** An ExportTraceServiceRequest of our own spans, which have no events or links. What has its default is left out. */
+/** An ExportTraceServiceRequest of our own spans. What has its default is left out. */
 function toJsonRequest(spans: ReadableSpan[]): string {
   let text = '';
   let resource: object | undefined;
@@ -52,7 +52,25 @@ function spanJson(span: ReadableSpan): string {
   const parent = parentSpanContext ? `,"parentSpanId":"${parentSpanContext.spanId}"` : '';
   const message = status.message === undefined ? '' : `,"message":${quote(status.message)}`;
   // OTLP counts its kinds from "unspecified", and the API from "internal".
-  return `{"traceId":"${traceId}","spanId":"${spanId}"${parent},"name":${quote(span.name)},"kind":${span.kind + 1},"startTimeUnixNano":"${nanos(span.startTime)}","endTimeUnixNano":"${nanos(span.endTime)}","attributes":[${attributesJson(span.attributes)}],"status":{"code":${status.code}${message}},"flags":257}`;
+  return `{"traceId":"${traceId}","spanId":"${spanId}"${parent},"name":${quote(span.name)},"kind":${span.kind + 1},"startTimeUnixNano":"${nanos(span.startTime)}","endTimeUnixNano":"${nanos(span.endTime)}","attributes":[${attributesJson(span.attributes)}]${eventsJson(span)}${linksJson(span)},"status":{"code":${status.code}${message}},"flags":257}`;
+}
+
+function eventsJson({ events }: ReadableSpan): string {
+  if (events.length === 0) return '';
+  const each = events.map(
+    ({ name, time, attributes = {} }) =>
+      `{"timeUnixNano":"${nanos(time)}","name":${quote(name)},"attributes":[${attributesJson(attributes)}]}`,
+  );
+  return `,"events":[${each}]`;
+}
+
+function linksJson({ links }: ReadableSpan): string {
+  if (links.length === 0) return '';
+  const each = links.map(
+    ({ context: { traceId, spanId }, attributes = {} }) =>
+      `{"traceId":"${traceId}","spanId":"${spanId}","attributes":[${attributesJson(attributes)}],"flags":257}`,
+  );
+  return `,"links":[${each}]`;
 }
 
 function attributesJson(attributes: Attributes): string {

@@ -6,7 +6,8 @@ import type { ReadableSpan } from '@opentelemetry/sdk-trace-base';
 type Content = Pick<
   ReadableSpan,
   'name' | 'kind' | 'parentSpanContext' | 'startTime' | 'endTime' | 'duration' | 'status' | 'attributes' | 'resource'
->;
+> &
+  Partial<Pick<ReadableSpan, 'events' | 'links'>>;
 
 // Without a version, so that a span sent again after an upgrade is still identical.
 const SCOPE = { name: 'klogtrace' };
@@ -27,8 +28,8 @@ export function plainSpan(context: SpanContext, content: Content): ReadableSpan 
     resource,
     instrumentationScope: SCOPE,
     ended: true,
-    links: NONE,
-    events: NONE,
+    links: content.links ?? NONE,
+    events: content.events ?? NONE,
     droppedAttributesCount: 0,
     droppedEventsCount: 0,
     droppedLinksCount: 0,

@@ -85,7 +85,7 @@ function kindOf(node: TraceNode, { root, request, writer, dialect }: Trace, call
   return isRemoteCall(meaningOf(node)) ? SpanKind.CLIENT : SpanKind.INTERNAL;
 }
 
-function hrTime(seconds: number, nanos: number): HrTime {
+export function hrTime(seconds: number, nanos: number): HrTime {
   const rest = nanos % NANOS_PER_SECOND;
   return [seconds + Math.round((nanos - rest) / NANOS_PER_SECOND), Math.floor(rest)];
 }

@@ -3,10 +3,12 @@ import { expect, test } from 'vitest';
 import { printBlock } from '../support/go-printer.js';
 import { request } from '../support/models.js';
 import { spansOfLines } from '../support/otlp.js';
+import { audited } from '../support/plane.js';
 import { CLI, scratch, start } from '../support/processes.js';
 import { logsOf, served } from '../support/request-logs.js';
 
 const HEAP_MB = 64;
+const PEAK = 'data:text/javascript,process.on("exit",()=>console.log(process.resourceUsage().maxRSS))';
 const LINES = printBlock(request(0)).trimEnd().split('\n');
 
 /** V8 aborts a command that holds more than the heap. */
@@ -47,10 +49,34 @@ test('a report is refused before it fills the heap, with what to try', async () 
   });
 });
 
+test('past that limit, --incidents gives every request, no incident and exit 1', async () => {
+  const blocks = Array.from({ length: 6000 }, (_, index) => printBlock(request(index)));
+  const { code, stdout, stderr } = await inSmallHeap(['convert', '--incidents'], blocks);
+  expect([code, spansOfLines(stdout).length]).toEqual([1, 18_000]);
+  expect(stderr).toMatch(/no incidents were traced.*--since/);
+});
+
+test('a flood of 200,000 failures becomes one incident with its links, in under 350 MB', async () => {
+  const message = `etcdserver: mvcc: database space exceeded ${'x'.repeat(1500)}`;
+  function* flood() {
+    for (let index = 0; index < 200_000; index++) yield audited(index / 10, { status: 500, message }).text;
+  }
+  const { child, done } = start(
+    process.execPath,
+    ['--import', PEAK, CLI, 'convert', '--incidents', '-o', 'out.jsonl'],
+    {
+      cwd: scratch(),
+    },
+  );
+  Readable.from(flood()).pipe(child.stdin);
+  const { stdout, stderr } = await done;
+  expect(stderr).toBe('klogtrace: 0 blocks, 1 incident, 22 spans\n');
+  expect(Number(stdout) / 1024).toBeLessThan(350);
+});
+
 test('30,000 slow requests at 200 a second are joined in under 300 MB', async () => {
   const logs = logsOf(Array.from({ length: 30_000 }, (_, index) => served(index, { at: 5 * index, etcdMs: 900 })));
-  const peak = 'data:text/javascript,process.on("exit",()=>console.log(process.resourceUsage().maxRSS))';
-  const args = ['--import', peak, CLI, 'convert', '-o', 'out.jsonl', ...Object.keys(logs)];
+  const args = ['--import', PEAK, CLI, 'convert', '-o', 'out.jsonl', ...Object.keys(logs)];
   const { stdout, stderr } = await start(process.execPath, args, { cwd: scratch(logs) }).done;
   expect(stderr).toBe('klogtrace: 60,000 blocks, 30,000 slow requests, 150,000 spans\n');
   expect(Number(stdout) / 1024).toBeLessThan(300);

@@ -50,6 +50,8 @@ test.each([
   await expectToReport(join(cwd, 'node_modules/.bin/klogtrace'));
   shell(cwd, `${ROOT}/node_modules/.bin/tsc --strict --module nodenext --target es2023 main.ts`);
   // These exports are promised.
-  expect(shell(cwd, 'node main.js')).toBe('762 diagnose,readRequests,readTraces,sendSpans,toOtlpJson,toSpans,top');
+  expect(shell(cwd, 'node main.js')).toBe(
+    '762 diagnose,readRequests,readSpans,readTraces,sendSpans,toOtlpJson,toSpans,top',
+  );
   expect(shell(cwd, `node -p "require('klogtrace/schemas/top.json').\\$ref"`)).toBe('#/definitions/Top');
 });

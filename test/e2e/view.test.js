@@ -3,7 +3,7 @@ import { connect } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { eventually, spansOf } from '../support/otlp.js';
-import { EXAMPLE, freePorts, klogtrace, scratch, startCli } from '../support/processes.js';
+import { EXAMPLE, freePorts, klogtrace, ROOT, scratch, startCli } from '../support/processes.js';
 import { program } from './programs.js';
 import { openPage, startJaeger, startJaegerUi } from './servers.js';
 
@@ -24,7 +24,7 @@ test("its links show the nested spans in Jaeger's own UI", async () => {
   const input = readFileSync(EXAMPLE, 'utf8').replaceAll('-Dec-2026 ', '-Dec-2023 ');
   const { code, stdout } = await klogtrace(['view', '--jaeger', ui, '--endpoint', jaeger.http, '--no-open'], { input });
   expect(code).toBe(0);
-  const [search, slowest] = linksIn(stdout);
+  const [search, slowest] = linksIn(stdout).slice(-2);
 
   const page = await openPage();
   await page.goto(search);
@@ -41,6 +41,42 @@ test("its links show the nested spans in Jaeger's own UI", async () => {
     .locator('.span-row')
     .evaluateAll((rows) => rows.map((row) => row.querySelectorAll('.SpanTreeOffset--indentGuide').length));
   expect(depths.map((depth) => depth - depths[0])).toEqual([0, 1, 1, 2]);
+});
+
+test('an incident is found by its cause, tells its chain, and leads to a failed request', async () => {
+  const jaeger = await startJaeger();
+  const ui = await startJaegerUi(jaeger);
+  const view = async (path) =>
+    linksIn(
+      (await klogtrace(['view', join(ROOT, path), '--jaeger', ui, '--endpoint', jaeger.http, '--no-open'])).stdout,
+    );
+  await view('examples/incidents/webhook');
+  const [incident] = await view('examples/chains/etcd-full');
+
+  const page = await openPage();
+  const tags = JSON.stringify({ 'klogtrace.cause': 'etcd' });
+  const always = { start: '1', end: `${Date.UTC(2100)}000`, lookback: 'custom', limit: '20' };
+  await page.goto(`${ui}/search?${new URLSearchParams({ service: 'incidents', tags, ...always })}`);
+  await page.getByText('1 Trace', { exact: true }).waitFor();
+  await page.getByText("etcd's database was full: 137 requests failed").click();
+  await page.locator('.span-row').first().waitFor();
+  expect(page.url()).toBe(incident);
+  expect(await page.locator('.span-row .endpoint-name').allInnerTexts()).toEqual([
+    "etcd's database was full: 137 requests failed",
+    "etcd's database was full",
+    expect.stringContaining('kube-controller-manager lost its lease'),
+    expect.stringContaining('kube-scheduler lost its lease'),
+  ]);
+  // The leases stay lost after their cause has ended, and neither Jaeger may take that for clock skew.
+  for (const server of [ui, jaeger.ui]) {
+    const { data } = await (await fetch(incident.replace(`${ui}/trace/`, `${server}/api/traces/`))).json();
+    expect(data[0].spans.map(({ warnings }) => warnings)).toEqual([null, null, null, null]);
+  }
+
+  await page.locator('.ReferencesButton-MultiParent').click();
+  const [request] = await Promise.all([page.waitForEvent('popup'), page.getByText('(another trace)').first().click()]);
+  await request.locator('.span-row .SpanBarRow--errorIcon').waitFor();
+  await request.getByText('etcdserver: mvcc: database space exceeded').first().waitFor({ state: 'attached' });
 });
 
 test('a named address that does not answer is an error, not a fallback', async () => {
@@ -71,7 +107,7 @@ async function expectOwnJaeger(bin) {
   const temporary = scratch();
   const view = startCli(['view', EXAMPLE, '--no-open'], { env: { PATH: bin, TMPDIR: temporary } });
   await eventually(() => expect(view.stderr).toContain('Ctrl-C'));
-  const api = linksIn(view.stdout)[1].replace('/trace/', '/api/v3/traces/');
+  const api = linksIn(view.stdout).at(-1).replace('/trace/', '/api/v3/traces/');
   expect(api).toMatch(/^http:\/\/127\.0\.0\.1:/);
   expect(spansOf((await (await fetch(api)).json()).result)).toHaveLength(4);
   expect((await view.stop('SIGINT')).code).toBe(0);
@@ -96,7 +132,7 @@ test.skipIf(hasLocalJaeger)('the first Ctrl-C on a pipe gives the links, and the
   await eventually(() => expect(view.stderr).toContain('still reading'));
   pressCtrlC();
   await eventually(() => expect(view.stderr).toContain('Press Ctrl-C'));
-  const api = linksIn(view.stdout)[1].replace('/trace/', '/api/v3/traces/');
+  const api = linksIn(view.stdout).at(-1).replace('/trace/', '/api/v3/traces/');
   expect((await fetch(api)).status).toBe(200);
   await eventually(() => expect(view.child.exitCode ?? pressCtrlC()).toBe(130));
   await eventually(() => expect(fetch(api)).rejects.toThrow());

@@ -29,6 +29,7 @@ async function outputsOf(files, dropFields = []) {
   await follower.run(6);
   return {
     convert: await run('convert'),
+    'convert --incidents': await run('convert', '--incidents'),
     'convert --no-join': await run('convert', '--no-join'),
     report: await run('report'),
     json: await run('report', '--json'),

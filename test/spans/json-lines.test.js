@@ -1,10 +1,12 @@
+import { join } from 'node:path';
 import { JsonTraceSerializer } from '@opentelemetry/otlp-transformer';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { toOtlpJson, toSpans } from '../../src/index.ts';
+import { readSpans, toOtlpJson, toSpans } from '../../src/index.ts';
 import { printBlock } from '../support/go-printer.js';
 import { modelsFor, request, SEED, step } from '../support/models.js';
 import { spansOfLines } from '../support/otlp.js';
+import { ROOT } from '../support/processes.js';
 import { read } from '../support/read.js';
 
 const withoutDefaults = (key, value) =>
@@ -31,6 +33,15 @@ test("our OTLP JSON is the official serialiser's, less its defaults", async () =
     expect(ours).toMatch(/^\P{Cc}+\n$/u);
   });
   await fc.assert(property, { seed: SEED, numRuns: 200 });
+});
+
+test('so it is for the events and links of an incident', async () => {
+  const spans = [];
+  for await (const span of readSpans(join(ROOT, 'examples/chains/etcd-full'), { incidents: true })) spans.push(span);
+  const incident = spans.filter(({ events, links }) => events.length + links.length > 0);
+  expect(incident).toHaveLength(4);
+  const official = JSON.parse(Buffer.from(JsonTraceSerializer.serializeRequest(incident)), withoutDefaults);
+  expect(JSON.parse(toOtlpJson(incident))).toEqual(official);
 });
 
 test('a block too large for one line of output takes several', async () => {

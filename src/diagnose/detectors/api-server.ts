@@ -10,7 +10,7 @@ import { AT_ONCE_MS, type Freeze } from '../../evidence/freezes.ts';
 import type { Operation } from '../../evidence/operation.ts';
 import { isBundle } from '../../kubernetes/programs.ts';
 import type { SignalId } from '../../model/event.ts';
-import type { QuotedLine } from '../../model/incident.ts';
+import type { TimedLine } from '../../model/incident.ts';
 import { type Clue, type Condition, conditionOf, type Detector } from '../condition.ts';
 import { after, before, commonest, of, PAUSE_MS, runsBy } from './lines.ts';
 import { holdsMost, ranking, type Test, wasFrozen } from './time-spent.ts';
@@ -189,8 +189,8 @@ export const apiServerFrozen: Detector = (evidence) => {
   );
 };
 
-function lineAfter({ position: { file, line } }: Freeze): QuotedLine {
-  return { file, line, text: 'the first response after the silence' };
+function lineAfter({ position: { file, line }, last }: Freeze): TimedLine {
+  return { file, line, text: 'the first response after the silence', atMs: last };
 }
 
 /** An audit log does not name its server. */

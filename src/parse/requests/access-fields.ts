@@ -1,7 +1,15 @@
 // What audit events and httplog lines have in common, put as a handler's block would put it.
 
 import { shorten, textBefore } from '../../common/text.ts';
-import { isLongByDesign, parseApiPath, SWITCHING_PROTOCOLS, WATCH_QUERY } from '../../kubernetes/requests.ts';
+import { SLOW_REQUEST_MS } from '../../kubernetes/operations.ts';
+import {
+  auditIdOf,
+  isLongByDesign,
+  parseApiPath,
+  SWITCHING_PROTOCOLS,
+  WATCH_QUERY,
+} from '../../kubernetes/requests.ts';
+import type { Access, FailedAccess } from '../../model/access.ts';
 
 /** etcd logs an operation from here on, so a request this long may be the one that caused its record. */
 const SHORTEST_KEPT_MS = 100;
@@ -33,4 +41,12 @@ export function accessFields(
   return isUpgraded || WATCH_QUERY.test(uri) || isLongByDesign({ kind: 'request', name: verb, fields })
     ? undefined
     : fields;
+}
+
+export function failedAccessOf(
+  { source, fields, durationMs, waits, isEstimated }: Access,
+  identity: string,
+): FailedAccess {
+  const ofSpan = durationMs < SLOW_REQUEST_MS ? Object.fromEntries(fields) : undefined;
+  return { identity, auditId: auditIdOf(fields), source, durationMs, waits, isEstimated, fields: ofSpan };
 }

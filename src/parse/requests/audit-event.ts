@@ -12,7 +12,7 @@ import type { Access } from '../../model/access.ts';
 import type { CallStage, Stage } from '../../model/traffic.ts';
 import { startOfJson } from '../../unwrap/embedded-json.ts';
 import type { LineReading, RecordKind } from '../kinds.ts';
-import { accessFields, isWorthKeeping } from './access-fields.ts';
+import { accessFields, failedAccessOf, isWorthKeeping } from './access-fields.ts';
 import { type AuditEvent, eventOf, isAuditRecord } from './audit-exports.ts';
 import { type Answered, eventOfRequest, isFailure } from './request-events.ts';
 import { EVENT_START, OrderedEvent, type Skimmed, skim, stageOfStart } from './skimmed-event.ts';
@@ -111,11 +111,14 @@ function readEvent(event: AuditEvent, traffic: TrafficCounter): LineReading | un
   const timed = isEstimated ? undefined : new OrderedEvent(answered, position);
   if (timed) traffic.order.add(timed);
   if (!isLast) return traffic.settings.isDetailed ? slowWatchListOf(event, answered) : undefined;
+  const isKept = durationMs !== undefined && isWorthKeeping(durationMs, status);
+  const hasFailed = durationMs !== undefined && traffic.settings.isDetailed && isFailure(status);
+  const access = isKept || hasFailed ? accessOf(event, durationMs, timed) : undefined;
+  const identity = `audit|${access?.fields.get('audit-id')}|${stagedMs}|${durationMs}`;
+  if (access && hasFailed) answered.access = failedAccessOf(access, identity);
   traffic.add(answered.auditId, stagedMs, answered, position);
   if (durationMs === undefined) return { kind: 'unused-audit', why: 'untimed' };
-  const access = isWorthKeeping(durationMs, status) ? accessOf(event, durationMs, timed) : undefined;
-  const identity = `audit|${access?.fields.get('audit-id')}|${stagedMs}|${durationMs}`;
-  return access && { kind: 'access', access, endMs: stagedMs, identity };
+  return access && isKept ? { kind: 'access', access, endMs: stagedMs, identity } : undefined;
 }
 
 /** One literal: V8 gives each object that begins with a spread a shape of its own, which slows all code that meets them. */

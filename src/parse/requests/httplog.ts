@@ -11,7 +11,7 @@ import type { Access } from '../../model/access.ts';
 import type { Call } from '../../model/traffic.ts';
 import { readPairs } from '../../unwrap/logfmt.ts';
 import type { LineReading, RecordKind } from '../kinds.ts';
-import { accessFields, isWorthKeeping } from './access-fields.ts';
+import { accessFields, failedAccessOf, isWorthKeeping } from './access-fields.ts';
 import { eventOfAnswer } from './request-events.ts';
 
 const MESSAGE = '"HTTP" ';
@@ -32,7 +32,10 @@ export const httplogLines: RecordKind = {
     if (!line) return undefined;
     if (traffic.settings.onStage) return { kind: 'call', call: callOf(line) };
     if (line.pairs.hijacked) return undefined;
-    const readings = [accessOf(line, time.ms), traffic.settings.isDetailed ? failureOf(line) : undefined];
+    const readings = [
+      isWorthKeeping(line.durationMs, line.status) ? accessOf(line, time.ms) : undefined,
+      traffic.settings.isDetailed ? failureOf(line, time.ms) : undefined,
+    ];
     return readings.filter((reading) => reading !== undefined);
   },
 };
@@ -60,8 +63,7 @@ function lineOf(pairs: JsonObject): HttpLine | undefined {
 function accessOf(
   { verb, uri, durationMs, status, userAgent, pairs }: HttpLine,
   endMs: number,
-): LineReading | undefined {
-  if (!isWorthKeeping(durationMs, status)) return undefined;
+): { kind: 'access'; access: Access; identity: string } | undefined {
   const { srcIP } = pairs;
   const fields = accessFields(verb, uri, {
     'audit-id': pairs['audit-ID'],
@@ -87,12 +89,14 @@ function callOf({ verb, uri, durationMs, status, userAgent }: HttpLine): Call {
   return { verb: auditVerbOf(verb, uri), path, user: '', userAgent: String(userAgent ?? ''), status, durationMs };
 }
 
-function failureOf(line: HttpLine): LineReading | undefined {
+function failureOf(line: HttpLine, endMs: number): LineReading | undefined {
   const { verb, status, pairs } = line;
   const call = callOf(line);
   const event = eventOfAnswer({ ...call, wasAuthorized: 'fl_authorization' in pairs }, 'logged-failure');
   if (event?.signal !== 'logged-failure') return undefined;
-  return { kind: 'event', event: { ...event, quote: `verb="${verb}" URI="${call.path}" … resp=${status}` } };
+  const whole = accessOf(line, endMs);
+  const access = whole && failedAccessOf(whole.access, whole.identity);
+  return { kind: 'event', event: { ...event, access, quote: `verb="${verb}" URI="${call.path}" … resp=${status}` } };
 }
 
 function pairsOf(text: string): JsonObject | undefined {

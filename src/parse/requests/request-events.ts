@@ -16,6 +16,7 @@ export interface Answered extends Call {
   message?: string;
   /** Authorization comes after the queue. */
   wasAuthorized?: boolean;
+  access?: LineEvent['access'];
 }
 
 export const UNAUTHORIZED = 401;
@@ -39,7 +40,9 @@ export function eventOfAnswer(answered: Answered, failure: SignalId): LineEvent 
   if (REJECTIONS.includes(status)) return eventOfRequest(answered, 'rejected');
   const fault = faultOf(answered);
   // A disruption budget and the limit on events answer 429 too, by design.
-  return status === TOO_MANY_REQUESTS && !fault.fault ? undefined : { ...eventOfRequest(answered, failure), ...fault };
+  return status === TOO_MANY_REQUESTS && !fault.fault
+    ? undefined
+    : { ...eventOfRequest(answered, failure), ...fault, access: answered.access };
 }
 
 /** Undefined for any other request, and for the API server's upkeep of its own defaults. */

@@ -43,6 +43,19 @@ export function describeImpact(incident: IncidentFacts, failedWhen: string): str
   ]);
 }
 
+/** For a span's name: `137 requests failed, and 4 were slow, up to 7.16s`. Empty when nothing was counted. */
+export function impactInBrief({ impact, program, harm }: IncidentFacts): string {
+  if (harm === 'none') return 'no harm seen';
+  const { slow, worstMs, isAudited } = impact;
+  const failed = failedIn(impact);
+  const [slowNoun, failedNoun] = [NOUNS[program], program === 'other' ? NOUNS.other : 'request'];
+  const slowOnes = failed > 0 && slowNoun === failedNoun ? formatCount(slow) : counted(slow, slowNoun);
+  return said([
+    failed > 0 && `${isAudited ? '' : 'at least '}${counted(failed, failedNoun)} failed`,
+    slow > 0 && `${slowOnes} ${wereSlow(slow, worstMs)}`,
+  ]).join(', and ');
+}
+
 /** `8 of 8 writes of pods and secrets failed with 5xx.` */
 function describeFailures(impact: Impact, noun: string, when: string): string | undefined {
   const { isAudited, failed, requests, serverErrors, throttled, unauthorized } = impact;
@@ -72,7 +85,11 @@ function describeDelays({ slow, requests = 0, worstMs }: Impact, noun: string): 
   if (slow === 0) return undefined;
   const some =
     noun === 'request' && requests >= slow ? `${formatCount(slow)} of ${counted(requests, noun)}` : counted(slow, noun);
-  return `${some} ${slow === 1 ? 'was slow, at' : 'were slow, up to'} ${formatMs(worstMs)}.`;
+  return `${some} ${wereSlow(slow, worstMs)}.`;
+}
+
+function wereSlow(count: number, worstMs: number): string {
+  return `${count === 1 ? 'was slow, at' : 'were slow, up to'} ${formatMs(worstMs)}`;
 }
 
 /** Only an audit log can say that there was none. */

@@ -28,8 +28,17 @@ const MOST_SUBJECTS = 3;
 /** Failures that leave out more of an incident's time than this are given their own. */
 const MOST_UNSAID_MS = 3 * SECOND_MS;
 
-export function describeIncident(incident: IncidentFacts, rank: number, logs: Outlook): Incident {
-  const { harm, cause, impact, conditions, mayGoOn, failing, changes } = incident;
+interface Headline {
+  cases: Case[];
+  root: Case;
+  /** Such that a time can stand after it. */
+  title: string;
+  period: Period;
+}
+
+/** Its conditions as their wording sees them, and what the verdict says of its roots. */
+export function headlineOf(incident: IncidentFacts, logs: Outlook): Headline {
+  const { conditions } = incident;
   // Beside a disk that is convicted, a slow fsync is no stray one.
   const hasSlowDisk = conditions.some(({ id }) => id === 'etcd-slow-disk');
   const cases = conditions.map(({ clues, ...condition }) =>
@@ -44,7 +53,17 @@ export function describeIncident(incident: IncidentFacts, rank: number, logs: Ou
   const ofSeveral = subjects.length > 1 ? WORDINGS[root.id].titleOfSeveral?.(root.subject ?? '') : undefined;
   const titles = ofSeveral ? [hedged(root, ofSeveral)] : roots.slice(0, MOST_SUBJECTS).map(titleOf);
   const lostQuorum = cases.slice(incident.roots).filter(({ id }) => id === 'etcd-no-quorum');
-  const period = spanning([...roots, ...lostQuorum].map(headlineTimeOf));
+  return {
+    cases,
+    root,
+    title: `${[...titles, ...lostQuorum.map(titleOf)].join(', and ')}${lostQuorum.length > 0 ? ',' : ''}`,
+    period: spanning([...roots, ...lostQuorum].map(headlineTimeOf)),
+  };
+}
+
+export function describeIncident(incident: IncidentFacts, rank: number, logs: Outlook): Incident {
+  const { harm, cause, impact, mayGoOn, failing, changes } = incident;
+  const { cases, root, title, period } = headlineOf(incident, logs);
   const isBrief = failedIn(impact) > 0 && lengthOf(failing) < lengthOf(period) - MOST_UNSAID_MS;
   return {
     rank,
@@ -55,9 +74,7 @@ export function describeIncident(incident: IncidentFacts, rank: number, logs: Ou
     impact,
     conditions: cases.map(describeCondition),
     changes,
-    verdict: asSentence(
-      `${[...titles, ...lostQuorum.map(titleOf)].join(', and ')}${lostQuorum.length > 0 ? ',' : ''} ${when(period, logs)}`,
-    ),
+    verdict: asSentence(`${title} ${when(period, logs)}`),
     summary: describeImpact(incident, isBrief ? ` ${between(failing, logs)}` : ''),
     leads: describeChanges(incident, logs),
     next: said([WORDINGS[root.id].next(root)]),
@@ -75,6 +92,11 @@ function caseOf(condition: ConditionFacts, logs: Outlook): Case {
   return { ...condition, logs, clock, range, has: (clue) => condition.clues.includes(clue) };
 }
 
+export function spanNameOf(found: Case): string {
+  const { spanName, title } = WORDINGS[found.id];
+  return hedged(found, spanName?.(found) ?? title(found));
+}
+
 function titleOf(found: Case): string {
   return hedged(found, WORDINGS[found.id].title(found));
 }
@@ -83,7 +105,7 @@ function hedged({ id, basis }: Case, title: string): string {
   return hedgeOf({ id: CONDITIONS[id].cause, basis }) + title;
 }
 
-function describeCondition(found: Case): ConditionFinding {
+export function describeCondition(found: Case): ConditionFinding {
   const { id, subject, names = [], basis, clues, citations, clock, first, last, atMs, backMs = last } = found;
   const title = asSentence(titleOf(found).replace(/,$/, ''));
   const details = said([...(WORDINGS[id].details?.(found) ?? []), ...clues.map((clue) => CLUES[clue])]);
@@ -101,7 +123,7 @@ function extentOf({ first, last }: Period): Pick<Incident, 'start' | 'end'> {
   return { start: isoTime(first), end: isoTime(last) };
 }
 
-function lineOf(citation: Citation): QuotedLine {
+export function lineOf(citation: Citation): QuotedLine {
   const { file, line } = citation;
   if ('quote' in citation) return { file, line, text: citation.quote, note: citation.note };
   const { heading, action, who, ms } = citation.operation;

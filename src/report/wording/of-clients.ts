@@ -1,7 +1,7 @@
 // What clients did and suffered, and what the logs leave open.
 
 import { counted, formatCount } from '../../common/text.ts';
-import { formatMs } from '../../common/time.ts';
+import { formatMs, SECOND_MS } from '../../common/time.ts';
 import { askForBlocks, TO_LOG_WAITS } from '../advice.ts';
 import { formatShare, listInWords } from '../format.ts';
 import { said } from './phrases.ts';
@@ -15,6 +15,10 @@ const AFTER_REFUSAL: Record<number, [why: string, next: string]> = {
 
 function rateOf({ perSecond = 0, action }: Case, requests: string): string {
   return `It made ${requests}, about ${formatCount(Math.round(perSecond))} a second${action ? `, mostly to ${action}` : ''}.`;
+}
+
+function lostLease({ subject, names = [] }: Case): string {
+  return `${subject} lost its lease${names.map((name) => ` ${name}`).join('')}`;
 }
 
 function whatWouldTell({ has, logs, range }: Case): string {
@@ -78,7 +82,11 @@ export const OF_CLIENTS = {
     next: () => "Raise that client's QPS and burst, or have it ask for less.",
   },
   'lease-lost': {
-    title: ({ subject, names = [] }) => `${subject} lost its lease${names.map((name) => ` ${name}`).join('')}`,
+    title: lostLease,
+    spanName: (found) => {
+      const { first, atMs = first } = found;
+      return atMs - first >= SECOND_MS ? `${lostLease(found)} after trying for ${formatMs(atMs - first)}` : undefined;
+    },
     titleOfSeveral: (programs) => `${programs} lost their leases`,
     details: ({ backMs, clock }) => [backMs && `The lease was taken again at ${clock(backMs)}.`],
     next: whyCallsFailed,

@@ -16,6 +16,8 @@ export interface Wording {
   title(found: Case): string;
   /** The same for several roots of one incident. Without it, each gets its own title. */
   titleOfSeveral?(subjects: string): string;
+  /** The name of its span, where the title is not true of all that span's time. */
+  spanName?(found: Case): string | undefined;
   /** Its figures, beside the sentences of its clues. */
   details?(found: Case): (string | false | 0 | undefined)[];
   /** What to do when it is an incident's root. */
