@@ -10,7 +10,7 @@ import type { Traceable } from '../model/incident-trace.ts';
 import { createToTraces, type ToTraces } from '../spans/incident-spans.ts';
 import { hasReceiver, hasTrace, linkBase, waitUntil, whyNotJaeger } from '../view/jaeger.ts';
 import { JAEGER_IMAGE, launchJaeger, MOST_TRACES } from '../view/launch.ts';
-import { Links } from '../view/links.ts';
+import { Links, type Whose } from '../view/links.ts';
 import { type Jaeger, resolveTarget } from '../view/target.ts';
 import type { ExitCode, Flags } from './command.ts';
 import { Inputs } from './inputs.ts';
@@ -54,7 +54,7 @@ export async function run(flags: Flags): Promise<ExitCode> {
       'Publish its OTLP port, or name that with --endpoint.',
     ]);
   }
-  if (!whyNot) return showInJaeger(job, target, job.inputs.isEndless ? stopSignal() : NEVER);
+  if (!whyNot) return showInJaeger(job, target, 'shared', job.inputs.isEndless ? stopSignal() : NEVER);
   if (target.isNamed)
     throw new Error(
       `no Jaeger at ${linkBase(target.ui)}: ${whyNot}. Give the address of its UI with --jaeger, and of its OTLP receiver with --endpoint.`,
@@ -65,7 +65,7 @@ export async function run(flags: Flags): Promise<ExitCode> {
   if (stop.aborted && !own) return 1;
   if (!own) return showAsPage(job, NO_JAEGER);
   try {
-    const exitCode = await showInJaeger(job, own, stop);
+    const exitCode = await showInJaeger(job, own, 'own', stop);
     const quit = afterInput(job, stop);
     if (job.inputs.requestCount + job.inputs.incidentCount === 0 || quit.aborted) return exitCode;
     if (job.inputs.requestCount > MOST_TRACES)
@@ -81,7 +81,7 @@ export async function run(flags: Flags): Promise<ExitCode> {
   }
 }
 
-async function showInJaeger(job: Job, { ui, destination }: Jaeger, stop: AbortSignal): Promise<ExitCode> {
+async function showInJaeger(job: Job, { ui, destination }: Jaeger, whose: Whose, stop: AbortSignal): Promise<ExitCode> {
   const { flags, inputs } = job;
   const links = new Links();
   const stillReading = `still reading; the links come when the input ends, and the traces so far are at ${linkBase(ui)}`;
@@ -101,7 +101,7 @@ async function showInJaeger(job: Job, { ui, destination }: Jaeger, stop: AbortSi
       `${destination.label} took the spans, but ${linkBase(ui)} does not show them. Are both the same Jaeger?`,
     );
   }
-  const shown = links.into(ui);
+  const shown = links.into(ui, whose);
   await print(shown.map(({ title, url }) => `${printable(title)}:\n  ${printable(url)}\n`).join(''));
   await openInBrowser(shown[0]?.url, flags);
   return exitCode;

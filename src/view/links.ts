@@ -1,4 +1,5 @@
-import { Heaviest, largestFirst } from '../common/collections.ts';
+import { Heaviest, largestFirst, sum } from '../common/collections.ts';
+import { counted, formatCount } from '../common/text.ts';
 import { formatMs, MINUTE_MS, type Period, stretchOver } from '../common/time.ts';
 import { labelOf } from '../evidence/describe.ts';
 import { traceIdOf } from '../model/ids.ts';
@@ -12,7 +13,12 @@ import { linkBase } from './jaeger.ts';
 const SEARCH_MARGIN_MS = MINUTE_MS;
 /** Jaeger's search page fetches every result whole. */
 const MOST_RESULTS = 1500;
+/** Each adds 41 characters to a link that is printed. */
+const MOST_LISTED = 20;
 const MOST_SERVICES = 5;
+
+/** A Jaeger that was started for this run has no other traces. */
+export type Whose = 'own' | 'shared';
 
 export interface Link {
   title: string;
@@ -23,7 +29,7 @@ export interface Link {
 export class Links {
   lastTraceId: string | undefined;
   readonly #period: Period = { first: Infinity, last: -Infinity };
-  readonly #slowest = new Heaviest<Request>(1);
+  readonly #slowest = new Heaviest<Request>(MOST_LISTED);
   readonly #tracesByService = new Map<string, number>();
   /** Most impact first. */
   readonly #incidents: IncidentTrace[] = [];
@@ -41,32 +47,44 @@ export class Links {
     if (lastRequest) this.lastTraceId = traceIdOf(lastRequest);
     for (const incident of incidents) {
       stretchOver(this.#period, incident);
-      if (this.#incidentCount++ === 0) this.#incidents.push(incident);
+      if (this.#incidentCount++ < MOST_LISTED) this.#incidents.push(incident);
       this.lastTraceId = traceIdOfIncident(incident);
     }
   }
 
   /** The one to open comes first: the worst incident, unless that did no harm and there are requests to see. */
-  into(ui: URL): Link[] {
-    const ofIncidents = this.#toIncidents(ui);
-    const ofRequests = this.#toRequests(ui);
+  into(ui: URL, whose: Whose): Link[] {
+    const ofIncidents = this.#toIncidents(ui, whose);
+    const ofRequests = this.#toRequests(ui, whose);
     return this.#incidents[0]?.harm === 'none' ? [...ofRequests, ...ofIncidents] : [...ofIncidents, ...ofRequests];
   }
 
-  #toIncidents(ui: URL): Link[] {
+  #toIncidents(ui: URL, whose: Whose): Link[] {
     const [worst] = this.#incidents;
     if (!worst) return [];
     const count = this.#incidentCount;
     const title = `${count > 1 ? 'Worst incident' : 'Incident'} (${worst.title})`;
     const links = [{ title, url: traceUrl(ui, traceIdOfIncident(worst)) }];
-    return count === 1 ? links : [...links, this.#search(ui, INCIDENT_SERVICE, count)];
+    if (count === 1) return links;
+    if (whose === 'own') return [...links, this.#search(ui, INCIDENT_SERVICE, count)];
+    const ids = this.#incidents.map((incident) => traceIdOfIncident(incident));
+    return [
+      ...links,
+      { title: someOf(ids, 'worst', count, 'incident'), url: this.#listUrl(ui, INCIDENT_SERVICE, ids) },
+    ];
   }
 
-  #toRequests(ui: URL): Link[] {
-    const [slowest] = this.#slowest.list();
-    if (!slowest) return [];
+  #toRequests(ui: URL, whose: Whose): Link[] {
+    const listed = this.#slowest.list();
     const busiest = largestFirst(this.#tracesByService, ([, count]) => count);
-    const searches = busiest.slice(0, MOST_SERVICES).map(([service, count]) => this.#search(ui, service, count));
+    const [[slowest], [mainService = ''] = []] = [listed, busiest[0]];
+    if (!slowest) return [];
+    const ids = listed.map((request) => traceIdOf(request));
+    const total = sum(busiest, ([, count]) => count);
+    const searches =
+      whose === 'own'
+        ? busiest.slice(0, MOST_SERVICES).map(([service, count]) => this.#search(ui, service, count))
+        : [{ title: someOf(ids, 'slowest', total, 'trace'), url: this.#listUrl(ui, mainService, ids) }];
     const title = `Slowest (${formatMs(durationMsOf(slowest.lead.root))}, ${labelOf(handlerOf(slowest))})`;
     return [...searches, { title, url: traceUrl(ui, traceIdOf(slowest)) }];
   }
@@ -74,6 +92,16 @@ export class Links {
   #search(ui: URL, service: string, count: number): Link {
     const query = this.#queryFor(service, Math.min(count, MOST_RESULTS));
     return { title: `Traces of ${service}`, url: `${linkBase(ui)}/search?${query}` };
+  }
+
+  /**
+   * No span says which run sent it, so only ids tell this run's traces from other logs' of the same time. Jaeger shows
+   * just those, and fills its search form from the rest.
+   */
+  #listUrl(ui: URL, service: string, traceIds: string[]): string {
+    const query = this.#queryFor(service, MOST_RESULTS);
+    for (const traceId of new Set(traceIds)) query.append('traceID', traceId);
+    return `${linkBase(ui)}/search?${query}`;
   }
 
   /** Jaeger's own default, the last hour, shows nothing of an older log. */
@@ -86,4 +114,9 @@ export class Links {
 
 function traceUrl(ui: URL, traceId: string): string {
   return `${linkBase(ui)}/trace/${traceId}`;
+}
+
+/** `The 20 slowest of 183 traces` */
+function someOf({ length }: string[], which: string, total: number, noun: string): string {
+  return `The ${length < total ? `${formatCount(length)} ${which} of ` : ''}${counted(total, noun)}`;
 }

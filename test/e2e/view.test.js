@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { eventually, spansOf } from '../support/otlp.js';
 import { EXAMPLE, freePorts, klogtrace, ROOT, scratch, startCli } from '../support/processes.js';
+import { auditLine, logOf, served } from '../support/request-logs.js';
 import { program } from './programs.js';
 import { openPage, startJaeger, startJaegerUi } from './servers.js';
 
@@ -28,7 +29,7 @@ test("its links show the nested spans in Jaeger's own UI", async () => {
 
   const page = await openPage();
   await page.goto(search);
-  await page.getByText('183 Traces').waitFor();
+  await page.getByText('20 Traces').waitFor();
   await page.goto(slowest);
   await page.locator('.span-row').first().waitFor();
   expect(await page.locator('.span-row .endpoint-name').allInnerTexts()).toEqual([
@@ -77,6 +78,23 @@ test('an incident is found by its cause, tells its chain, and leads to a failed 
   const [request] = await Promise.all([page.waitForEvent('popup'), page.getByText('(another trace)').first().click()]);
   await request.locator('.span-row .SpanBarRow--errorIcon').waitFor();
   await request.getByText('etcdserver: mvcc: database space exceeded').first().waitFor({ state: 'attached' });
+});
+
+test("its search leaves out another log's traces of the same time", async () => {
+  const jaeger = await startJaeger();
+  const ui = await startJaegerUi(jaeger);
+  const view = async (indexes) => {
+    const input = logOf(indexes.map((index) => auditLine(served(index, { at: 100 * index }))));
+    const { stdout } = await klogtrace(['view', '--jaeger', ui, '--endpoint', jaeger.http, '--no-open'], { input });
+    return linksIn(stdout).find((link) => link.includes('/search?'));
+  };
+  const search = await view([0, 2, 4]);
+  await view([1, 3, 5, 6]);
+  const page = await openPage();
+  await page.goto(search);
+  await page.getByText('3 Traces').waitFor();
+  const listed = await page.locator('a[href^="/trace/0"]').evaluateAll((all) => all.map(({ href }) => href.slice(-32)));
+  expect(new Set(listed)).toEqual(new Set([0, 2, 4].map((index) => served(index).id.replaceAll('-', ''))));
 });
 
 test('a named address that does not answer is an error, not a fallback', async () => {
