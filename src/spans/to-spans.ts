@@ -57,7 +57,11 @@ export function createToSpans({ resource: overrides = {}, shiftMs = 0 }: SpanSet
         spans.push(
           plainSpan(context, {
             name: spanNameOf(node, trace),
-            kind: kindOf(node, trace, caller?.trace),
+            // The rest of a request that has been sent, with its SERVER span.
+            kind:
+              request.isLate && node === lead.root && lead.request
+                ? SpanKind.INTERNAL
+                : kindOf(node, trace, caller?.trace),
             parentSpanContext: parent,
             startTime: hrTime(seconds, nanos + node.start),
             endTime: hrTime(seconds, nanos + node.end),
