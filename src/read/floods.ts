@@ -41,8 +41,16 @@ export class Floods {
     else current.folded = record;
   }
 
+  /** For a live log, where no later line may come to end a topic's second. */
+  giveFolded(): void {
+    for (const second of this.#topics.values()) {
+      if (second.folded) this.#onRecord(second.folded);
+      second.folded = undefined;
+    }
+  }
+
   flush(): void {
-    for (const { folded } of this.#topics.values()) if (folded) this.#onRecord(folded);
+    this.giveFolded();
     this.#topics.clear();
   }
 }

@@ -144,6 +144,8 @@ export class LogParser {
     this.#grouper.expire(nowMs, this.#scanner.hasUnfinishedLine || this.#unwrapper.hasPartialLine);
     this.#dater.expire(nowMs);
     this.#sortEvents();
+    if (isNewlyQuiet) this.#traffic.pause();
+    this.#floods.giveFolded();
   }
 
   /** The writer is gone: all that is held is taken as it is. */

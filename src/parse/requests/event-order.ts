@@ -97,13 +97,18 @@ export class EventOrder {
   }
 
   end(): void {
+    this.pause();
+    this.#running.clear();
+  }
+
+  /** Tells what it would if the log ended here. */
+  pause(): void {
     this.#endSilence();
     const last = this.#lastEventMs;
     const waiting = [...this.#running.values()].filter(
       ({ receivedMs, position }) =>
         position && last - receivedMs >= UNANSWERED.leastMs && last - receivedMs <= UNANSWERED.mostMs,
     );
-    this.#running.clear();
     const [earliest] = waiting;
     if (!earliest?.position || waiting.length < UNANSWERED.requests || this.lastResponseMs === -Infinity) return;
     const { receivedMs: first, position } = earliest;

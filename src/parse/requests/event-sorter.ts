@@ -68,6 +68,11 @@ export class EventSorter {
     this.#order.end();
   }
 
+  pause(): void {
+    this.flush();
+    this.#order.pause();
+  }
+
   #beginAgain(): void {
     this.#order.end();
     this.#order = new EventOrder(this.#listeners);

@@ -60,6 +60,12 @@ export class TrafficCounter {
     this.#second.addDetails(request, endMs, position, event?.signal === 'audited-failure');
   }
 
+  /** For a live log that has gone quiet, where no later event may come to end the second. */
+  pause(): void {
+    this.#flush();
+    this.order.pause();
+  }
+
   end(): void {
     const { onReading, where } = this.settings;
     if (this.#hasArrivals && !this.#hasEnds) onReading({ kind: 'unused-audit', why: 'unended' }, where());
