@@ -21,7 +21,7 @@ export interface Chain {
 
 /** A cause is logged only once it has lasted, and requests that were running began before it. */
 const EARLY_MS = 5 * SECOND_MS;
-const REPEAT_MS = MINUTE_MS;
+export const REPEAT_MS = MINUTE_MS;
 const LONGEST_LAG_MS = Math.max(...LINKS.map(({ lagMs = USUAL_LAG_MS }) => lagMs));
 
 export function chainsOf(conditions: Condition[]): Chain[] {

@@ -13,7 +13,7 @@ import { describeUsers } from '../evidence/users.ts';
 import type { Facts, SlowTime, Stall } from '../model/findings.ts';
 import type { Cause } from '../model/incident.ts';
 import { failedConnections } from './detectors/connections.ts';
-import { findIncidents, type IncidentFacts } from './incidents.ts';
+import { causeIdOf, findIncidents, type IncidentFacts } from './incidents.ts';
 import { type Outlook, outlookOf } from './outlook.ts';
 import { causeOfSpell, describeStall } from './stalls.ts';
 
@@ -29,7 +29,6 @@ export interface Diagnosis {
   members: Map<Stall, Operation[]>;
 }
 
-/** Draws the conclusions. The evidence takes no more after it. */
 export function diagnose(evidence: Evidence, omissions: Omissions): Diagnosis {
   const { starts, leftApart, events, coverage } = evidence;
   const { servers, timed, witnesses, spells, freezes, covered } = evidence.slowness;
@@ -100,7 +99,7 @@ function causesOf({ slowness, audit }: Evidence, causeOf: Map<Operation, Cause>)
   // etcd logs from 100 ms, which is no slow time where an audit log shows that no request was slow.
   const isFelt = slowness.slow.all.length > 0 || !audit.hasRequests;
   const waits = (isFelt ? operationsOf(slowness.timed) : []).map((operation) => ({
-    name: causeOf.get(operation)?.id ?? operation.blames[0]?.id ?? 'unknown',
+    name: causeIdOf(operation, causeOf),
     ms: lengthOf(operation),
   }));
   const idle = slowness.freezes.filter(({ caught }) => caught.length === 0);

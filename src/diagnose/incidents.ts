@@ -3,9 +3,10 @@
 import { getOrAdd, sum } from '../common/collections.ts';
 import { lengthOf, spanning } from '../common/periods.ts';
 import { MINUTE_MS, type Period, SECOND_MS } from '../common/time.ts';
+import type { LogEvent } from '../evidence/events.ts';
 import type { Evidence } from '../evidence/evidence.ts';
 import type { Operation } from '../evidence/operation.ts';
-import { CONDITIONS, failedIn, type Harm, type Incident } from '../model/incident.ts';
+import { type Cause, CONDITIONS, failedIn, type Harm, type Incident, type RootCauseId } from '../model/incident.ts';
 import type { ConditionStep, IncidentTrace } from '../model/incident-trace.ts';
 import { type Chain, chainsOf } from './chains.ts';
 import { type Citation, citationsOf } from './citations.ts';
@@ -47,6 +48,8 @@ export interface Incidents {
   /** In order of time. */
   incidents: IncidentFacts[];
   causeOf: Map<Operation, Incident['cause']>;
+  /** The lines about failed requests, by the cause of their incident. Some are of none. */
+  tolls: { cause: RootCauseId | undefined; events: LogEvent[] }[];
 }
 
 /** One request that is slow, but within the upstream SLO, is felt by nobody in an audit log this long. */
@@ -81,7 +84,19 @@ export function findIncidents(evidence: Evidence): Incidents {
       : { rises: rises.around(incident), edits: editsBefore(incident, evidence) };
     return { ...incident, changes };
   });
-  return { incidents: withChanges.sort((a, b) => a.first - b.first), causeOf };
+  return {
+    incidents: withChanges.sort((a, b) => a.first - b.first),
+    causeOf,
+    tolls: [...tolls].map(([chain, { events }]) => ({
+      cause: chain && CONDITIONS[chain.conditions[0].id].cause,
+      events,
+    })),
+  };
+}
+
+/** That of its incident, or else what it waited for longest. */
+export function causeIdOf(operation: Operation, causeOf: Map<Operation, Cause>): RootCauseId {
+  return causeOf.get(operation)?.id ?? operation.blames[0]?.id ?? 'unknown';
 }
 
 /** Most impact first. Failures outrank delays, and the API server's delays those of a program that waits for it. */

@@ -52,7 +52,11 @@ export class AuditLogs {
     else if (first > -Infinity && silence.last - first >= SLOW_REQUEST_MS) log.silences.push({ ...silence, first });
   }
 
-  /** Those in the period. Also tells each operation how long it stood still, so call it once. */
+  forget(beforeMs: number): void {
+    for (const log of this.all) log.silences = log.silences.filter(({ last }) => last >= beforeMs);
+  }
+
+  /** Those in the period. Also tells each operation how long it stood still. */
   findFreezes(apiServers: Server[], logs: Logs, period: Period): Freeze[] {
     const freezes = this.all.flatMap((log) => {
       const files = [...(logs.get(log.writer)?.auditFiles ?? [])];
@@ -62,6 +66,7 @@ export class AuditLogs {
       operations.sort((a, b) => a.first - b.first);
       return findFreezes(log, operations).filter((freeze) => overlaps(freeze, period));
     });
+    for (const { operations } of apiServers) for (const operation of operations) operation.frozenMs = 0;
     for (const { first, last, caught } of freezes) for (const operation of caught) operation.frozenMs += last - first;
     return freezes.sort((a, b) => a.first - b.first);
   }

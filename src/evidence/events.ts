@@ -18,6 +18,8 @@ export interface LogEvent extends Topic, Period, Pick<LineEvent, 'quote' | 'note
   /** Of the durations that the lines give. */
   worstMs: number;
   totalMs: number;
+  /** How many of the lines a running total has had. */
+  tallied?: number;
 }
 
 interface Series {
@@ -73,6 +75,17 @@ export class Events {
     this.#bySignal = undefined;
     if (this.#size > this.#most) this.#coarsen();
     return topic;
+  }
+
+  /** Says whether any had ended before then. */
+  forget(beforeMs: number): boolean {
+    const size = this.#size;
+    for (const [topic, { events }] of this.#series) {
+      for (const [key, { last }] of events) if (last < beforeMs && events.delete(key)) this.#size--;
+      if (events.size === 0) this.#series.delete(topic);
+    }
+    if (this.#size < size) this.#bySignal = undefined;
+    return this.#size < size;
   }
 
   of(...signals: SignalId[]): Timeline<LogEvent> {
@@ -136,6 +149,7 @@ function absorb(event: LogEvent, later: LogEvent): LogEvent {
   stretchOver(event, later);
   event.count += later.count;
   event.totalMs += later.totalMs;
+  if (later.tallied) event.tallied = (event.tallied ?? 0) + later.tallied;
   event.worstMs = Math.max(event.worstMs, later.worstMs);
   return event;
 }

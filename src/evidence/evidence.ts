@@ -27,7 +27,7 @@ import { isSlow, type Operation, operationOf } from './operation.ts';
 import { Senders } from './senders.ts';
 import { Server } from './server.ts';
 import { ServerStarts } from './server-starts.ts';
-import { type Slowness, slownessIn } from './slowness.ts';
+import { operationsOf, type Slowness, slownessIn } from './slowness.ts';
 import { MOST_CAUSES } from './time-shares.ts';
 import { Traffic } from './traffic.ts';
 import { Webhooks } from './webhooks.ts';
@@ -41,8 +41,8 @@ const OPERATION_KB = 1;
 const MOST_OPERATIONS = clamp(Math.floor(FREE_HEAP_KB / OPERATION_KB), 5000, LIMITS.operations);
 export const LIMIT = `${counted(MOST_OPERATIONS, 'operation')}${MOST_OPERATIONS < LIMITS.operations ? " in Node's heap" : ''}`;
 
-export function refusePastLimit(operations: number): void {
-  if (operations > MOST_OPERATIONS)
+export function refusePastLimit(operations: number, most = MOST_OPERATIONS): void {
+  if (operations > most)
     throw new Error(`a report has a limit of ${LIMIT}. Narrow the log with --since, --until or --min-duration.`);
 }
 
@@ -51,6 +51,7 @@ export interface EvidenceSettings {
   logs: Log[];
   /** The time that was asked for. */
   period: Period;
+  limits?: { events: number; operations: number };
   onMeasured?(shown: Request, measure: Measure): void;
 }
 
@@ -75,9 +76,9 @@ export class Evidence {
   readonly audit = new AuditLogs();
   readonly traffic = new Traffic();
   readonly senders = new Senders();
-  readonly events = new Events(MOST_EVENTS);
+  readonly events: Events;
   /** Those whose lines show no time, all at the epoch. */
-  readonly untimedEvents = new Events(MOST_EVENTS);
+  readonly untimedEvents: Events;
   readonly clients = new Clients();
   readonly webhooks = new Webhooks();
   readonly failures = new Failures();
@@ -104,6 +105,8 @@ export class Evidence {
     this.#settings = settings;
     this.period = settings.period;
     this.logs = new Logs(settings.logs);
+    this.events = new Events(settings.limits?.events ?? MOST_EVENTS);
+    this.untimedEvents = new Events(settings.limits?.events ?? MOST_EVENTS);
   }
 
   /** One more request would be refused. */
@@ -111,13 +114,11 @@ export class Evidence {
     return this.#requestCount >= MOST_OPERATIONS;
   }
 
-  /** Ask only once all is read. */
   get slowness(): Slowness {
     this.#slowness ??= slownessIn(this);
     return this.#slowness;
   }
 
-  /** Ask only once all is read. */
   get coverage(): Coverage {
     this.#coverage ??= new Coverage(this);
     return this.#coverage;
@@ -131,6 +132,7 @@ export class Evidence {
 
   /** It must be dated. */
   addRecord(record: LogRecord): void {
+    this.#noteChange();
     this.starts.add(record);
     this.logs.add(record);
     const { time, writer, position } = record;
@@ -160,8 +162,9 @@ export class Evidence {
   }
 
   /** `shown` is the same request after redaction. It gives the texts that are only ever displayed. */
-  addRequest(request: Request, shown: Request): void {
-    refusePastLimit(++this.#requestCount);
+  addRequest(request: Request, shown: Request): Operation | undefined {
+    refusePastLimit(++this.#requestCount, this.#settings.limits?.operations);
+    this.#noteChange();
     const { lead, parts, isUnplaced, isLate } = request;
     const causeTimes = causesOf(request, this.#causesSeen);
     this.hasSqlBlock ||= meaningOf(lead.root).isSql === true;
@@ -179,7 +182,7 @@ export class Evidence {
     // A record of etcd's is a witness, joined or not.
     if (lead.longRunning || isUnplaced || isShortCall || (isLate && lead.dialect !== 'etcd')) {
       this.#settings.onMeasured?.(shown, { server, causeTimes });
-      return;
+      return undefined;
     }
 
     const operation = operationOf(request, shown, blamesOf(request, causeTimes));
@@ -192,6 +195,16 @@ export class Evidence {
     const error = failureOf(shown);
     const failure = error !== undefined && !isPart(lead) ? this.failures.add(shown, error) : undefined;
     this.#settings.onMeasured?.(shown, { server, causeTimes, operation, webhooks, failure });
+    return operation;
+  }
+
+  /** For logs that never end. What it knows of the logs themselves stays. Says whether any line or operation went. */
+  forget(beforeMs: number): boolean {
+    const operationCount = operationsOf(this.servers).length;
+    this.#noteChange();
+    for (const part of [this.audit, this.traffic, this.senders, this.failedRequests]) part.forget(beforeMs);
+    for (const server of this.servers) server.operations = server.operations.filter(({ last }) => last >= beforeMs);
+    return this.events.forget(beforeMs) || operationsOf(this.servers).length < operationCount;
   }
 
   serverOf(trace: Trace): Server {
@@ -206,6 +219,11 @@ export class Evidence {
   /** The part of the time that was asked for that a writer's lines cover. */
   extentOf(writer: string): Period {
     return clipped(extentOf(this.logs.get(writer)), this.period);
+  }
+
+  #noteChange(): void {
+    this.#slowness = undefined;
+    this.#coverage = undefined;
   }
 
   #addLease(request: Request, shown: Request): void {

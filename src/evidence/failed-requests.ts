@@ -54,6 +54,13 @@ export class FailedRequests {
       yield JSON.parse(json);
   }
 
+  forget(beforeMs: number): void {
+    this.#kept = this.#kept.filter(({ last }) => last >= beforeMs);
+    this.#characters = sum(this.#kept, ({ json }) => json.length);
+    this.#timeline = undefined;
+    if (this.#kept.length === 0) this.#stretchMs = 1;
+  }
+
   /** Keeps the slowest of each fault in each stretch of time, so that a flood does not crowd out a brief outage. */
   #thinOut(): void {
     for (; this.#characters > MOST_CHARACTERS / 2; this.#stretchMs *= 2) {

@@ -27,8 +27,9 @@ export interface KnownLog {
   host?: string;
   isNamedEtcd: boolean;
   hasEtcdLine: boolean;
-  /** The id that its etcd member goes by. */
+  /** The id that its etcd member goes by, and the name that it started with. */
   memberId?: string;
+  memberName?: string;
   /** By its name. */
   isApiServers: boolean;
   hasApiServerLine: boolean;
@@ -43,17 +44,15 @@ export interface KnownLog {
 /** Which logs were given, and for what time. Advice must not ask for one of them, and a quiet one is evidence. */
 export class Logs {
   /** The files and streams that were named. */
-  readonly givenNames: string[];
+  readonly givenNames: string[] = [];
   /** Whether any line was dated so. */
   isZoneKnown = false;
   isZoneAssumed = false;
   isYearGuessed = false;
   readonly #byWriter = new Map<string, KnownLog>();
 
-  /** An empty log is known only by its name. */
   constructor(given: Log[]) {
-    this.givenNames = given.map(({ name }) => name);
-    for (const { name, origin } of given) this.#logOf(name, origin?.service);
+    for (const log of given) this.expect(log);
   }
 
   get all(): KnownLog[] {
@@ -62,6 +61,12 @@ export class Logs {
 
   get(writer: string): KnownLog | undefined {
     return this.#byWriter.get(writer);
+  }
+
+  /** An empty log is known only by its name. */
+  expect({ name, origin }: Log): void {
+    this.givenNames.push(name);
+    this.#logOf(name, origin?.service);
   }
 
   add(record: LogRecord): void {
@@ -103,10 +108,11 @@ export class Logs {
   }
 }
 
-function noteSignal(log: KnownLog, { signal, memberId }: LineEvent): void {
+function noteSignal(log: KnownLog, { signal, subject, memberId }: LineEvent): void {
   log.hasEtcdLine ||= OF_ETCD.has(signal);
   log.hasApiServerLine ||= OF_API_SERVERS.includes(signal);
   log.memberId ??= memberId;
+  if (signal === 'etcd-starting') log.memberName ??= subject;
 }
 
 export function isEtcds({ isNamedEtcd, hasEtcdLine }: KnownLog): boolean {

@@ -35,6 +35,11 @@ export class Senders {
     return this.#busySeconds.of('requests-of-user').during(period);
   }
 
+  /** The totals stay, as what is usual for each user. */
+  forget(beforeMs: number): void {
+    this.#busySeconds.forget(beforeMs);
+  }
+
   totalOf(user: string): number {
     return this.#totals.get(user) ?? 0;
   }

@@ -25,8 +25,7 @@ export class ServerStarts {
   add(record: LogRecord): void {
     const { kind, writer } = record;
     if (kind === 'traffic') this.#hasAuditLog = true;
-    const showsBlocks = kind === 'blocks-on' || (kind === 'trace' && record.trace.dialect !== 'etcd');
-    if (kind !== 'version' && !showsBlocks) return;
+    if (kind !== 'version' && !showsBlocks(record)) return;
     const known = getOrAdd(this.#writers, writer, (): Known => ({}));
     if (kind === 'version') known.version = record.version;
     else known.logsBlocks = true;
@@ -65,6 +64,14 @@ export class ServerStarts {
   }
 }
 
+export function showsBlocks(record: LogRecord): boolean {
+  return record.kind === 'blocks-on' || (record.kind === 'trace' && record.trace.dialect !== 'etcd');
+}
+
+export function isSilentByDefault(version: string): boolean {
+  return Number(version.split('.')[1]) >= FIRST_SILENT_MINOR;
+}
+
 function isSilent({ version = '', logsBlocks }: Known): boolean {
-  return !logsBlocks && Number(version.split('.')[1]) >= FIRST_SILENT_MINOR;
+  return !logsBlocks && isSilentByDefault(version);
 }

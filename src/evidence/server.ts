@@ -14,7 +14,7 @@ export class Server {
   /** Its clock minus UTC, as its first block or request began. */
   readonly offsetMs: number;
   /** All but those that are long by design. */
-  readonly operations: Operation[] = [];
+  operations: Operation[] = [];
   readonly causeTimes = new Map<string, CauseTime>();
   /** The files that its audit events are from. */
   readonly auditFiles = new Set<string>();

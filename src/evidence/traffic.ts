@@ -39,6 +39,10 @@ export class Traffic {
     return countOf(seconds.filter((second) => second.action === action));
   }
 
+  forget(beforeMs: number): void {
+    this.#counts.forget(beforeMs);
+  }
+
   #countPieces(): void {
     for (const piece of this.#pieces.splice(0)) {
       const count = (topic: Topic, amount: number): void => {

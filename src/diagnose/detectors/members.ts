@@ -5,10 +5,9 @@ import type { Evidence } from '../../evidence/evidence.ts';
 import { of } from './lines.ts';
 
 /** Its name, else its file. */
-export function memberOf({ events, coverage }: Evidence, writer: string): string {
+export function memberOf({ logs, coverage }: Evidence, writer: string): string {
   const file = coverage.nameOf(writer);
-  const start = events.of('etcd-starting').all.find((line) => line.subject && coverage.nameOf(line.writer) === file);
-  return start?.subject ?? file;
+  return logs.all.find((log) => log.memberName && coverage.nameOf(log.writer) === file)?.memberName ?? file;
 }
 
 /** The same for an id, which stands for itself if no log is that member's. */
