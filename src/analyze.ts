@@ -61,6 +61,7 @@ export interface AnalysisSettings {
   holding?: Partial<Record<keyof typeof HOLDING, number>>;
   /** How long a live log gets to bring the rest of a request that has ended. */
   patienceMs?: number;
+  longestHoldMs?: number;
   /** The calendar's. */
   epochMs?(): number;
   onProblem: OnProblem;
@@ -86,7 +87,7 @@ export class Analysis {
   readonly #holding: Record<keyof typeof HOLDING, number>;
 
   constructor(settings: AnalysisSettings) {
-    const { zone, selection = {}, droppedFields, patienceMs, epochMs = Date.now, onNotice } = settings;
+    const { zone, selection = {}, droppedFields, patienceMs, longestHoldMs, epochMs = Date.now, onNotice } = settings;
     const holding = { ...HOLDING, ...settings.holding };
     const onRelease = (release: Release): void => {
       this.released.push(release);
@@ -95,7 +96,14 @@ export class Analysis {
     this.#holding = holding;
     this.selector = new Selector(selection, holding.rememberedRecords);
     this.clock = new LogClock({ zone, period: this.selector.period, mostSightings: holding.sightings, epochMs });
-    this.joiner = new Joiner({ clock: this.clock, mostHeld: holding.runningPieces, patienceMs, onRelease, onNotice });
+    this.joiner = new Joiner({
+      clock: this.clock,
+      mostHeld: holding.runningPieces,
+      patienceMs,
+      longestHoldMs,
+      onRelease,
+      onNotice,
+    });
     this.redactor = new Redactor(droppedFields);
   }
 

@@ -35,6 +35,8 @@ export interface JoinSettings {
   onNotice(message: string): void;
   /** How long a live log gets to bring the rest of a request that has ended. */
   patienceMs?: number;
+  /** By the logs' clock. Without it, `advanceTo` waits until many records are held. */
+  longestHoldMs?: number;
 }
 
 export function isJoined({ kind }: LogRecord): boolean {
@@ -58,6 +60,7 @@ export class Joiner {
   /** Set once a piece can come after its request has been given. */
   #given: GivenRequests | undefined;
   #releaseAtSize: number;
+  #releaseAtMs = Infinity;
   /** The end of the last request that was given for lack of room. */
   #crowdedUntilMs = -Infinity;
 
@@ -93,7 +96,11 @@ export class Joiner {
 
   /** No record that is yet to come began before this. So a request that has ended has all its pieces, and their rivals. */
   advanceTo(startMs: number): void {
-    if (this.#held.size < this.#releaseAtSize || startMs === -Infinity) return;
+    const isDue = this.#held.size >= this.#releaseAtSize || startMs >= this.#releaseAtMs;
+    if (startMs === -Infinity) return;
+    if (isDue || this.#releaseAtMs === Infinity)
+      this.#releaseAtMs = startMs + (this.#settings.longestHoldMs ?? Infinity);
+    if (!isDue) return;
     const isOver = (endMs: number): boolean => endMs < startMs - MARGIN_MS;
     for (const group of this.#assemble()) {
       if (isOver(group.endMs)) this.#give(group);
