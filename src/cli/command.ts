@@ -22,6 +22,8 @@ export interface Flags {
   shiftToNow?: boolean;
   stateDir?: string;
   listen?: string;
+  send?: boolean;
+  spoolSize?: string;
   jaeger?: string;
   open?: boolean;
   details?: boolean;

@@ -96,13 +96,23 @@ export const COMMANDS: Command[] = [
   {
     name: 'follow',
     usage: 'PATH... --state-dir DIR [--listen HOST:PORT]',
-    summary: 'Tail logs, and send each slow request as it is written',
+    summary: 'Tail logs, send each slow request, and judge them as report does',
     flags: {
       Following: {
         'state-dir': value('Where progress is kept, so that a restart loses nothing. Required'),
         listen: value('Serve /healthz, /readyz and /metrics at HOST:PORT. Default: off'),
       },
-      Sending: { ...SENDING, ...PROXYING },
+      Sending: {
+        ...SENDING,
+        ...PROXYING,
+        incidents: { type: 'boolean', describe: 'Send a trace for each incident too, 20s after its end' },
+        'spool-size': value('How much may wait in the state directory while the backend is down. Default: 256MiB'),
+        send: {
+          type: 'boolean',
+          default: true,
+          describe: 'Send spans; --no-send needs no backend, and only serves metrics',
+        },
+      },
       Reading: { ...JOINING, ...READING },
       Naming: NAMING,
     },
@@ -110,6 +120,7 @@ export const COMMANDS: Command[] = [
       ["follow '/var/log/pods/*_kube-apiserver-*' --state-dir /var/lib/klogtrace", 'The API server of this node'],
       ['follow apiserver.log audit.log --state-dir state', 'Each slow request whole, also from 1.31 without --v=2'],
       ['follow apiserver.log --state-dir state --since 1h --listen 127.0.0.1:9464', 'From an hour ago, with metrics'],
+      ['follow /var/log/pods --state-dir state --listen :9464 --no-send', 'Conditions to alert on, and no traces'],
     ],
     load: () => import('./follow.ts'),
   },

@@ -13,11 +13,13 @@ import { Status } from '../follow/status.ts';
 import { findFiles } from '../sources/find-files.ts';
 import type { ExitCode, Flags } from './command.ts';
 import { say } from './messages.ts';
-import { destinationOptions, readingSettings, spanSettings } from './settings.ts';
+import { destinationOptions, readingSettings, refuseIncidentsUnjoined, spanSettings } from './settings.ts';
 import { afterGrace, stopSignal } from './signals.ts';
 
 // 127.0.0.1:9464, [::1]:9464, or :9464 for every interface
 const ADDRESS = /^(?:\[(?<ipv6>[\da-f:.]+)\]|(?<host>[\w.-]*)):(?<port>\d{1,5})$/i;
+// 64MiB, or 64Mi as in a manifest
+const SIZE = /^(?<amount>\d+(?:\.\d+)?) ?(?<unit>[kmg])i?b?$/i;
 
 export async function run(flags: Flags): Promise<ExitCode> {
   const { paths, stateDir: stateDirectory } = flags;
@@ -30,7 +32,9 @@ export async function run(flags: Flags): Promise<ExitCode> {
   const address = flags.listen === undefined ? undefined : parseAddress(flags.listen);
   const settings = readingSettings(flags);
   const { resource } = spanSettings(flags);
-  const destination = resolveDestination(destinationOptions(flags), process.env);
+  checkCombination(flags);
+  const spoolBytes = parseSpoolSize(flags.spoolSize);
+  const destination = flags.send === false ? undefined : resolveDestination(destinationOptions(flags), process.env);
   const stop = stopSignal();
   const deadline = afterGrace(stop);
 
@@ -39,12 +43,14 @@ export async function run(flags: Flags): Promise<ExitCode> {
   const unlock = await lockDirectory(stateDirectory);
   try {
     const status = new Status(say);
-    const backend = await openBackend(destination);
+    const backend = destination && (await openBackend(destination));
     const now = (): number => performance.now();
     const metrics = address && (await listen(status, address));
-    const parts = { resource, backend, status, metrics, now, epochMs: Date.now };
-    const follower = new Follower({ ...settings, ...parts, paths, stateDirectory, join: flags.join });
-    say(`following ${counted(found.files.length, 'file')}, sending to ${backend.label}`);
+    const parts = { resource, backend, spoolBytes, status, metrics, now, epochMs: Date.now };
+    const modes = { join: flags.join !== false, sendsIncidents: flags.incidents };
+    const follower = new Follower({ ...settings, ...parts, ...modes, paths, stateDirectory });
+    const purpose = backend ? `sending to ${backend.label}` : 'for the metrics alone';
+    say(`following ${counted(found.files.length, 'file')}, ${purpose}`);
     for (const { path, isMissing } of found.failures) if (isMissing) say(`nothing at ${path} yet; waiting for it`);
     await runFollower(follower, stop, deadline);
     const { blocksRead, spansSent, bytesBehind } = status.counts;
@@ -54,6 +60,22 @@ export async function run(flags: Flags): Promise<ExitCode> {
     unlock();
   }
   return 0;
+}
+
+function checkCombination(flags: Flags): void {
+  const { send, listen, incidents, endpoint } = flags;
+  refuseIncidentsUnjoined(flags);
+  if (send !== false) return;
+  if (listen === undefined) throw new UsageError('--no-send leaves only the metrics, so it needs --listen HOST:PORT.');
+  if (incidents || endpoint !== undefined)
+    throw new UsageError(`--no-send cannot go with ${incidents ? '--incidents' : '--endpoint'}. Leave one out.`);
+}
+
+function parseSpoolSize(text = '256MiB'): number {
+  const { amount, unit = '' } = SIZE.exec(text)?.groups ?? {};
+  const bytes = Math.round(Number(amount) * 1024 ** ('kmg'.indexOf(unit.toLowerCase()) + 1));
+  if (bytes > 0) return bytes;
+  throw new UsageError(`--spool-size is "${text}". Give a size above zero with its unit, as in 64MiB or 2GiB.`);
 }
 
 function parseAddress(text: string): ListenOptions {

@@ -14,7 +14,7 @@ import { findSources, type Source, streamSource } from '../sources/sources.ts';
 import type { ExitCode, Flags } from './command.ts';
 import { isLogFile } from './log-file.ts';
 import { say, showProgress } from './messages.ts';
-import { readingSettings } from './settings.ts';
+import { readingSettings, refuseIncidentsUnjoined } from './settings.ts';
 import { stopSignal } from './signals.ts';
 import { Tally } from './tally.ts';
 
@@ -36,8 +36,7 @@ export class Inputs {
 
   constructor(flags: Flags) {
     this.#wantsIncidents = flags.incidents === true;
-    if (flags.incidents && flags.join === false)
-      throw new UsageError('--incidents needs whole requests, so it cannot go with --no-join. Leave one out.');
+    refuseIncidentsUnjoined(flags);
     this.#settings = { ...readingSettings(flags), join: flags.join };
     this.#tally = new Tally(flags.timezone !== undefined);
     this.#analysis = new Analysis({

@@ -28,6 +28,11 @@ export function readingSettings(flags: Flags): ReadingSettings {
   return { zone, selection: { since, until, minDurationMs }, droppedFields: droppedKeys(flags) };
 }
 
+export function refuseIncidentsUnjoined({ incidents, join }: Flags): void {
+  if (incidents && join === false)
+    throw new UsageError('--incidents needs whole requests, so it cannot go with --no-join. Leave one out.');
+}
+
 export function spanSettings(flags: Flags): SpanSettings {
   const service = (name: string | undefined): string[][] => (name ? [['service.name', name]] : []);
   const resource = [

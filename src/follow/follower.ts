@@ -1,222 +1,158 @@
-import { dirname, resolve } from 'node:path';
-import { sum } from '../common/collections.ts';
+import { resolve } from 'node:path';
 import { describeError } from '../common/errors.ts';
-import type { Problem } from '../common/problem.ts';
-import { clamp, SECOND_MS } from '../common/time.ts';
-import { Feed, type FeedSettings } from './feed.ts';
-import { Outbox, type OutboxSettings } from './sending/outbox.ts';
-import { loadState, type SavedLog, saveState } from './state.ts';
-import { Discovery } from './tailing/discovery.ts';
-import { type Bookmark, Tail, type TailEvents } from './tailing/tail.ts';
+import { SECOND_MS } from '../common/time.ts';
+import type { Backend } from '../export/backend.ts';
+import type { SpanSettings } from '../spans/to-spans.ts';
+import type { ClusterMetrics } from './judging/cluster-metrics.ts';
+import { Judge } from './judging/judge.ts';
+import { Reader, type ReaderSettings } from './reader.ts';
+import { Intake } from './sending/intake.ts';
+import { Outbox } from './sending/outbox.ts';
+import { SilentServers } from './silent-servers.ts';
+import { type Checkpoint, loadState, type State, saveState } from './state.ts';
+import type { Status } from './status.ts';
 
-export interface FollowSettings extends FeedSettings, OutboxSettings {
-  paths: string[];
+export interface FollowSettings extends Omit<ReaderSettings, 'isJudged'>, Pick<SpanSettings, 'resource'> {
+  status: Status;
+  /** Without one, nothing is sent. */
+  backend?: Backend;
+  spoolBytes: number;
+  metrics?: ClusterMetrics;
+  sendsIncidents?: boolean;
 }
 
-/** A search for new files is repeated this many times its own length later, so that a large tree stays cheap. */
-const DISCOVERY = { restFactor: 400, leastMs: SECOND_MS, mostMs: 3 * SECOND_MS };
-/** A backlog is read this long before the files are looked at again. */
-const TURN_MS = 250;
 /** Saving syncs the disk that etcd may be on. Saving late only costs repeats after a crash. */
-const SAVE_AFTER_MS = { delivering: SECOND_MS, otherwise: 10 * SECOND_MS };
+const SAVE_AFTER_MS = { sending: SECOND_MS, otherwise: 10 * SECOND_MS };
 
-/** Reads, delivers and saves, in that order. It never sleeps, so a test can drive it by its own clock. */
+/**
+ * Reads, judges and saves in `poll`, and sends in `deliver`. Neither waits for the other, and neither sleeps, so a test
+ * can drive it by its own clock.
+ *
+ * One reader serves both the spans and the judge, unless those need different lines: when the spool is full and the spans
+ * must wait in the logs, and after a start, when the judge reads its last minutes again.
+ */
 export class Follower {
-  readonly #settings: FollowSettings;
-  readonly #paths: string[];
-  readonly #discovery: Discovery;
-  readonly #outbox: Outbox;
-  readonly #feed: Feed;
-  readonly #tails = new Map<string, Tail>();
-  /** The logs in which something has happened since the backend last had everything. */
-  readonly #changed = new Set<Tail>();
-  /** The logs that a new search of changed PATHs has yet to find. */
-  readonly #unconfirmed = new Map<string, SavedLog>();
-  /** The logs whose progress waits for the joiner, and where. */
-  #holds = new Map<Tail, Bookmark>();
-  #lookedMs = -Infinity;
-  #discoverAtMs = -Infinity;
-  #saved = { atMs: -Infinity, spansSent: 0, isCurrent: false };
+  readonly #settings: FollowSettings & ReaderSettings;
+  readonly #outbox: Outbox | undefined;
+  readonly #silentServers: SilentServers;
+  readonly #judge: Judge | undefined;
+  /** What is saved again as it was, for want of an outbox or a judge. */
+  readonly #loaded: State;
+  /** The one whose progress is saved. */
+  #reader: Reader;
+  #judgesReader: Reader | undefined;
+  #saved = { atMs: -Infinity, sending: '', isCurrent: false };
 
-  constructor(settings: FollowSettings) {
-    const { paths, stateDirectory, status } = settings;
-    this.#settings = settings;
-    this.#paths = paths.map((path) => resolve(path));
-    this.#discovery = new Discovery(paths, stateDirectory);
-    this.#outbox = new Outbox(settings);
+  constructor(given: FollowSettings) {
+    const { stateDirectory, status, backend, metrics, sendsIncidents } = given;
+    const isJudged = metrics !== undefined || sendsIncidents === true;
+    const settings = { ...given, isJudged, paths: given.paths.map((path) => resolve(path)) };
     const state = loadState(stateDirectory, status.say);
-    const hasProgress = state.paths.length > 0;
-    this.#feed = new Feed(settings, hasProgress);
-    // Otherwise a kill before the first save would void the journal.
-    if (!hasProgress) this.save();
-    this.#outbox.add(this.#feed.journal.pending);
-    // With the same PATHs, a log still counts while only its rotations exist, which a glob may not match.
-    const hasSamePaths = state.paths.join('\0') === this.#paths.join('\0');
-    for (const log of state.logs) {
-      if (hasSamePaths) this.#addTail(log);
-      else this.#unconfirmed.set(log.path, log);
+    this.#settings = settings;
+    this.#loaded = state;
+    this.#outbox = backend && new Outbox({ ...settings, backend }, state);
+    this.#silentServers = new SilentServers(settings, state.silence);
+    const intake = new Intake({ ...settings, silentServers: this.#silentServers, spool: this.#outbox?.spool });
+    const rewound = this.#outbox?.rewoundTo;
+    const start: Checkpoint = rewound ?? { paths: state.paths, logs: state.logs };
+    this.#reader = Object.assign(new Reader(settings, start), { intake });
+    if (isJudged) {
+      const judgement = rewound ? { told: [] } : state.judgement;
+      const onIncident = sendsIncidents ? intake.addIncident : undefined;
+      this.#judge = new Judge({ ...settings, onIncident }, judgement, start);
+      this.#judgesReader = judgement.window && new Reader(settings, judgement.window.checkpoint);
+      (this.#judgesReader ?? this.#reader).judge = this.#judge;
     }
+    // Otherwise a kill before the first save would have the next start send everything again.
+    if (state.isNew) this.save();
   }
 
   /** Does one round. `behind` means that more can be done at once, and `active` that something was written. */
   async poll(signal?: AbortSignal): Promise<'behind' | 'active' | 'idle'> {
-    await this.#look();
-    const isActive = this.#changed.size > 0;
-    const isFlowing = (await this.#deliver(signal)) && (await this.#read(signal)) && (await this.#deliver(signal));
-    const isBehind = this.#isBehind;
-    if (!isBehind) this.#feed.intake.catchUp();
+    if (this.#reader.intake?.isFull) this.#partReaders();
+    else this.#uniteReaders();
+    const readers = [this.#reader, this.#judgesReader].filter((reader) => reader !== undefined);
+    for (const { tails } of readers) await tails.look();
+    const isActive = readers.some(({ tails }) => tails.hasChanged);
+    for (const reader of readers) await reader.read(signal);
+    this.#acknowledge();
     this.#updateStatus();
     this.#saveIfDue();
-    if (isFlowing && isBehind) return 'behind';
-    return isActive || isBehind ? 'active' : 'idle';
+    const behind = readers.filter(({ tails }) => tails.behind.length > 0);
+    if (behind.some(({ intake }) => !intake?.isFull)) return 'behind';
+    return isActive || behind.length > 0 ? 'active' : 'idle';
   }
 
-  /** The last round. What the joiner holds is left for the next start, unless its file is gone. */
-  async finish(signal?: AbortSignal): Promise<void> {
-    await this.poll(signal);
-    if (![...this.#tails.values()].some((tail) => tail.hasDepartedFile)) return;
-    this.#feed.releaseAll();
-    await this.#deliverReleased(signal);
+  /** Sends what the backend will take now. Only one call may be under way. */
+  async deliver(signal?: AbortSignal): Promise<void> {
+    await this.#outbox?.deliver(() => this.#reader.tails.checkpoint, signal);
     this.#updateStatus();
   }
 
-  /** Saves what has been acknowledged. */
+  /** The last reading. What the joiner holds is left for the next start, unless its file is gone. */
+  async finish(signal?: AbortSignal): Promise<void> {
+    await this.poll(signal);
+    this.#reader.rescueDeparted();
+    this.#acknowledge();
+  }
+
   save(): void {
     const { stateDirectory, status, now } = this.#settings;
-    this.#saved = { atMs: now(), spansSent: status.counts.spansSent, isCurrent: true };
-    const logs = [...this.#tails.values()].map((tail) => tail.toSaved()).filter(({ files }) => files.length > 0);
+    const { checkpoint } = this.#reader.tails;
+    const silence = this.#silentServers.toSaved();
+    const judgement = this.#judge?.toSaved() ?? { told: this.#loaded.judgement.told };
+    const saveWith = (spool: State['spool']): void =>
+      saveState(stateDirectory, { ...checkpoint, spool, silence, judgement });
+    this.#saved = { atMs: now(), sending: this.#sending, isCurrent: true };
     try {
-      this.#feed.journal.compactIfDue();
-      saveState(stateDirectory, { paths: this.#paths, logs });
+      if (this.#outbox) this.#outbox.save(checkpoint, saveWith);
+      else saveWith(this.#loaded.spool);
       status.setTrouble('state', undefined);
     } catch (error) {
-      this.#saved = { atMs: now(), spansSent: -1, isCurrent: false };
+      this.#saved.sending = 'unsaved';
       const effect = 'sending goes on, and a restart would send some spans again';
       status.setTrouble('state', `cannot save progress in ${stateDirectory}: ${describeError(error)}; ${effect}`);
     }
   }
 
-  get #isBehind(): boolean {
-    return [...this.#tails.values()].some((tail) => tail.hasMore && !tail.failure);
-  }
-
-  /** It goes on through an outage and a slow request, to know how far behind we are and what is deleted unread. */
-  async #look(): Promise<void> {
-    const { now } = this.#settings;
-    this.#lookedMs = now();
-    if (now() >= this.#discoverAtMs) this.#discover();
-    for (const tail of this.#tails.values()) await tail.look(now());
-    if (this.#changed.size > 0) this.#updateStatus();
-  }
-
-  #discover(): void {
-    const { now } = this.#settings;
-    const startMs = now();
-    const found = this.#discovery.findNew();
-    this.#discoverAtMs = startMs + clamp(DISCOVERY.restFactor * (now() - startMs), DISCOVERY.leastMs, DISCOVERY.mostMs);
-    // A new file may be a neighbour's rotation, or its successor.
-    const changed = new Set(found.map(({ path }) => dirname(path)));
-    for (const tail of changed.size > 0 ? this.#tails.values() : []) {
-      if (changed.has(dirname(tail.path))) tail.files.isStale = true;
-    }
-    for (const { path, foundAs } of found) {
-      if (!this.#tails.has(path)) this.#addTail(this.#unconfirmed.get(path) ?? { path, foundAs, files: [] });
-    }
-    this.#unconfirmed.clear();
-  }
-
-  #addTail(log: SavedLog): void {
-    const { status } = this.#settings;
-    const { parseSettings } = this.#feed;
-    const onProblem = (problem: Problem): void => {
-      this.#noteChange(tail);
-      parseSettings.onProblem(problem);
-    };
-    const events: TailEvents = {
-      onRecord: (record) => {
-        this.#noteChange(tail);
-        this.#outbox.add(this.#feed.add(record, tail));
-      },
-      onLoss: (message) => {
-        status.counts.filesLost++;
-        status.say(message);
-      },
-      onNotice: status.say,
-      onProgress: () => this.#noteChange(tail),
-    };
-    const tail: Tail = new Tail(log, { ...parseSettings, onProblem }, events);
-    this.#feed.intake.noteLog(log.path);
-    this.#tails.set(log.path, tail);
-  }
-
-  #noteChange(tail: Tail): void {
-    this.#changed.add(tail);
-    this.#saved.isCurrent = false;
-  }
-
-  /** False when the backend holds things up. */
-  async #read(signal: AbortSignal | undefined): Promise<boolean> {
-    const { now } = this.#settings;
-    const turnEndMs = now() + TURN_MS;
-    const tails = [...this.#tails.values()];
-    const mayGoOn = (): boolean => now() <= turnEndMs && !this.#outbox.isFull;
-    while ((await this.#feed.read(tails, mayGoOn, signal)) && now() <= turnEndMs) {
-      if (!(await this.#deliverReleased(signal)) || !(await this.#deliver(signal))) return false;
-      this.#saveIfDue();
-    }
-    for (const tail of tails) tail.expire();
-    if (!this.#isBehind) this.#feed.catchUp(tails, this.#lookedMs);
-    return this.#deliverReleased(signal);
-  }
-
-  async #deliverReleased(signal: AbortSignal | undefined): Promise<boolean> {
-    while (this.#feed.hasReleased) {
-      this.#outbox.add(this.#feed.take());
-      if (signal?.aborted || !(await this.#deliver(signal))) return false;
-    }
-    return !signal?.aborted;
-  }
-
-  async #deliver(signal: AbortSignal | undefined): Promise<boolean> {
-    let looking: Promise<unknown> | undefined;
-    const timer = setInterval(() => {
-      looking ??= this.#look().then(() => (looking = undefined));
-    }, TURN_MS);
-    const isFlushed = await this.#outbox.flush(signal).finally(() => clearInterval(timer));
-    await looking;
-    // A look can end a log, and so give more spans.
-    if (!isFlushed || !(await this.#outbox.flush(signal))) return false;
+  /** The judge keeps the reader, and the spans get another that waits at the checkpoint, as after a restart. */
+  #partReaders(): void {
+    const shared = this.#reader;
+    if (!shared.judge) return;
+    shared.rescueDeparted();
     this.#acknowledge();
-    return true;
+    this.#reader = Object.assign(new Reader(this.#settings, shared.tails.checkpoint), { intake: shared.intake });
+    this.#judgesReader = Object.assign(shared, { intake: undefined });
+  }
+
+  #uniteReaders(): void {
+    if (!this.#judgesReader?.isInStepWith(this.#reader)) return;
+    this.#reader.judge = this.#judge;
+    this.#judgesReader = undefined;
   }
 
   #acknowledge(): void {
-    this.#feed.journal.acknowledge();
-    const holds = this.#feed.findHolds();
-    for (const [tail, bookmark] of this.#holds) if (holds.get(tail) !== bookmark) this.#changed.add(tail);
-    this.#holds = holds;
-    for (const tail of this.#changed) {
-      tail.acknowledge(holds.get(tail));
-      this.#saved.isCurrent = false;
-      if (!tail.isGone) continue;
-      this.#tails.delete(tail.path);
-      this.#discovery.forgetAll();
-    }
-    this.#changed.clear();
+    this.#judgesReader?.acknowledge();
+    if (this.#outbox?.spool.isWritten !== false && this.#reader.acknowledge()) this.#saved.isCurrent = false;
+  }
+
+  /** It changes with each span that is made or sent, and each incident that is told. */
+  get #sending(): string {
+    return JSON.stringify([this.#outbox?.spool.front, this.#outbox?.spool.waitingBytes, this.#judge?.toldCount]);
   }
 
   #saveIfDue(): void {
-    const { status, now } = this.#settings;
-    const { atMs, spansSent, isCurrent } = this.#saved;
-    const waitMs = SAVE_AFTER_MS[status.counts.spansSent === spansSent ? 'otherwise' : 'delivering'];
-    if (!isCurrent && now() - atMs >= waitMs) this.save();
+    const { atMs, sending, isCurrent } = this.#saved;
+    const waitMs = sending !== this.#sending ? SAVE_AFTER_MS.sending : isCurrent ? Infinity : SAVE_AFTER_MS.otherwise;
+    if (waitMs < Infinity && this.#settings.now() - atMs >= waitMs) this.save();
   }
 
   #updateStatus(): void {
-    const { status } = this.#settings;
-    const tails = [...this.#tails.values()];
-    const failure = this.#discovery.failure ?? tails.find((tail) => tail.failure)?.failure;
-    status.counts.bytesBehind = sum(tails, (tail) => tail.bytesBehind);
+    const { status, spoolBytes } = this.#settings;
+    const { bytesBehind, failure } = this.#reader.tails;
+    status.counts.spoolBytes = this.#outbox?.spool.waitingBytes ?? 0;
+    status.counts.spoolLimitBytes = spoolBytes;
+    status.counts.bytesBehind = bytesBehind + status.counts.spoolBytes;
     status.setTrouble('logs', failure && `cannot read ${failure}`);
   }
 }

@@ -1,3 +1,4 @@
+import { isJoined } from '../join/joiner.ts';
 import type { LogRecord } from '../model/record.ts';
 import type { LogClock } from '../timing/log-clock.ts';
 import type { Tail } from './tailing/tail.ts';
@@ -7,6 +8,8 @@ export class ReadingOrder {
   readonly #clock: LogClock;
   readonly #isByTime: boolean;
   readonly #lastRecords = new WeakMap<Tail, LogRecord>();
+  /** The same of those that show a request, or a piece of one. */
+  readonly #lastPieces = new WeakMap<Tail, LogRecord>();
   readonly #lastTurns = new WeakMap<Tail, number>();
   #turn = 0;
 
@@ -17,7 +20,11 @@ export class ReadingOrder {
   }
 
   note(record: LogRecord, tail: Tail): void {
-    if (record.time) this.#lastRecords.set(tail, record);
+    // These sum up a time that the log has left behind.
+    const isSummary = record.kind === 'silence' || (record.kind === 'event' && record.event.folded);
+    if (!record.time || isSummary) return;
+    this.#lastRecords.set(tail, record);
+    if (isJoined(record) || record.kind === 'traffic') this.#lastPieces.set(tail, record);
   }
 
   /** -Infinity for a log that has yet to show a time. */
@@ -25,6 +32,10 @@ export class ReadingOrder {
     const record = this.#lastRecords.get(tail);
     if (record) this.#clock.date(record);
     return record?.time?.ms ?? -Infinity;
+  }
+
+  hasShownPiece(tail: Tail): boolean {
+    return this.#lastPieces.has(tail);
   }
 
   next(tails: Tail[]): Tail | undefined {
@@ -35,9 +46,10 @@ export class ReadingOrder {
     return next;
   }
 
-  /** The writers that those logs have just had a line of, and whose clocks may be in any zone. */
+  /** The writers that those logs have just had a piece of, and whose clocks may be in any zone. */
   writersOfUnknownZone(tails: Tail[]): string[] {
-    const records = tails.flatMap((tail) => this.#lastRecords.get(tail) ?? []);
+    const records = tails.flatMap((tail) => this.#lastPieces.get(tail) ?? []);
+    for (const record of records) this.#clock.date(record);
     return records.filter(({ time }) => time?.zone === 'assumed').map(({ writer }) => writer);
   }
 }

@@ -9,12 +9,16 @@ const STAYS_ACTIVE_MS = 2 * SECOND_MS;
 /** Polls until `stop`, then delivers what it can until `deadline`, and saves. */
 export async function runFollower(follower: Follower, stop: AbortSignal, deadline: AbortSignal): Promise<void> {
   let activeUntilMs = 0;
+  let delivering: Promise<unknown> | undefined;
   while (!stop.aborted) {
     const result = await follower.poll(deadline);
+    delivering ??= follower.deliver(deadline).then(() => (delivering = undefined));
     if (result !== 'idle') activeUntilMs = performance.now() + STAYS_ACTIVE_MS;
     const waitMs = result === 'behind' ? 0 : POLL_MS[performance.now() < activeUntilMs ? 'active' : 'idle'];
     await sleep(waitMs, undefined, { signal: stop }).catch(() => {});
   }
-  if (!deadline.aborted) await follower.finish(deadline);
+  await follower.finish(deadline);
+  await delivering;
+  await follower.deliver(deadline);
   follower.save();
 }

@@ -15,7 +15,13 @@ export const METRICS = {
   spansSent: ['klogtrace_spans_sent_total', 'Spans that the backend accepted.'],
   spansRejected: ['klogtrace_spans_rejected_total', 'Spans that the backend will not take.'],
   retries: ['klogtrace_retries_total', 'Requests that failed and are tried again.'],
-  bytesBehind: ['klogtrace_bytes_behind', 'Bytes of log not yet read, or read and not yet acknowledged.'],
+  bytesBehind: [
+    'klogtrace_bytes_behind',
+    'Bytes that the backend has yet to acknowledge: of the logs, and of the spool.',
+  ],
+  spoolBytes: ['klogtrace_spool_bytes', 'Bytes of spans that wait for the backend.'],
+  spoolLimitBytes: ['klogtrace_spool_limit_bytes', 'The most that may wait there. Past it, spans wait in the logs.'],
+  silentServers: ['klogtrace_silent_servers', 'API servers that log no slow request, and have no audit log here.'],
   lastSuccessSeconds: [
     'klogtrace_last_success_timestamp_seconds',
     'When the backend last accepted spans; 0 before then.',

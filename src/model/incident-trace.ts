@@ -2,13 +2,15 @@
 
 import type { Period } from '../common/time.ts';
 import type { Origin } from '../kubernetes/pod-paths.ts';
-import type { IdSource } from './ids.ts';
+import { type IdSource, identityFrom } from './ids.ts';
 import type { ConditionFinding, Incident, TimedLine } from './incident.ts';
 import type { Request } from './request.ts';
 
 export interface IncidentTrace extends Period, Pick<Incident, 'harm' | 'cause' | 'impact' | 'mayGoOn'> {
   /** Its ids are made of this. */
   identity: string;
+  /** The identity under which its first part was sent, before it went on. */
+  earlier?: string;
   origin: Pick<Origin, 'cluster' | 'host'>;
   /** What happened, and how bad it was. */
   title: string;
@@ -39,4 +41,9 @@ export interface WorstRequest extends IdSource {
 export interface Traceable {
   requests: Request[];
   incidents: IncidentTrace[];
+}
+
+/** A span cannot be changed once it is sent, so an incident that has grown since needs other ids. */
+export function retoldIdentityOf({ identity, last }: Pick<IncidentTrace, 'identity' | 'last'>): string {
+  return identityFrom(identity, Math.floor(last));
 }

@@ -14,6 +14,10 @@ export interface Selection {
   minDurationMs?: number;
 }
 
+export function periodAskedFor({ since, until }: Selection): Period {
+  return { first: since?.getTime() ?? -Infinity, last: until?.getTime() ?? Infinity };
+}
+
 /** For telling what is left of a block from the whole. */
 const REMEMBERED_BLOCKS = 10_000;
 
@@ -49,8 +53,7 @@ export class Selector {
 
   /** The time that was asked for. */
   get period(): Period {
-    const { since, until } = this.#selection;
-    return { first: since?.getTime() ?? -Infinity, last: until?.getTime() ?? Infinity };
+    return periodAskedFor(this.#selection);
   }
 
   get wantsAll(): boolean {

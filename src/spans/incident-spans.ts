@@ -107,7 +107,8 @@ function spansOf(incident: IncidentTrace, resource: ReadableSpan['resource'], sh
   return [root, ...spansUnder(incident.identity, roots)];
 }
 
-function attributesOfIncident({ cause, harm, impact, mayGoOn, summary, leads, next }: IncidentTrace): Attributes {
+function attributesOfIncident(incident: IncidentTrace): Attributes {
+  const { cause, harm, impact, mayGoOn, earlier, summary, leads, next } = incident;
   const users = impact.users.slice(0, MOST_USERS).map(({ name }) => name);
   return {
     'klogtrace.kind': 'incident',
@@ -117,6 +118,7 @@ function attributesOfIncident({ cause, harm, impact, mayGoOn, summary, leads, ne
     'klogtrace.basis': cause.basis,
     'klogtrace.harm': harm,
     'klogtrace.may_go_on': mayGoOn || undefined,
+    'klogtrace.earlier_trace_id': earlier && traceIdOfIncident({ identity: earlier }),
     'klogtrace.impact.requests': impact.requests,
     'klogtrace.impact.slow': impact.slow,
     'klogtrace.impact.server_errors': impact.serverErrors,

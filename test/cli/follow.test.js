@@ -47,14 +47,14 @@ test('a second follower is refused, but a killed one blocks nothing', async () =
 });
 
 test('state from a newer version is refused untouched', async () => {
-  const cwd = scratch({ 'api.log': block(0), [`${STATE}/state.json`]: '{"version":2}' });
+  const cwd = scratch({ 'api.log': block(0), [`${STATE}/state.json`]: '{"version":3}' });
   expect(await follow(cwd, await startReceiver()).done).toMatchObject({
     code: 1,
     stderr: expect.stringContaining('newer klogtrace'),
   });
   expect([readdirSync(join(cwd, STATE)), readFileSync(join(cwd, STATE, 'state.json'), 'utf8')]).toEqual([
     ['state.json'],
-    '{"version":2}',
+    '{"version":3}',
   ]);
 });
 
@@ -66,7 +66,7 @@ test('a refusing backend fails /readyz but not /healthz, and /metrics counts', a
   const statusOf = async (path) => (await fetch(address + path)).status;
   const metrics = async () => (await fetch(`${address}/metrics`)).text();
   expect([await statusOf('/healthz'), await statusOf('/readyz'), await statusOf('/other')]).toEqual([200, 503, 404]);
-  expect(await metrics()).toContain(`\nklogtrace_bytes_behind ${block(0).length}\n`);
+  expect(await metrics()).toMatch(/\nklogtrace_bytes_behind [1-9]/);
 
   receiver.answer = () => {};
   await eventually(async () => expect(await statusOf('/readyz')).toBe(200));
@@ -86,6 +86,47 @@ test('a refusing backend fails /readyz but not /healthz, and /metrics counts', a
     spans_rejected_total: '0',
     retries_total: expect.stringMatching(/^[1-9]/),
     bytes_behind: '0',
+    spool_bytes: '0',
+    spool_limit_bytes: String(2 ** 28),
+    silent_servers: '0',
     last_success_timestamp_seconds: expect.stringMatching(/^\d{10}/),
   });
+});
+
+const addressOf = async (follower) => {
+  await eventually(() => expect(follower.stderr).toContain('metrics on'));
+  return follower.stderr.match(/(?<=metrics on )\S+/)[0];
+};
+
+test('it reads on while the backend hangs', async () => {
+  const [cwd, receiver] = [scratch({ 'api.log': block(0) }), await startReceiver(() => 'handled')];
+  const env = { OTEL_EXPORTER_OTLP_TIMEOUT: '0' };
+  const flags = ['--endpoint', receiver.url, '--listen', '127.0.0.1:0', '--no-join'];
+  const address = await addressOf(startCli(['follow', 'api.log', '--state-dir', 'state', ...flags], { cwd, env }));
+  await eventually(() => expect(receiver.requests).toHaveLength(1));
+  appendFileSync(join(cwd, 'api.log'), block(1));
+  await eventually(async () => expect(await (await fetch(`${address}/metrics`)).text()).toContain('read_total 2'));
+  expect(receiver.requests).toHaveLength(1);
+});
+
+test('--no-send is ready with no backend, and spools nothing', async () => {
+  const cwd = scratch({ 'api.log': block(0) });
+  const follower = startCli(['follow', 'api.log', '--state-dir', 'state', '--no-send', '--listen', '127.0.0.1:0'], {
+    cwd,
+  });
+  const address = await addressOf(follower);
+  await eventually(async () => expect(await (await fetch(`${address}/metrics`)).text()).toContain('read_total 1'));
+  expect([(await fetch(`${address}/readyz`)).status, (await follower.stop('SIGTERM')).code]).toEqual([200, 0]);
+  expect(readdirSync(join(cwd, 'state'))).toEqual(['state.json']);
+});
+
+test.each([
+  [['--no-send'], 'needs --listen'],
+  [['--no-send', '--listen', '127.0.0.1:0', '--incidents'], 'cannot go with --incidents'],
+  [['--incidents', '--no-join'], 'cannot go with --no-join'],
+  [['--spool-size', '100'], 'with its unit'],
+])('%j is refused', async (flags, message) => {
+  const cwd = scratch({ 'api.log': '' });
+  const { done } = startCli(['follow', 'api.log', '--state-dir', 'state', ...flags], { cwd });
+  expect(await done).toMatchObject({ code: 2, stderr: expect.stringContaining(message) });
 });

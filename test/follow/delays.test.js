@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { appendFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
@@ -8,7 +8,7 @@ import { request, step } from '../support/models.js';
 import { scratch } from '../support/processes.js';
 import { WRAPPERS } from '../support/wrappers.js';
 import { Harness } from './harness.js';
-import { block, blocks, setUp } from './set-up.js';
+import { block, blocks, setUp, TINY_SPOOL } from './set-up.js';
 
 const wrapped = (wrapper) => WRAPPERS[wrapper].wrap([printEntry(request(0), 'F')]);
 
@@ -65,14 +65,15 @@ test.runIf(existsSync('/proc/self/io'))('a gzip is read once, however often the 
   const bytesRead = () => Number(readFileSync('/proc/self/io', 'utf8').match(/rchar: (\d+)/)[1]);
   const filler = () => `${randomBytes(100_000).toString('base64')}\n`;
   const backlog = gzipSync(Array.from({ length: 15 }, (_, index) => blocks(180 * index, 180) + filler()).join(''));
-  const { harness, live } = setUp();
+  const { harness, live } = setUp('', 'api.log', TINY_SPOOL);
   writeFileSync(`${live}.1.gz`, backlog);
   let requests = 0;
   harness.answer = () => (requests++ % 2 ? undefined : { kind: 'retry', cause: '429' });
   const before = bytesRead();
-  await harness.run(60);
+  await harness.run(400);
   expect(harness.counts.spansSent).toBe(15 * 180 * 3);
-  expect(bytesRead() - before).toBeLessThan(2 * backlog.length);
+  const spooledBytes = statSync(harness.spoolFiles[0]).size;
+  expect(bytesRead() - before - spooledBytes).toBeLessThan(2 * backlog.length);
 });
 
 test.runIf(existsSync('/proc/self/io'))('a write to the live file reads none of its finished rotations', async () => {

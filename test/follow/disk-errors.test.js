@@ -1,19 +1,22 @@
 import { appendFileSync, writeFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
-import { afterEach, expect, test, vi } from 'vitest';
+import { beforeEach, expect, test, vi } from 'vitest';
+import { Cursor } from '../../src/follow/tailing/cursor.ts';
 import { block, blocks, setUp } from './set-up.js';
 
-const badSectors = vi.hoisted(() => new Map());
-vi.mock('../../src/sources/bytes.ts', async (original) => {
-  const real = await original();
-  const readAt = (path, position, length) => {
-    if (position + length > (badSectors.get(path) ?? Infinity))
-      throw Object.assign(new Error('i/o error'), { code: 'EIO' });
-    return real.readAt(path, position, length);
+/** By path: the offset from which reading fails. */
+const badSectors = new Map();
+beforeEach(() => {
+  const { read } = Cursor.prototype;
+  const spy = vi.spyOn(Cursor.prototype, 'read').mockImplementation(async function (file) {
+    if (this.offset >= badSectors.get(file.path)) throw Object.assign(new Error('i/o error'), { code: 'EIO' });
+    return read.call(this, file);
+  });
+  return () => {
+    spy.mockRestore();
+    badSectors.clear();
   };
-  return { ...real, readAt };
 });
-afterEach(() => badSectors.clear());
 
 const numbersIn = (harness) => new Set(harness.blocks.split(' '));
 

@@ -18,7 +18,7 @@ import { request, step } from '../support/models.js';
 import { spansOfLines } from '../support/otlp.js';
 import { fixture, scratch } from '../support/processes.js';
 import { Harness } from './harness.js';
-import { block, DOWN, setUp, UP, withoutEnd } from './set-up.js';
+import { block, DOWN, setUp, TINY_SPOOL, UP, withoutEnd } from './set-up.js';
 
 describe('a block', () => {
   test('whose END is late is not cut short', async () => {
@@ -136,21 +136,21 @@ describe('rotation', () => {
 });
 
 describe('files that are deleted unread are reported and counted', () => {
-  test('during an outage', async () => {
-    const { harness, live } = setUp(block(0));
+  test('during an outage that has filled the spool', async () => {
+    const { harness, live } = setUp(block(0), 'api.log', TINY_SPOOL);
     harness.answer = DOWN;
     await harness.run();
     appendFileSync(live, block(1));
     await harness.run();
-    expect(harness.counts.bytesBehind).toBe(block(0).length + block(1).length);
+    expect(harness.counts.bytesBehind).toBe(harness.counts.spoolBytes + block(1).length);
     writeFileSync(live, block(2));
     harness.answer = UP;
     expect([await harness.run(8), harness.counts.filesLost]).toEqual(['0 2', 1]);
     expect(harness.messages.join()).toContain(`${block(1).length} bytes unread`);
   });
 
-  test('after a stop during an outage', async () => {
-    const { harness, live } = setUp(block(0), '0.log');
+  test('after a stop during such an outage', async () => {
+    const { harness, live } = setUp(block(0), '0.log', TINY_SPOOL);
     harness.answer = DOWN;
     await harness.run();
     writeFileSync(live.replace('0.log', '1.log'), block(1));
@@ -173,7 +173,7 @@ describe('files that are deleted unread are reported and counted', () => {
 });
 
 describe('a refusal', () => {
-  test.each(['other', 'content', 'size'])('that an empty request gets too (%s) holds progress', async (about) => {
+  test.each(['other', 'content', 'size'])('that an empty request gets too (%s) keeps the spans', async (about) => {
     const { harness } = setUp(block(0));
     harness.answer = () => ({ kind: 'refused', about, cause: 'no' });
     await harness.run(30);

@@ -42,6 +42,7 @@ const EVENTS = {
 const schedules = (mostLagMs) =>
   fc.record({
     minor: fc.constantFrom(22, 28),
+    settings: fc.record({ spoolBytes: fc.constantFrom(20_000, 2 ** 28), hasMetrics: fc.boolean() }),
     rotation: fc.constantFrom('kubelet', 'numbered', 'copytruncate'),
     requests: fc.array(request, { minLength: 1, maxLength: 25, size: 'max' }),
     seconds: fc.array(
@@ -56,7 +57,7 @@ const schedules = (mostLagMs) =>
   });
 
 /** The spans that `follow` delivered, repeats included, and those of converting all that was written. */
-async function play({ minor, rotation, requests, seconds, lagsMs: leastLagsMs }) {
+async function play({ minor, settings, rotation, requests, seconds, lagsMs: leastLagsMs }) {
   const models = requests.map((given, index) => {
     const webhookMs = given.verb === 'get' ? 0 : given.webhookMs;
     return served(index, { ...given, webhookMs, fails: webhookMs ? given.fails : undefined, at: 777 * index });
@@ -66,8 +67,13 @@ async function play({ minor, rotation, requests, seconds, lagsMs: leastLagsMs })
   );
   const directory = scratch();
   const writers = PODS.map((pod) => new Writer(directory, { pod }));
-  const harness = new Harness(directory, undefined, { join: true, epochMs: () => START_MS + harness.nowMs });
-  const world = { writers, harness, rotation };
+  const world = { writers, rotation };
+  const harness = new Harness(directory, undefined, {
+    ...settings,
+    join: true,
+    epochMs: () => START_MS + (world.harness?.nowMs ?? 0),
+  });
+  world.harness = harness;
   const writeUntil = (log, ms) => {
     while (unwritten[log][0]?.atMs <= ms) writers[log].append(unwritten[log].shift().text);
   };
@@ -84,7 +90,7 @@ async function play({ minor, rotation, requests, seconds, lagsMs: leastLagsMs })
   }
   for (const log of writers.keys()) writeUntil(log, Infinity);
   harness.answer = UP;
-  await harness.run(10);
+  await harness.run(30);
   harness.nowMs += 70_000;
   await harness.run(2);
   expect([harness.status.troubles, harness.counts.bytesBehind, harness.lossCount]).toEqual([[], 0, 0]);

@@ -14,20 +14,18 @@ import { describe, expect, test } from 'vitest';
 import { tarGz } from '../support/archives.js';
 import { printEntry } from '../support/go-printer.js';
 import { request } from '../support/models.js';
-import { eventually } from '../support/otlp.js';
 import { WRAPPERS } from '../support/wrappers.js';
-import { block, blocks, DOWN, setUp, UP } from './set-up.js';
+import { block, blocks, DOWN, setUp, TINY_SPOOL, UP } from './set-up.js';
 
 /** Root can read any file, but cannot follow a link to itself. */
 const makeUnreadable = (path) => symlinkSync(path, path);
 const inJson = (index) => WRAPPERS['klog json'].wrap([printEntry(request(index), 'F')]);
 
-test('a gzip is not skipped when a tiny one takes its name during a request', async () => {
+test('a gzip is not skipped when a tiny one takes its name just before it is read', async () => {
   const { harness, live } = setUp(block(205));
   writeFileSync(`${live}.2.gz`, gzipSync(blocks(0, 200)));
   writeFileSync(`${live}.1.gz`, gzipSync(blocks(200, 5)));
-  harness.answer = () => {
-    harness.answer = UP;
+  harness.afterLook = () => {
     renameSync(`${live}.2.gz`, `${live}.3.gz`);
     renameSync(`${live}.1.gz`, `${live}.2.gz`);
     writeFileSync(`${live}.1.gz`, gzipSync(readFileSync(live)));
@@ -52,7 +50,7 @@ describe.each([
   });
 
   test('does not hide that the live file was deleted unread', async () => {
-    const { harness, live } = setUp(block(0));
+    const { harness, live } = setUp(block(0), 'api.log', TINY_SPOOL);
     spoil(`${live}.1.gz`);
     harness.answer = DOWN;
     await harness.run();
@@ -95,14 +93,12 @@ test('a live file that cannot be read makes the follower unready, and is counted
   expect([await harness.run(), harness.status.troubles, harness.counts.filesLost]).toEqual(['0 1', [], 1]);
 });
 
-test('a copy and truncation during a request is no loss, though the file begins as before', async () => {
+test('a copy and truncation just before a read is no loss, though the file begins as before', async () => {
   const banner = 'the same banner\n'.repeat(100);
   const { harness, live } = setUp(banner + blocks(0, 2));
-  harness.answer = DOWN;
   await harness.run(1);
   appendFileSync(live, block(2));
-  harness.answer = () => {
-    harness.answer = UP;
+  harness.afterLook = () => {
     copyFileSync(live, `${live}.1`);
     writeFileSync(live, banner + blocks(3, 4));
   };
@@ -111,7 +107,7 @@ test('a copy and truncation during a request is no loss, though the file begins 
 
 describe('a copy that lacks what was written just before the truncation', () => {
   async function copyAndTruncate(isBackendUp) {
-    const { harness, live } = setUp(blocks(0, 3));
+    const { harness, live } = setUp(blocks(0, 3), 'api.log', TINY_SPOOL);
     harness.answer = isBackendUp ? UP : DOWN;
     await harness.run();
     copyFileSync(live, `${live}.1`);
@@ -199,17 +195,6 @@ test('a binary log and its rotations are no loss', async () => {
   copyFileSync(live, `${live}.1`);
   await harness.run();
   expect([harness.counts.filesLost, harness.messages.length]).toEqual([0, 2]);
-});
-
-test('what is written and deleted during a slow request is counted', async () => {
-  const { harness, live } = setUp(block(0));
-  harness.answer = async () => {
-    harness.answer = UP;
-    appendFileSync(live, block(1));
-    await eventually(() => expect(harness.counts.bytesBehind).toBe(2 * block(0).length));
-    rmSync(live);
-  };
-  expect([await harness.run(), harness.counts.filesLost]).toEqual(['0', 1]);
 });
 
 test('an archive is left alone, and that is said', async () => {

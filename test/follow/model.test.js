@@ -9,7 +9,7 @@ import { byId, Harness } from './harness.js';
 import { DOWN, UP } from './set-up.js';
 import { Writer } from './writer.js';
 
-/** What may happen to the files, also while a request is in flight. */
+/** What may happen to the files, at any moment. */
 const CHANGES = {
   write: ({ writer }, amount) => writer.write(amount),
   trickle: ({ writer }, amount) => writer.write(1 + (amount % 90)),
@@ -55,21 +55,18 @@ const EVENTS = {
     harness.restart();
   },
   killWhileSending: ({ harness }) => harness.killWhileSending(),
-  // A held request is answered between a look at the files and the reading of what that found.
-  changeWhileSending: async (world, amount) => {
+  cutPower: ({ harness }, amount) => harness.cutPower(amount % 2 ? 0 : amount),
+  changeAfterLook: async (world, amount) => {
     const { harness, writer } = world;
-    harness.answer = DOWN;
     writer.write(1200);
     await harness.run(1);
     CHANGES.logrotate(world, amount);
     writer.write(amount);
-    harness.answer = () => {
+    harness.afterLook = () => {
       const changes = Object.values(CHANGES);
       (amount % 2 ? CHANGES.logrotate : changes[(amount >> 1) % changes.length])(world, amount >> 4);
-      EVENTS.recover(world);
     };
     await harness.run(1);
-    EVENTS.recover(world);
   },
 };
 const { FUZZ_SEED = SEED, FUZZ_SCHEDULES = 200 } = process.env;
@@ -96,6 +93,7 @@ test(
       dialect: fc.constantFrom('F', 'F', 'C'),
       rotation: fc.constantFrom('kubelet', 'numbered', 'copytruncate'),
       mayHarm: fc.boolean(),
+      settings: fc.record({ spoolBytes: fc.constantFrom(1, 5000, 2 ** 28), hasMetrics: fc.boolean() }),
     });
     const action = fc.tuple(fc.constantFrom(...Object.keys(ACTIONS), ...LIKELY), fc.integer({ min: 1, max: 2500 }));
     const property = fc.asyncProperty(
@@ -103,13 +101,16 @@ test(
       fc.array(action, { maxLength: 70, size: 'max' }),
       async (options, actions) => {
         const directory = scratch();
-        const world = { ...options, writer: new Writer(directory, options), harness: new Harness(directory) };
-        const { writer, harness } = world;
+        const writer = new Writer(directory, options);
+        const harness = new Harness(directory, undefined, options.settings);
+        const world = { ...options, writer, harness };
         writer.write(1);
         for (const [name, amount] of actions) if (options.mayHarm || !HARM[name]) await ACTIONS[name](world, amount);
         writer.restart();
         EVENTS.recover(world);
         await harness.run(14);
+        // A small spool takes one chunk in each round.
+        for (let round = 0; round < 200 && harness.counts.bytesBehind > 0; round++) await harness.run(1);
 
         expect(harness.status.troubles).toEqual([]);
         if (world.isHarmed && harness.lossCount > 0) {

@@ -1,80 +1,66 @@
-import type { ReadableSpan } from '@opentelemetry/sdk-trace-base';
-import { counted } from '../../common/text.ts';
-import { formatMs, MINUTE_MS, SECOND_MS } from '../../common/time.ts';
-import type { Backend } from '../../export/backend.ts';
-import { Batch } from '../../export/batch.ts';
-import { DeliveryQueue, type Receipt } from '../../export/delivery.ts';
-import type { Status } from '../status.ts';
-import { keepRejected } from './rejects.ts';
+// The spool as a part of the saved state: what a start finds in it, and what a save relies on.
 
-export interface OutboxSettings {
-  backend: Backend;
-  status: Status;
-  stateDirectory: string;
-  now(): number;
+import type { Checkpoint, LoadedState, State } from '../state.ts';
+import { Courier, type CourierSettings } from './courier.ts';
+import { importJournal, removeJournal } from './journal-format-1.ts';
+import { Spool } from './spool.ts';
+
+export interface OutboxSettings extends Omit<CourierSettings, 'spool'> {
+  spoolBytes: number;
+  droppedFields?: Iterable<string>;
 }
 
-/** Logs rotate away meanwhile, so a Retry-After is obeyed only this far. */
-const LONGEST_WAIT_MS = 5 * MINUTE_MS;
+const FULL = 'the spool is full, so further spans wait in the logs, for as long as those are kept';
+const DISCARDED = 'the spans that waited may have a field that is now dropped, so they are made again from the logs';
 
-/** The spans read last, until the backend has answered for each. It never gives up: the log is the queue behind it. */
 export class Outbox {
+  readonly spool: Spool;
+  /** Set when waiting spans were discarded: where reading must begin, to make them again. */
+  readonly rewoundTo: Checkpoint | undefined;
   readonly #settings: OutboxSettings;
-  readonly #batch = new Batch();
-  readonly #queue: DeliveryQueue;
-  #notBeforeMs = 0;
+  readonly #courier: Courier;
+  readonly #droppedFields: string[];
+  /** The backend has every span from before this. */
+  #delivered: Checkpoint;
+  #hasSaved = false;
 
-  constructor(settings: OutboxSettings) {
+  constructor(settings: OutboxSettings, { paths, logs, spool: saved, isNew }: LoadedState) {
+    const { stateDirectory, status, droppedFields = [] } = settings;
+    const onLoss = (message: string): void => {
+      status.counts.filesLost++;
+      status.say(message);
+    };
     this.#settings = settings;
-    this.#queue = new DeliveryQueue(settings.backend, (receipt) => this.#count(receipt));
-  }
-
-  get isFull(): boolean {
-    return this.#queue.batches.length > 0;
-  }
-
-  add(spans: ReadableSpan[]): void {
-    for (const span of spans) this.#enqueue(this.#batch.add(span));
-  }
-
-  /** Sends what it can without waiting, and says whether that was everything. */
-  async flush(signal: AbortSignal | undefined): Promise<boolean> {
-    const { backend, status, now } = this.#settings;
-    this.#enqueue(this.#batch.take());
-    while (this.#queue.batches.length > 0) {
-      if (now() < this.#notBeforeMs) return false;
-      const hold = await this.#queue.sendNext(signal);
-      if (!hold) {
-        status.setTrouble('backend', undefined);
-        continue;
-      }
-      if (signal?.aborted) return false;
-      const askedMs = Math.min(hold.askedMs, LONGEST_WAIT_MS);
-      const reason = `${backend.label}${hold.isRefusal ? ' refuses' : ''}: ${hold.cause}`;
-      status.counts.retries++;
-      status.setTrouble(
-        'backend',
-        `${reason}; holding progress and retrying${askedMs ? ` in ${formatMs(askedMs)}` : ''}`,
-      );
-      this.#notBeforeMs = now() + Math.max(askedMs, hold.backoffMs);
+    this.#droppedFields = [...droppedFields];
+    this.#delivered = saved.madeSince ?? { paths, logs };
+    this.spool = new Spool({ ...settings, onLoss }, saved.front);
+    this.#courier = new Courier({ ...settings, spool: this.spool });
+    if (this.#droppedFields.some((key) => !saved.droppedFields.includes(key))) {
+      this.spool.discard();
+      this.rewoundTo = saved.madeSince;
+      if (this.rewoundTo) status.say(DISCARDED);
     }
-    return true;
+    if (isNew) this.spool.forgetRecords();
+    else importJournal(stateDirectory, this.spool, this.#droppedFields);
   }
 
-  #enqueue(batch: ReadableSpan[] | undefined): void {
-    if (batch) this.#queue.batches.push(batch);
+  /** `checkpoint` tells how far the spans have been spooled. */
+  async deliver(checkpoint: () => Checkpoint, signal: AbortSignal | undefined): Promise<void> {
+    const { status } = this.#settings;
+    if (this.spool.isEmpty) return;
+    await this.#courier.deliver(signal);
+    if (this.spool.isEmpty) this.#delivered = checkpoint();
+    else if (this.spool.isFull && status.has('backend')) status.sayRarely('full', FULL);
   }
 
-  #count({ delivered, rejected, message, span }: Receipt): void {
-    const { backend, status, stateDirectory } = this.#settings;
-    status.counts.spansSent += delivered;
-    status.counts.spansRejected += rejected;
-    if (delivered > 0) status.counts.lastSuccessSeconds = Date.now() / SECOND_MS;
-    if (span) {
-      const fate = keepRejected(stateDirectory, span);
-      status.sayRarely(fate, `${backend.label} rejected a span (${message}); ${fate}`);
-    } else if (rejected > 0) {
-      status.sayRarely('partial', `${backend.label} rejected ${counted(rejected, 'span')} of a batch: ${message}`);
-    } else if (message) status.sayRarely('warning', `${backend.label} warns: ${message}`);
+  /** Syncs what the checkpoint relies on, and then has it saved. */
+  save(checkpoint: Checkpoint, saveWith: (spool: State['spool']) => void): void {
+    const { spool } = this;
+    spool.sync();
+    if (spool.isEmpty) this.#delivered = checkpoint;
+    const madeSince = spool.isEmpty ? undefined : this.#delivered;
+    saveWith({ front: spool.front, droppedFields: this.#droppedFields, madeSince });
+    if (!this.#hasSaved) removeJournal(this.#settings.stateDirectory);
+    this.#hasSaved = true;
   }
 }

@@ -3,16 +3,16 @@ import { resourceFromAttributes } from '@opentelemetry/resources';
 import type { ReadableSpan } from '@opentelemetry/sdk-trace-base';
 import * as v from 'valibot';
 import { memoise } from '../../common/collections.ts';
-import { withoutSecrets } from '../../redact/secrets.ts';
 import { plainSpan } from '../../spans/plain-span.ts';
 
+const TraceId = v.pipe(v.string(), v.hexadecimal(), v.length(32));
 const SpanId = v.pipe(v.string(), v.hexadecimal(), v.length(16));
 const Time = v.strictTuple([v.number(), v.number()]);
 const Attributes = v.record(v.string(), v.union([v.string(), v.number(), v.boolean()]));
 
 /** Every later release must read this shape. */
 export const SavedSpan = v.object({
-  traceId: v.pipe(v.string(), v.hexadecimal(), v.length(32)),
+  traceId: TraceId,
   spanId: SpanId,
   parentSpanId: v.optional(SpanId),
   name: v.string(),
@@ -23,6 +23,8 @@ export const SavedSpan = v.object({
   status: v.object({ code: v.number(), message: v.optional(v.string()) }),
   attributes: Attributes,
   resource: Attributes,
+  events: v.optional(v.array(v.object({ name: v.string(), time: Time, attributes: v.optional(Attributes) }))),
+  links: v.optional(v.array(v.object({ traceId: TraceId, spanId: SpanId, attributes: v.optional(Attributes) }))),
 });
 
 /** Exporters group spans by the identity of their Resource. */
@@ -31,29 +33,38 @@ const resourceOf = memoise((json) => resourceFromAttributes(JSON.parse(json)));
 export function saveSpan(span: ReadableSpan): Record<keyof typeof SavedSpan.entries, unknown> {
   const { name, kind, startTime, endTime, duration, status, attributes, resource, parentSpanContext } = span;
   const { traceId, spanId } = span.spanContext();
-  const ids = { traceId, spanId, parentSpanId: parentSpanContext?.spanId };
-  return { ...ids, name, kind, startTime, endTime, duration, status, attributes, resource: resource.attributes };
+  const links = span.links.map(({ context, attributes }) => ({
+    traceId: context.traceId,
+    spanId: context.spanId,
+    attributes,
+  }));
+  return {
+    traceId,
+    spanId,
+    parentSpanId: parentSpanContext?.spanId,
+    name,
+    kind,
+    startTime,
+    endTime,
+    duration,
+    status,
+    attributes,
+    resource: resource.attributes,
+    events: span.events.length > 0 ? span.events : undefined,
+    links: links.length > 0 ? links : undefined,
+  };
 }
 
-/** An earlier release wrote its spans with their secrets. */
 export function restoreSpan(saved: v.InferOutput<typeof SavedSpan>): ReadableSpan {
-  const { traceId, spanId, parentSpanId, resource, name, status, attributes } = saved;
-  const shown = {
-    name: withoutSecrets(name),
-    status: status.message ? { ...status, message: withoutSecrets(status.message) } : status,
-    attributes: Object.fromEntries(
-      Object.entries(attributes).map(([key, value]) => [
-        key,
-        typeof value === 'string' ? withoutSecrets(value) : value,
-      ]),
-    ),
-  };
-  const contextOf = (id: string): SpanContext => ({ traceId, spanId: id, traceFlags: TraceFlags.SAMPLED });
-  const parentSpanContext = parentSpanId === undefined ? undefined : contextOf(parentSpanId);
-  return plainSpan(contextOf(spanId), {
+  const { traceId, spanId, parentSpanId, resource, links } = saved;
+  return plainSpan(contextOf(traceId, spanId), {
     ...saved,
-    ...shown,
-    parentSpanContext,
+    parentSpanContext: parentSpanId === undefined ? undefined : contextOf(traceId, parentSpanId),
     resource: resourceOf(JSON.stringify(resource)),
+    links: links?.map((link) => ({ context: contextOf(link.traceId, link.spanId), attributes: link.attributes })),
   });
+}
+
+function contextOf(traceId: string, spanId: string): SpanContext {
+  return { traceId, spanId, traceFlags: TraceFlags.SAMPLED };
 }

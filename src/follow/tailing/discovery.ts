@@ -1,8 +1,10 @@
 import { existsSync, realpathSync } from 'node:fs';
-import { basename, dirname, join, resolve, sep } from 'node:path';
+import { resolve, sep } from 'node:path';
 import { findFiles } from '../../sources/find-files.ts';
 import { liveFileOf } from '../../sources/rotation.ts';
-import type { SavedLog } from '../state.ts';
+import { type SavedLog, SPOOL_DIRECTORY } from '../state.ts';
+
+const OWN_FILE = new RegExp(String.raw`^(?:state\.json|(?:rejected|joined)\.jsonl|${SPOOL_DIRECTORY}[\\/])`);
 
 /** Watches PATHs for files that were not there before. */
 export class Discovery {
@@ -36,8 +38,8 @@ export class Discovery {
   }
 
   #isLog(path: string): boolean {
-    const isInState = join(dirname(path), sep) === this.#stateDirectory;
+    const inState = path.startsWith(this.#stateDirectory) ? path.slice(this.#stateDirectory.length) : '';
     // The kubelet gzips a rotation through a .tmp file, while the plain one is still there.
-    return !path.endsWith('.tmp') && !(isInState && /^(?:state\.json|(?:rejected|joined)\.jsonl)/.test(basename(path)));
+    return !path.endsWith('.tmp') && !OWN_FILE.test(inState);
   }
 }

@@ -2,6 +2,7 @@ import { basename } from 'node:path';
 import { sum } from '../../common/collections.ts';
 import { describeError, errorCode } from '../../common/errors.ts';
 import { SECOND_MS } from '../../common/time.ts';
+import type { Log } from '../../model/line.ts';
 import type { LogRecord } from '../../model/record.ts';
 import { LogParser, type ParseSettings } from '../../read/log-parser.ts';
 import { describeLog } from '../../sources/describe-log.ts';
@@ -40,6 +41,7 @@ const DISK_ERRORS = { most: 3, retryAfterMs: 30 * SECOND_MS };
 /** Follows one log through its rotations, as one stream of bytes into one parser. */
 export class Tail {
   readonly path: string;
+  readonly log: Log;
   readonly files: LogFiles;
   /** It lies before any record that is being given. */
   bookmark: Bookmark = { number: 0, marks: new Map() };
@@ -50,7 +52,7 @@ export class Tail {
   #stream: Stream;
   /** Oldest first. */
   #cursors: Cursor[];
-  /** Deleted files whose traces are read and not yet delivered. */
+  /** Deleted files whose traces are read and not yet acknowledged. */
   #departed: Cursor[] = [];
   /** The banner that the acknowledged place stands under. */
   #section: Section | undefined;
@@ -65,10 +67,11 @@ export class Tail {
   constructor({ path, foundAs, files, section }: SavedLog, settings: ParseSettings, events: TailEvents) {
     this.files = new LogFiles(path);
     this.path = path;
+    this.log = describeLog(path, [path, foundAs]);
     this.#foundAs = foundAs;
     this.#events = events;
     this.#losses = new Losses(path, events);
-    this.#createParser = () => new LogParser(describeLog(path, [path, foundAs]), settings, events.onRecord);
+    this.#createParser = () => new LogParser(this.log, settings, events.onRecord);
     this.#section = section;
     this.#stream = new Stream(this.#createParser(), section);
     this.#cursors = files.map((saved) => new Cursor(saved));
@@ -81,6 +84,11 @@ export class Tail {
   /** Why what is being logged now cannot be read. A bad rotation is counted instead, since it holds nothing up. */
   get failure(): string | undefined {
     return this.#lookFailure ?? (this.hasMore ? this.#readFailure : undefined);
+  }
+
+  /** Of the files that it has now. */
+  get bytesRead(): number {
+    return sum(this.#cursors, ({ offset }) => offset);
   }
 
   get bytesBehind(): number {
@@ -167,7 +175,7 @@ export class Tail {
     if (this.#lookedMs - this.#supersededSinceMs >= SUCCESSOR_GRACE_MS) this.#endStream();
   }
 
-  /** Every record that was given before that bookmark has been delivered. Without one, every record has. */
+  /** Every record that was given before that bookmark is safe. Without one, every record is. */
   acknowledge(upTo?: Bookmark): void {
     this.#moveBookmark();
     const { marks, section } = upTo ?? this.bookmark;

@@ -106,17 +106,21 @@ function hedged({ id, basis }: Case, title: string): string {
 }
 
 export function describeCondition(found: Case): ConditionFinding {
-  const { id, subject, names = [], basis, clues, citations, clock, first, last, atMs, backMs = last } = found;
+  const { id, basis, clues, citations, clock, first, last, atMs, backMs = last } = found;
   const title = asSentence(titleOf(found).replace(/,$/, ''));
   const details = said([...(WORDINGS[id].details?.(found) ?? []), ...clues.map((clue) => CLUES[clue])]);
   return {
     id,
-    subject: id === 'lease-lost' && names.length > 0 ? `${subject} (${names})` : subject,
+    subject: subjectOf(found),
     ...extentOf({ first, last: Math.max(last, backMs) }),
     basis,
     summary: [clock(atMs ?? first), title, ...details].join(' '),
     lines: citations.map(lineOf),
   };
+}
+
+export function subjectOf({ id, subject, names = [] }: ConditionFacts): string | undefined {
+  return id === 'lease-lost' && names.length > 0 ? `${subject} (${names})` : subject;
 }
 
 function extentOf({ first, last }: Period): Pick<Incident, 'start' | 'end'> {

@@ -1,5 +1,5 @@
-import type { LogRecord } from '../../model/record.ts';
-import type { Bookmark, Tail } from '../tailing/tail.ts';
+import type { LogRecord } from '../model/record.ts';
+import type { Bookmark, Tail } from './tailing/tail.ts';
 
 /** How far each log's progress may go while some of its records wait for their requests. */
 export class Holds {

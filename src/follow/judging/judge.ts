@@ -1,0 +1,174 @@
+// Runs the report's detectors over the last minutes of the logs, every few seconds.
+
+import { sum } from '../../common/collections.ts';
+import { FREE_HEAP_KB } from '../../common/heap.ts';
+import { clamp, MINUTE_MS, SECOND_MS } from '../../common/time.ts';
+import { byImpact, findIncidents, type IncidentFacts, type Incidents } from '../../diagnose/incidents.ts';
+import { outlookOf } from '../../diagnose/outlook.ts';
+import { Evidence } from '../../evidence/evidence.ts';
+import { OmissionCounter } from '../../evidence/omissions.ts';
+import { periodOfRecord } from '../../join/assemble.ts';
+import { type IncidentTrace, retoldIdentityOf } from '../../model/incident-trace.ts';
+import type { Log } from '../../model/line.ts';
+import type { LogRecord } from '../../model/record.ts';
+import type { Request } from '../../model/request.ts';
+import { periodAskedFor, type Selection } from '../../read/selector.ts';
+import { Aliases } from '../../redact/aliases.ts';
+import { redactIncident } from '../../redact/diagnosis.ts';
+import { Redactor } from '../../redact/redactor.ts';
+import { incidentTraceOf } from '../../report/incident-trace.ts';
+import { subjectOf } from '../../report/wording/incident.ts';
+import type { LogClock } from '../../timing/log-clock.ts';
+import type { Checkpoint, SavedJudgement } from '../state.ts';
+import type { ClusterMetrics } from './cluster-metrics.ts';
+import { Horizon, type HorizonSettings, type ReadingTimes } from './horizon.ts';
+import { Ledger } from './ledger.ts';
+import { Tally } from './tally.ts';
+import { EvidenceWindow } from './window.ts';
+
+export interface JudgeSettings extends HorizonSettings {
+  selection?: Selection;
+  droppedFields?: Iterable<string>;
+  metrics?: ClusterMetrics;
+  onIncident?(incident: IncidentTrace): void;
+}
+
+/** How far a reader has got. */
+export interface Progress extends ReadingTimes {
+  logs: Log[];
+  clock: LogClock;
+  checkpoint(): Checkpoint;
+}
+
+/** A judgement is repeated this many times its own length later. */
+const REST = { factor: 50, leastMs: SECOND_MS, mostMs: 5 * SECOND_MS };
+/** A backlog is judged after this many records, however soon. */
+const MOST_UNDATED = 5000;
+/** An event or an operation takes about a kilobyte. Room for more operations is made by forgetting, not by refusing. */
+const LIMITS = { events: 10_000, operations: Infinity };
+const MOST_OPERATIONS = clamp(FREE_HEAP_KB, 5000, 30_000);
+/** A condition holds for this long after its last sign. */
+const HOLDS_MS = 20 * SECOND_MS;
+
+export class Judge {
+  readonly #settings: JudgeSettings;
+  readonly #redactor: Redactor;
+  readonly #aliases: Aliases;
+  readonly #evidence: Evidence;
+  readonly #horizon: Horizon;
+  readonly #window: EvidenceWindow;
+  readonly #ledger: Ledger;
+  readonly #tally: Tally | undefined;
+  /** They are dated as late as can be, since another log may yet show their zone or year. */
+  #undated: LogRecord[] = [];
+  /** Redacted. Undefined once the evidence has changed. */
+  #found: Incidents | undefined;
+  #dueAtMs = -Infinity;
+
+  /** `start` is where its reader begins, unless a window was saved. */
+  constructor(settings: JudgeSettings, saved: SavedJudgement, start: Checkpoint) {
+    const { selection = {}, droppedFields, metrics } = settings;
+    this.#settings = settings;
+    this.#redactor = new Redactor(droppedFields);
+    this.#aliases = new Aliases(this.#redactor);
+    this.#evidence = new Evidence({ logs: [], period: periodAskedFor(selection), limits: LIMITS });
+    this.#horizon = new Horizon(settings);
+    this.#window = new EvidenceWindow(this.#evidence, saved.window?.checkpoint ?? start, saved.window?.fromMs);
+    this.#ledger = new Ledger(saved.told);
+    this.#tally = metrics && new Tally(metrics, this.#redactor, saved.window?.countedToMs);
+  }
+
+  get toldCount(): number {
+    return this.#ledger.toldCount;
+  }
+
+  addRecord(record: LogRecord): void {
+    this.#undated.push(record);
+  }
+
+  addRequest(request: Request): void {
+    const shown = this.#redactor.request(request, 'report');
+    const operation = this.#evidence.addRequest(request, shown);
+    this.#aliases.noteRequest(request, shown);
+    if (operation) this.#tally?.addRequest(operation, request, shown);
+    this.#found = undefined;
+  }
+
+  /** Call it after each turn of reading. */
+  review(progress: Progress): void {
+    const { now } = this.#settings;
+    const startMs = now();
+    const isCrowded = sum(this.#evidence.servers, ({ operations }) => operations.length) >= MOST_OPERATIONS;
+    this.#horizon.note(progress);
+    if (startMs < this.#dueAtMs && this.#undated.length < MOST_UNDATED && !isCrowded) return;
+
+    this.#takeUndated(progress);
+    const found = this.#diagnose();
+    const incidents = found.incidents.filter((incident) => !this.#window.isLeftover(incident));
+    const completeToMs = isCrowded ? Math.max(progress.newestMs, this.#horizon.presentMs) : this.#horizon.completeToMs;
+    const mustCut = isCrowded || this.#window.isTooLong(incidents, completeToMs);
+    const { due, open } = this.#ledger.review(incidents, completeToMs, mustCut);
+    for (const { incident, earlier } of due) this.#tell(incident, earlier);
+    this.#tally?.count(found, completeToMs);
+    this.#showConditions(incidents, open);
+    const hasForgotten = mustCut
+      ? this.#window.cutAt(completeToMs, progress)
+      : this.#window.slide(incidents, open, completeToMs, progress);
+    if (hasForgotten) this.#found = undefined;
+    this.#ledger.forget(this.#window.fromMs);
+    this.#dueAtMs = startMs + clamp(REST.factor * (now() - startMs), REST.leastMs, REST.mostMs);
+  }
+
+  toSaved(): SavedJudgement {
+    const window = this.#window.toSaved();
+    return { told: this.#ledger.told, window: window && { ...window, countedToMs: this.#tally?.countedToMs ?? 0 } };
+  }
+
+  #takeUndated({ logs, clock }: Progress): void {
+    const known = this.#evidence.logs;
+    for (const log of logs) if (!known.get(log.name)) known.expect(log);
+    const records = this.#undated.splice(0);
+    for (const record of records) clock.date(record);
+    const startOf = (record: LogRecord): number => periodOfRecord(record)?.first ?? 0;
+    for (const record of records.sort((a, b) => startOf(a) - startOf(b))) {
+      if (this.#window.hasPassed(record)) continue;
+      this.#evidence.addRecord(record);
+      this.#aliases.noteRecord(record);
+      this.#tally?.addRecord(record, this.#evidence.period);
+      this.#horizon.noteArrival(record);
+      this.#found = undefined;
+    }
+  }
+
+  #diagnose(): Incidents {
+    if (this.#found) return this.#found;
+    this.#found = findIncidents(this.#evidence);
+    for (const incident of this.#found.incidents) redactIncident(incident, this.#aliases);
+    return this.#found;
+  }
+
+  /** `earlier` is the identity under which a part of it has been told. */
+  #tell(incident: IncidentFacts, earlier: string | undefined): void {
+    const { metrics, onIncident } = this.#settings;
+    if (earlier === undefined) metrics?.addIncident(incident, 1);
+    if (!onIncident) return;
+    const trace = incidentTraceOf(incident, outlookOf(this.#evidence, new OmissionCounter().describe(0)));
+    onIncident(earlier === undefined ? trace : { ...trace, identity: retoldIdentityOf(trace), earlier });
+  }
+
+  #showConditions(incidents: IncidentFacts[], open: IncidentFacts[]): void {
+    const { metrics } = this.#settings;
+    const { presentMs } = this.#horizon;
+    const holding = incidents.toSorted(byImpact).flatMap(({ conditions, harm }) =>
+      conditions
+        // One that is far ahead was dated before its log's zone was known.
+        .filter(
+          ({ last, backMs }) => backMs === undefined && last >= presentMs - HOLDS_MS && last <= presentMs + MINUTE_MS,
+        )
+        .map((condition) => ({ id: condition.id, subject: subjectOf(condition), basis: condition.basis, harm })),
+    );
+    metrics?.setConditions(holding, this.#settings.now());
+    // `increase` does not see the first value of a series.
+    for (const incident of open) metrics?.addIncident(incident, 0);
+  }
+}
