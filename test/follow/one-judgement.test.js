@@ -78,7 +78,7 @@ describe.each(EXAMPLES)('%s', (_name, example) => {
     const texts = logsIn(example);
     const [, year] = Object.values(texts)
       .join()
-      .match(/"(?:ts|stageTimestamp)":"(\d{4})/);
+      .match(/(?:"(?:ts|stageTimestamp)":"|\(\d\d-\w{3}-)(\d{4})/) ?? ['', new Date().getUTCFullYear()];
     const logs = Object.entries(texts).map(([file, text]) => [file, timedLines(text, year)]);
     const times = logs.flatMap(([, lines]) => lines.map(({ ms }) => ms)).filter(Number.isFinite);
     const [startMs, endMs] = [Math.min, Math.max].map((pick) => times.reduce((a, b) => pick(a, b)));
@@ -108,8 +108,8 @@ describe.each(EXAMPLES)('%s', (_name, example) => {
     expect(told.sort()).toEqual(
       incidents.map(({ cause, harm, impact }) => [cause.condition, harm, impact.serverErrors]).sort(),
     );
-    const harmful = incidents.filter(({ harm }) => harm === 'failures').map(({ cause }) => cause.condition);
-    if (!name) expect([...held]).toEqual(expect.arrayContaining(harmful));
+    const unseen = incidents.filter(({ conditions }) => !conditions.some(({ id }) => held.has(id)));
+    expect(unseen.filter(({ harm }) => harm === 'failures')).toEqual([]);
     expect(totalsBy(await harness.metrics(), 'condition', 'condition')).toEqual({});
   });
 });

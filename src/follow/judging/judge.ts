@@ -111,10 +111,10 @@ export class Judge {
     for (const { incident, earlier } of due) this.#tell(incident, earlier);
     this.#tally?.count(found, completeToMs);
     this.#showConditions(incidents, open);
-    const hasForgotten = mustCut
-      ? this.#window.cutAt(completeToMs, progress)
-      : this.#window.slide(incidents, open, completeToMs, progress);
-    if (hasForgotten) this.#found = undefined;
+    const { fromMs } = this.#window;
+    if (mustCut) this.#window.cutAt(completeToMs, progress);
+    else this.#window.slide(incidents, open, completeToMs, progress);
+    if (mustCut || this.#window.fromMs !== fromMs) this.#found = undefined;
     this.#ledger.forget(this.#window.fromMs);
     this.#dueAtMs = startMs + clamp(REST.factor * (now() - startMs), REST.leastMs, REST.mostMs);
   }

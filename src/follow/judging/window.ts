@@ -53,21 +53,19 @@ export class EvidenceWindow {
     return completeToMs - CALM_MS - clearOf(incidents, completeToMs - CALM_MS) > LONGEST_INCIDENT_MS - CALM_MS;
   }
 
-  /** Says whether anything was forgotten. `open` are those of the incidents that have yet to be told. */
-  slide(incidents: Period[], open: Period[], completeToMs: number, place: Place): boolean {
+  /** `open` are those of the incidents that have yet to be told. */
+  slide(incidents: Period[], open: Period[], completeToMs: number, place: Place): void {
     this.#isEmpty &&= place.newestMs < this.fromMs;
-    if (!Number.isFinite(completeToMs) || Math.abs(completeToMs - this.#slidAtMs) < STEP_MS) return false;
+    if (!Number.isFinite(completeToMs) || Math.abs(completeToMs - this.#slidAtMs) < STEP_MS) return;
     this.#slidAtMs = completeToMs;
     const neededMs = open.reduce((least, { first }) => Math.min(least, first), completeToMs) - CALM_MS;
-    const hasForgotten = this.#moveTo(clearOf(incidents, neededMs), place);
-    if (hasForgotten) this.#edgeMs = this.fromMs;
-    return hasForgotten;
+    if (this.#moveTo(clearOf(incidents, neededMs), place)) this.#edgeMs = this.fromMs;
   }
 
   /** Through whatever goes on then, to make room. */
-  cutAt(ms: number, place: Place): boolean {
+  cutAt(ms: number, place: Place): void {
     this.#edgeMs = -Infinity;
-    return this.#moveTo(ms, place);
+    this.#moveTo(ms, place);
   }
 
   /** Undefined when a restart has nothing to read again. */
@@ -76,6 +74,7 @@ export class EvidenceWindow {
     return oldest && !this.#isEmpty ? { checkpoint: oldest.checkpoint, fromMs: Math.max(0, this.fromMs) } : undefined;
   }
 
+  /** Says whether any line or request was forgotten. */
   #moveTo(fromMs: number, { newestMs, checkpoint }: Place): boolean {
     this.fromMs = Math.max(fromMs, this.#resumedFromMs);
     this.#isEmpty = newestMs < fromMs;
