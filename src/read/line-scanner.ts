@@ -13,6 +13,8 @@ export interface LineSink {
   needsEveryLine(): boolean;
   /** Sees a line that may have a marker, a character for each byte. True spares it from being decoded. */
   skim(line: string): boolean;
+  /** Sees a very long line before it is decoded, and may take out what nobody reads. */
+  thin(line: Buffer): Buffer;
   onLine(text: string, start: LineStart): void;
   /** Begins a line past the limit. What it returns takes all of that line's bytes. */
   onLongLine(head: string, start: LineStart): (bytes: Buffer, isLast: boolean) => void;
@@ -28,6 +30,7 @@ export interface Search {
 }
 
 const EARLY_BYTES = 8 * 1024 * 1024;
+const VERY_LONG_BYTES = 1024 * 1024;
 const NEWLINE = 0x0a;
 const OPENING_BRACE = 0x7b;
 const CARRIAGE_RETURN = 0x0d;
@@ -121,7 +124,11 @@ export class LineScanner {
     this.#unfinished = undefined;
     this.#takeLongLine = undefined;
     if (takeLongLine) takeLongLine(Buffer.alloc(0), true);
-    else if (line) this.#sink.onLine(decode(Buffer.concat(line.pieces), 0, line.length), line.start);
+    else if (line) {
+      const whole = Buffer.concat(line.pieces);
+      const bytes = whole.length > VERY_LONG_BYTES ? this.#sink.thin(whole) : whole;
+      this.#sink.onLine(decode(bytes, 0, bytes.length), line.start);
+    }
   }
 
   /** A line is no more worth reading because a chunk ended in it, or the result would depend on the chunks. */

@@ -5,6 +5,7 @@ import type { CallStage } from '../model/traffic.ts';
 import { PATIENCE_MS } from '../parse/draft.ts';
 import { Grouper } from '../parse/grouper.ts';
 import { type RecordKind, TRACE_KINDS } from '../parse/kinds.ts';
+import { withoutBodies } from '../parse/requests/bodies.ts';
 import { TrafficCounter } from '../parse/requests/traffic.ts';
 import { needsOnlyNewline, type Segment } from '../parse/segments.ts';
 import { signalLines } from '../signals/signals.ts';
@@ -93,6 +94,7 @@ export class LogParser {
       needsEveryLine: () =>
         this.#grouper.needsEveryLine || this.#unwrapper.needsEveryLine || this.#containers.needsEveryLine,
       skim: (line) => skims.some((skim) => skim(line, traffic)),
+      thin: withoutBodies,
       onLine: (text, start) => this.#addLine(text, start),
       onLongLine: (head, start) => this.#containers.addLongLine(head, start),
     };

@@ -2,10 +2,10 @@ import { Readable } from 'node:stream';
 import { expect, test } from 'vitest';
 import { printBlock } from '../support/go-printer.js';
 import { request } from '../support/models.js';
-import { spansOfLines } from '../support/otlp.js';
+import { eventually, spansOfLines, startReceiver } from '../support/otlp.js';
 import { audited } from '../support/plane.js';
 import { CLI, scratch, start } from '../support/processes.js';
-import { logsOf, served } from '../support/request-logs.js';
+import { eventOf, logsOf, served } from '../support/request-logs.js';
 
 const HEAP_MB = 64;
 const PEAK = 'data:text/javascript,process.on("exit",()=>console.log(process.resourceUsage().maxRSS))';
@@ -80,4 +80,18 @@ test('30,000 slow requests at 200 a second are joined in under 300 MB', async ()
   const { stdout, stderr } = await start(process.execPath, args, { cwd: scratch(logs) }).done;
   expect(stderr).toBe('klogtrace: 60,000 blocks, 30,000 slow requests, 150,000 spans\n');
   expect(Number(stdout) / 1024).toBeLessThan(300);
+});
+
+test('follow reads audit events of 15 MiB in under 220 MB', async () => {
+  const pod = { metadata: { name: 'Ana’s' }, status: { containerStatuses: [{ containerID: 'containerd://0a1b' }] } };
+  const responseObject = { items: Array(160_000).fill(pod) };
+  const events = Array.from({ length: 8 }, (_, index) =>
+    eventOf(served(index, { at: 1000 * index }), { responseObject }),
+  );
+  const cwd = scratch({ 'audit.log': events.map((event) => `${JSON.stringify(event)}\n`).join('') });
+  const receiver = await startReceiver();
+  const flags = ['--state-dir', 'state', '--endpoint', receiver.url, '--incidents'];
+  const follower = start(process.execPath, ['--import', PEAK, CLI, 'follow', 'audit.log', ...flags], { cwd });
+  await eventually(() => expect(receiver.accepted.length).toBeGreaterThanOrEqual(8));
+  expect(Number((await follower.stop('SIGTERM')).stdout) / 1024).toBeLessThan(220);
 });
