@@ -42,7 +42,7 @@ export class Coverage {
     const etcdLogs = logs.all.filter(isEtcds);
 
     this.#evidence = evidence;
-    this.#directory = commonDirectory(logs.givenNames);
+    this.#directory = commonDirectory([...logs.givenNames]);
     this.#apiServers = new Set([...withBlocks.map(({ name }) => name), ...apiLogs.map(({ writer }) => writer)]);
     this.#audited = unionOf(audit.untimedLines === 0 ? audit.all : []);
     this.#withBlocks = aroundAll([

@@ -5,6 +5,7 @@ import { isApiServerName, isEtcdName } from '../kubernetes/programs.ts';
 import { isAudited, type LineEvent, type SignalId } from '../model/event.ts';
 import type { Log } from '../model/line.ts';
 import type { LogRecord } from '../model/record.ts';
+import { likelyWriterOf } from '../read/writers.ts';
 import { ETCD_SIGNALS } from '../signals/etcd.ts';
 
 const OF_ETCD = new Set(ETCD_SIGNALS.map(({ id }) => id));
@@ -44,7 +45,7 @@ export interface KnownLog {
 /** Which logs were given, and for what time. Advice must not ask for one of them, and a quiet one is evidence. */
 export class Logs {
   /** The files and streams that were named. */
-  readonly givenNames: string[] = [];
+  readonly givenNames = new Set<string>();
   /** Whether any line was dated so. */
   isZoneKnown = false;
   isZoneAssumed = false;
@@ -64,9 +65,9 @@ export class Logs {
   }
 
   /** An empty log is known only by its name. */
-  expect({ name, origin }: Log): void {
-    this.givenNames.push(name);
-    this.#logOf(name, origin?.service);
+  expect(log: Log): void {
+    this.givenNames.add(log.name);
+    this.#logOf(likelyWriterOf(log), log.origin?.service);
   }
 
   add(record: LogRecord): void {

@@ -11,7 +11,7 @@ export class Writers {
 
   of(line: Line, log: Log): { origin: Origin; writer: string } {
     const origin = log.origin ? mergeOrigins(originOf(line), log.origin) : originOf(line);
-    return { origin, writer: this.#tellApart(plainNameOf(origin, line, log), origin) };
+    return { origin, writer: this.#tellApart(plainNameOf(origin, line.stream, log), origin) };
   }
 
   /** A pod's name returns in every run of a CI job, and in every cluster. The first to have it goes by it alone. */
@@ -24,7 +24,12 @@ export class Writers {
   }
 }
 
-function plainNameOf({ host, namespace, pod, container, service }: Origin, { stream }: Line, log: Log): string {
+/** What a log's lines will be of, unless they say otherwise. */
+export function likelyWriterOf(log: Log): string {
+  return plainNameOf(log.origin ?? {}, '', log);
+}
+
+function plainNameOf({ host, namespace, pod, container, service }: Origin, stream: string, log: Log): string {
   if (pod) return [namespace, pod, container].filter(Boolean).join('/');
   if (host && service) return `${host}/${service}`;
   if (stream === '') return log.name;
