@@ -23,6 +23,7 @@ export type Clue =
   | 'leaders-paused'
   | 'no-successor'
   | 'others-answered'
+  | 'one-members-word'
   | 'unfinished'
   | 'stray-fsync'
   | 'etcd-scanned'

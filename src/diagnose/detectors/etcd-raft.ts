@@ -8,7 +8,7 @@ import type { Evidence } from '../../evidence/evidence.ts';
 import { type Condition, cluesIf, conditionOf, type Detector } from '../condition.ts';
 import { dialsToEtcd } from './connections.ts';
 import { after, before, of, PAUSE_MS, runsBy } from './lines.ts';
-import { memberOf, memberWithId } from './members.ts';
+import { hasOneMembersLog, memberOf, memberWithId } from './members.ts';
 
 /** A split vote or two is an election. This is a member that cannot win one. */
 const LEADERLESS = { tries: 3, ms: 5 * SECOND_MS };
@@ -16,6 +16,9 @@ const LEADERLESS = { tries: 3, ms: 5 * SECOND_MS };
 const NEWS_MS = 3 * SECOND_MS;
 /** etcd's default election timeout. */
 const ELECTION_MS = SECOND_MS;
+
+/** A member that is cut off logs the same as one that has lost all the others. */
+const BY_ONE_MEMBER: Partial<Condition> = { basis: 'inferred', clues: ['one-members-word'] };
 
 export const etcdMemberDown: Detector = (evidence) => [
   ...lostByPeers(evidence),
@@ -41,13 +44,20 @@ function lostByPeers(evidence: Evidence): Condition[] {
       .during({ first: first - MINUTE_MS, last: backMs ?? first });
     const lines = own.filter(({ writer }) => memberOf(evidence, writer) === subject);
     const last = backMs ?? spanning(run).last;
+    const lost = new Set(
+      events
+        .of('peer-down')
+        .during(spanning(run))
+        .map((line) => line.subject),
+    );
+    const mayBeCutOff = lost.size > 1 && hasOneMembersLog(evidence);
     return conditionOf('etcd-member-down', {
       subject,
       events: [...run, ...lines],
       first,
       last,
       backMs,
-      clues: howItEnded(lines),
+      ...(mayBeCutOff ? BY_ONE_MEMBER : { clues: howItEnded(lines) }),
     });
   });
 }
@@ -145,7 +155,9 @@ export const etcdElections: Detector = (evidence) => {
   });
 };
 
-export const etcdNoQuorum: Detector = ({ events }) => {
+export const etcdNoQuorum: Detector = (evidence) => {
+  const { events } = evidence;
+  const common: Partial<Condition> = { harm: 'failures', ...(hasOneMembersLog(evidence) && BY_ONE_MEMBER) };
   const tries = runsBy(events.of('election-started', 'no-quorum').all, ({ writer }) => writer, PAUSE_MS.short);
   const leaderless = tries.flatMap((run) => {
     const [{ writer }] = run;
@@ -157,7 +169,7 @@ export const etcdNoQuorum: Detector = ({ events }) => {
       const found = conditionOf('etcd-no-quorum', {
         events: [...lost, ...own, ...(end ? [end] : [])],
         backMs: end?.last,
-        harm: 'failures',
+        ...common,
       });
       const isCutOff = elected.some(
         (line) => line.writer !== writer && line.last > found.first && line.last < found.last - NEWS_MS,
@@ -167,5 +179,5 @@ export const etcdNoQuorum: Detector = ({ events }) => {
   });
   // etcd gives this error only after three election timeouts without a leader.
   const told = runsOf(events.naming('no-leader').all, PAUSE_MS.short);
-  return [...leaderless, ...told.map((run) => conditionOf('etcd-no-quorum', { events: run, harm: 'failures' }))];
+  return [...leaderless, ...told.map((run) => conditionOf('etcd-no-quorum', { events: run, ...common }))];
 };

@@ -16,6 +16,11 @@ export function memberWithId(evidence: Evidence, id: string): string {
   return writer ? memberOf(evidence, writer) : id;
 }
 
+/** As on a node. */
+export function hasOneMembersLog({ coverage }: Evidence): boolean {
+  return new Set(coverage.etcdMembers.map((writer) => coverage.nameOf(writer))).size === 1;
+}
+
 /** One of several members that no client waited on, and that sent no late heartbeat, as a slow leader would. */
 export function isIdleFollower({ events, coverage, slowness }: Evidence, writer: string, period: Period): boolean {
   return (

@@ -13,6 +13,7 @@ export const CLUES: Record<Clue, string> = {
     'It is a follower that no client waited on. It would do harm as the leader, or if another member failed.',
   'leaders-paused': 'No slow fsync is logged, so suspect CPU throttling or a paused VM rather than the disk.',
   'no-successor': '',
+  'one-members-word': "Only one of etcd's logs is here, and a member that is itself cut off logs the same.",
   'others-answered': "It refused the API server's connections, while another member answered with errors.",
   unfinished: 'Its end is not in the logs.',
   'stray-fsync': 'etcd logged a slow fsync meanwhile, which a pause can cause as well as a slow disk.',

@@ -36,6 +36,7 @@ export const OF_STORE = {
       backMs && `It was back at ${clock(backMs)}.`,
     ],
     next: ({ subject = 'that member', has }) => {
+      if (has('one-members-word')) return "Add the other members' logs, and check the network between the members.";
       if (has('crashed')) return 'Start from the error that it exited on.';
       if (has('stopped')) return `Find who stopped ${subject}, if that was not planned.`;
       return `Find what took ${subject} away: an OOM kill, a reboot, or the network.`;

@@ -21,6 +21,14 @@ describe('etcdMemberDown', () => {
     ]);
   });
 
+  test.each([
+    ['a guess by its log alone', {}, 'inferred'],
+    ["measured beside another member's", { 'etcd-2.log': restarted }, 'measured'],
+  ])('where one member loses all its peers, that is %s', async (_name, more, basis) => {
+    const logs = { 'etcd-1.log': [survivor, peer(10, 'inactive', 'c3', 'a1')], ...more };
+    expect(await detect(etcdMemberDown, logs)).toMatchObject([{ basis }, { basis }]);
+  });
+
   test('does no harm of itself where it was told to stop', async () => {
     expect(await detect(etcdMemberDown, { 'etcd.log': [zap(0, 'received signal; shutting down')] })).toMatchObject([
       { harm: 'none', clues: ['stopped'] },
