@@ -125,8 +125,7 @@ export class Judge {
   }
 
   #takeUndated({ logs, clock }: Progress): void {
-    const known = this.#evidence.logs;
-    for (const log of logs) if (!known.get(log.name)) known.expect(log);
+    for (const log of logs) this.#evidence.logs.expect(log);
     const records = this.#undated.splice(0);
     for (const record of records) clock.date(record);
     const startOf = (record: LogRecord): number => periodOfRecord(record)?.first ?? 0;
