@@ -46,7 +46,7 @@ const REST = { factor: 50, leastMs: SECOND_MS, mostMs: 5 * SECOND_MS };
 const MOST_UNDATED = 5000;
 /** An event or an operation takes about a kilobyte. Room for more operations is made by forgetting, not by refusing. */
 const LIMITS = { events: 10_000, operations: Infinity };
-const MOST_OPERATIONS = clamp(FREE_HEAP_KB, 5000, 30_000);
+const MOST_OPERATIONS = clamp(FREE_HEAP_KB, 5000, 20_000);
 /** A condition holds for this long after its last sign. */
 const HOLDS_MS = 20 * SECOND_MS;
 
