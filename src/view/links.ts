@@ -2,7 +2,7 @@ import { Heaviest, largestFirst, sum } from '../common/collections.ts';
 import { counted, formatCount } from '../common/text.ts';
 import { formatMs, MINUTE_MS, type Period, stretchOver } from '../common/time.ts';
 import { labelOf } from '../evidence/describe.ts';
-import { traceIdOf } from '../model/ids.ts';
+import { idsOf, traceIdOf } from '../model/ids.ts';
 import type { IncidentTrace, Traceable } from '../model/incident-trace.ts';
 import { handlerOf, type Request } from '../model/request.ts';
 import { durationMsOf, periodOf } from '../model/trace.ts';
@@ -65,6 +65,8 @@ export class Links {
     const count = this.#incidentCount;
     const title = `${count > 1 ? 'Worst incident' : 'Incident'} (${worst.title})`;
     const links = [{ title, url: traceUrl(ui, traceIdOfIncident(worst)) }];
+    const failed = worst.worstRequests.find(({ hasFailed }) => hasFailed);
+    if (failed) links.push({ title: 'A request that failed in it', url: traceUrl(ui, idsOf(failed).traceId) });
     if (count === 1) return links;
     if (whose === 'own') return [...links, this.#search(ui, INCIDENT_SERVICE, count)];
     const ids = this.#incidents.map((incident) => traceIdOfIncident(incident));

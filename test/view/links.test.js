@@ -39,6 +39,7 @@ test('the worst incident comes first, though it is not the first and no request 
   );
   expect((await linksOf(path, 'own')).titles).toEqual([
     "Worst incident (etcd's database was full: 9 requests failed)",
+    'A request that failed in it',
     'Traces of incidents',
   ]);
 });
