@@ -48,7 +48,7 @@ test('slow requests to a real API server reach Jaeger, across a kill, a rotation
 
   await jaeger.process.stop('SIGTERM');
   await slowRequest();
-  await eventually(() => expect(follower.stderr).toMatch(/HTTP 503.*holding progress/));
+  await eventually(() => expect(follower.stderr).toMatch(/HTTP 503.*keeping the spans/));
   await collector.process.stop('SIGKILL');
   await slowRequest();
   await collector.start();

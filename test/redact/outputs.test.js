@@ -1,7 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { ClusterMetrics } from '../../src/follow/judging/cluster-metrics.ts';
 import { diagnose, readRequests, toOtlpJson, toSpans } from '../../src/index.ts';
 import { Harness } from '../follow/harness.js';
 import { call } from '../support/call.js';
@@ -24,9 +23,12 @@ async function outputsOf(files, dropFields = []) {
   const options = { dropFields, onNotice() {}, onProblem: (problem) => problems.push(problem) };
   const requests = [];
   for await (const found of readRequests(join(cwd, 'logs'), options)) requests.push(found);
-  const metrics = new ClusterMetrics();
-  const follower = new Harness(cwd, undefined, { join: true, metrics, droppedFields: dropFields });
-  await follower.run(6);
+  // Before the logs by the calendar, so that their conditions hold for a while.
+  const judging = { hasMetrics: true, sendsIncidents: true, epochMs: () => 0 };
+  const follower = new Harness(cwd, undefined, { ...judging, join: true, droppedFields: dropFields });
+  await follower.run(10);
+  const metrics = JSON.stringify(await follower.metrics());
+  await follower.run(20);
   return {
     convert: await run('convert'),
     'convert --incidents': await run('convert', '--incidents'),
@@ -37,8 +39,8 @@ async function outputsOf(files, dropFields = []) {
     page: JSON.stringify(await pageDataOf(files, flags.slice(0, -1))),
     library: toOtlpJson(requests.flatMap((found) => toSpans(found))) + JSON.stringify(problems),
     diagnose: JSON.stringify(await diagnose(join(cwd, 'logs'), options)),
-    follow: toOtlpJson(follower.delivered) + follower.messages.join() + (await metrics.registry.metrics()),
-    journal: readFileSync(join(cwd, 'state/joined.jsonl'), 'utf8'),
+    follow: toOtlpJson(follower.delivered) + follower.messages.join() + metrics,
+    spool: follower.spoolFiles.map((path) => readFileSync(path, 'utf8')).join(),
   };
 }
 const thoseWith = (outputs, text) => Object.keys(outputs).filter((name) => outputs[name].includes(text));
