@@ -14,6 +14,14 @@ export interface Request {
   isLate?: boolean;
   /** The calls of that kind that most likely ran in this request. Their time counts here, and only here. */
   unplaced?: Trace[];
+  /** Set once fields have been dropped, since those may be what showed it. */
+  waitedFor?: WaitedFor;
+}
+
+/** The stage that has most of a request's time. */
+export interface WaitedFor {
+  stage: string;
+  isInferred: boolean;
 }
 
 export interface Part {

@@ -3,6 +3,7 @@
 
 import type { Problem } from '../common/problem.ts';
 import { textBefore } from '../common/text.ts';
+import { waitedForIn } from '../evidence/waited-for.ts';
 import type { Fields } from '../kubernetes/operations.ts';
 import { type ApiRequest, actionOfHandler, methodOf } from '../kubernetes/requests.ts';
 import { ATTRIBUTE_OF_FIELD } from '../model/names.ts';
@@ -99,7 +100,8 @@ export class Redactor {
       joinedBy,
     }));
     const unplaced = request.unplaced?.map((call) => this.#trace(call, loss));
-    return { ...request, lead, parts, ...(unplaced && { unplaced }) };
+    const waitedFor = this.dropsAny && output === 'spans' && waitedForIn(request);
+    return { ...request, lead, parts, ...(unplaced && { unplaced }), ...(waitedFor && { waitedFor }) };
   }
 
   /** A damaged line is quoted, and nothing says which of its text is a dropped field's. */

@@ -1,15 +1,22 @@
-import { type HrTime, type SpanContext, SpanKind, SpanStatusCode, TraceFlags } from '@opentelemetry/api';
+import {
+  type Attributes,
+  type HrTime,
+  type SpanContext,
+  SpanKind,
+  SpanStatusCode,
+  TraceFlags,
+} from '@opentelemetry/api';
 import type { ReadableSpan } from '@opentelemetry/sdk-trace-base';
 import { NANOS_PER_MILLI, SECOND_MS } from '../common/time.ts';
+import { waitedForIn } from '../evidence/waited-for.ts';
 import { isRemoteCall, meaningOf } from '../kubernetes/operations.ts';
 import { type BlockIds, idsOf } from '../model/ids.ts';
 import { spanNameOf } from '../model/names.ts';
-import type { Part, Request } from '../model/request.ts';
+import type { Part, Request, WaitedFor } from '../model/request.ts';
 import type { Trace, TraceNode } from '../model/trace.ts';
 import { attributesOf } from './attributes.ts';
 import { plainSpan } from './plain-span.ts';
 import { createResources } from './resource.ts';
-import { addWaitedFor } from './waited-for.ts';
 
 export interface SpanSettings {
   /** Resource attributes that beat those the log shows. */
@@ -50,7 +57,7 @@ export function createToSpans({ resource: overrides = {}, shiftMs = 0 }: SpanSet
         const context = { traceId, spanId: spanId(spans.length - firstPlace), traceFlags: TraceFlags.SAMPLED };
         const attributes = attributesOf(node, trace);
         if (part && node === trace.root) attributes['klogtrace.joined_by'] = part.joinedBy;
-        if (node === lead.root) addWaitedFor(attributes, request);
+        if (node === lead.root) addWaitedFor(attributes, request.waitedFor ?? waitedForIn(request));
         if (shiftMs) attributes['klogtrace.shift_ms'] = shiftMs;
         for (const key of trace.droppedAttributes ?? []) delete attributes[key];
         if (parts.length > 0) parents.set(node, { context, trace });
@@ -80,6 +87,11 @@ export function createToSpans({ resource: overrides = {}, shiftMs = 0 }: SpanSet
     for (const part of parts) addTrace(part.trace, idsOf(part.trace, shiftMs), part);
     return spans;
   };
+}
+
+function addWaitedFor(attributes: Attributes, waitedFor: WaitedFor | undefined): void {
+  if (waitedFor) attributes['klogtrace.waited_for'] = waitedFor.stage;
+  if (waitedFor?.isInferred) attributes['klogtrace.waited_for_inferred'] = true;
 }
 
 /** A server has one SERVER span for a request: the outermost that it logged. */

@@ -31,3 +31,8 @@ test.each([
   ]);
   expect(inside.filter((span) => 'klogtrace.waited_for' in span.attributes)).toEqual([]);
 });
+
+test('dropping the field that shows it changes nothing', async () => {
+  const { stdout } = await call(['convert', '--drop-field', 'latency.etcd_ms,verb'], { input: withAmount() });
+  expect(spansOfLines(stdout)[0].attributes).toMatchObject({ 'klogtrace.waited_for': 'transaction' });
+});

@@ -1,13 +1,12 @@
-import type { Attributes } from '@opentelemetry/api';
-import { causesOf } from '../evidence/causes.ts';
 import { CAUSE_IDS } from '../kubernetes/operations.ts';
-import type { Request } from '../model/request.ts';
+import type { Request, WaitedFor } from '../model/request.ts';
 import { durationMsOf } from '../model/trace.ts';
+import { causesOf } from './causes.ts';
 
 /** Names the stage that has most of a request's time. A watch has none, and nor has what is no request. */
-export function addWaitedFor(attributes: Attributes, request: Request): void {
+export function waitedForIn(request: Request): WaitedFor | undefined {
   const { lead } = request;
-  if (!lead.request || lead.longRunning) return;
+  if (!lead.request || lead.longRunning) return undefined;
   const times = causesOf(request);
   let longest = { stage: 'unexplained', ms: 0, isInferred: false };
   let unexplainedMs = durationMsOf(lead.root);
@@ -17,7 +16,6 @@ export function addWaitedFor(attributes: Attributes, request: Request): void {
     unexplainedMs -= ms;
     if (ms > longest.ms) longest = { stage, ms, isInferred: inferredMs > measuredMs };
   }
-  const isExplained = longest.ms >= unexplainedMs;
-  attributes['klogtrace.waited_for'] = isExplained ? longest.stage : 'unexplained';
-  if (isExplained && longest.isInferred) attributes['klogtrace.waited_for_inferred'] = true;
+  const { stage, isInferred, ms } = longest;
+  return ms >= unexplainedMs ? { stage, isInferred } : { stage: 'unexplained', isInferred: false };
 }
