@@ -35,7 +35,6 @@ export interface OrderListeners {
 }
 
 interface Running {
-  receivedMs: number;
   afterMs: number;
   before: { ms: number };
   /** Undefined for a watch or a stream. */
@@ -57,8 +56,6 @@ export class EventOrder {
   readonly #listeners: OrderListeners;
   /** By the microsecond of its arrival: between which events a running request's first one was written. */
   readonly #running = new Map<number, Running>();
-  /** Those microseconds count from here, since a map finds a small integer several times as fast as any other number. */
-  #originMs = 0;
   /** Shared by the arrivals since the last response, and filled in by the next. */
   #nextResponse: { ms: number } | undefined;
   #lastEventMs = -Infinity;
@@ -74,10 +71,8 @@ export class EventOrder {
     const { isArrival, receivedMs, stagedMs, clues } = event;
     if (isArrival) {
       if (this.#running.size >= MOST_RUNNING) this.#running.clear();
-      if (this.#running.size === 0) this.#originMs = Math.floor(receivedMs);
       this.#nextResponse ??= { ms: Infinity };
-      this.#running.set(this.#keyOf(receivedMs), {
-        receivedMs,
+      this.#running.set(receivedMs, {
         afterMs: this.#lastEventMs,
         before: this.#nextResponse,
         position: event.isBrief ? event.position : undefined,
@@ -90,7 +85,8 @@ export class EventOrder {
     this.#nextResponse = undefined;
     if (clues) Object.assign(clues, this.#cluesOf(event));
     else this.#noteWrite(event);
-    if (this.#running.size > 0) this.#running.delete(this.#keyOf(receivedMs));
+    // Most policies log no arrivals, and hashing a fraction is slow.
+    if (this.#running.size > 0) this.#running.delete(receivedMs);
     this.#noteSilence(event);
     this.lastResponseMs = Math.max(this.lastResponseMs, stagedMs);
     this.#lastEventMs = Math.max(this.#lastEventMs, stagedMs);
@@ -105,18 +101,13 @@ export class EventOrder {
   pause(): void {
     this.#endSilence();
     const last = this.#lastEventMs;
-    const waiting = [...this.#running.values()].filter(
-      ({ receivedMs, position }) =>
+    const waiting = [...this.#running].filter(
+      ([receivedMs, { position }]) =>
         position && last - receivedMs >= UNANSWERED.leastMs && last - receivedMs <= UNANSWERED.mostMs,
     );
-    const [earliest] = waiting;
-    if (!earliest?.position || waiting.length < UNANSWERED.requests || this.lastResponseMs === -Infinity) return;
-    const { receivedMs: first, position } = earliest;
-    this.#listeners.onUnanswered({ first, last, count: waiting.length, position });
-  }
-
-  #keyOf(receivedMs: number): number {
-    return Math.round((receivedMs - this.#originMs) * 1000);
+    const [[first, { position }] = [0, { position: undefined }]] = waiting;
+    if (position && waiting.length >= UNANSWERED.requests && this.lastResponseMs > -Infinity)
+      this.#listeners.onUnanswered({ first, last, count: waiting.length, position });
   }
 
   #endSilence(): void {
@@ -125,7 +116,7 @@ export class EventOrder {
   }
 
   #cluesOf({ receivedMs, stagedMs }: TimedEvent): OrderClues {
-    const arrival = this.#running.get(this.#keyOf(receivedMs));
+    const arrival = this.#running.get(receivedMs);
     return {
       isOvertaken: this.#writes.some(
         (write) => write.receivedMs > receivedMs + JITTER_MS && write.stagedMs < stagedMs - OVERTAKING_MS,
