@@ -47,7 +47,7 @@ export class Traffic {
     for (const piece of this.#pieces.splice(0)) {
       const count = (topic: Topic, amount: number): void => {
         const folded = { count: amount, totalMs: 0, spreadMs: SECOND_MS - 1 };
-        this.#counts.add({ ...topic, folded, quote: '', phrase: '' }, '', piece.position, secondOf(piece));
+        this.#counts.add({ folded, quote: '', phrase: '', ...topic }, '', piece.position, secondOf(piece));
       };
       count({ signal: 'requests' }, piece.requests);
       for (const [action, amount] of piece.actions)

@@ -11,8 +11,11 @@ import { listFailures } from './warnings/list-failure.ts';
 import { serverStarts } from './warnings/server-start.ts';
 import { webhookFailures } from './warnings/webhook-failure.ts';
 
-/** What a kind makes of a line. It may know the time, or what copies share, better than the line shows them. */
-export type LineReading = Notice & Pick<LogRecord, 'identity'> & { endMs?: number };
+/** It may know what copies share better than its line shows that. */
+export type Reading = Notice & Pick<LogRecord, 'identity'>;
+
+/** What a kind makes of a line. It may know the time better, too. */
+export type LineReading = Reading & { endMs?: number };
 
 /** Text that makes a line worth reading, unless the next few characters fit `notBefore`. A newline may end it. */
 export type Marker = string | { text: string; notBefore: RegExp };

@@ -67,7 +67,7 @@ export class LogParser {
       onStage: settings.onStage,
       where: () => this.cursor,
       isNew: (auditId, endMs) => isNewRequest(digestOfRequest(auditId, endMs), log),
-      onReading: (reading, position) => give(recordOfLog(reading, log, position)),
+      onReading: (reading, position, endMs) => give(recordOfLog(reading, log, position, endMs)),
     });
     const context = { log, zone, kinds, writers, traffic };
     this.#onRecord = onRecord;

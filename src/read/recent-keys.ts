@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 
 const FIRST_CAPACITY = 1024;
 
-/** 64 bits that stand for a key, as two signed 32-bit words. One of any other number would make V8 box them all. */
+/** 64 bits that stand for a key, as two signed 32-bit words. V8 is slow with all digests once one has a larger number. */
 export interface Digest {
   high: number;
   low: number;

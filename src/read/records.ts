@@ -5,7 +5,7 @@ import { isServedByAdapter } from '../kubernetes/resources.ts';
 import type { Line, Log } from '../model/line.ts';
 import type { LogRecord, PrintedTime } from '../model/record.ts';
 import type { PrintedBlock, PrintedItem } from '../parse/block.ts';
-import type { LineReading, RecordKind } from '../parse/kinds.ts';
+import type { LineReading, Reading, RecordKind } from '../parse/kinds.ts';
 import type { TrafficCounter } from '../parse/requests/traffic.ts';
 import type { Segment } from '../parse/segments.ts';
 import { timeOfLine } from '../parse/stamps.ts';
@@ -78,9 +78,10 @@ export function recordsOfLine(segment: Segment, line: Line, context: LogContext)
 }
 
 /** For what the counting of an audit log finds, which is of the whole log's writer. */
-export function recordOfLog({ endMs, ...reading }: LineReading, log: Log, position: Position): LogRecord {
+export function recordOfLog(reading: Reading, log: Log, position: Position, endMs?: number): LogRecord {
   const time = endMs === undefined ? undefined : exactTime(endMs);
-  return { time, writer: log.name, origin: log.origin ?? {}, position, ...reading };
+  // There is one for each failed request, and a spread takes several times as long.
+  return Object.assign({ time, writer: log.name, origin: log.origin ?? {}, position }, reading);
 }
 
 /** klog's microseconds tell its lines apart. A structured line has much of its text beside the message. */

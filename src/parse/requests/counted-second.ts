@@ -2,10 +2,10 @@ import { getOrAdd, keyWithinBound } from '../../common/collections.ts';
 import type { Position } from '../../common/problem.ts';
 import { type Period, SECOND_MS } from '../../common/time.ts';
 import { actionOfRequest } from '../../kubernetes/requests.ts';
-import type { LineReading } from '../kinds.ts';
+import type { Reading } from '../kinds.ts';
 import { type Answered, eventOfRequest, senderOf } from './request-events.ts';
 
-export type OnReading = (reading: LineReading, position: Position) => void;
+export type OnReading = (reading: Reading, position: Position, endMs?: number) => void;
 
 interface Client {
   count: number;
@@ -61,10 +61,9 @@ export class CountedSecond {
   give(onReading: OnReading): void {
     const period = this.#period;
     const counts = { requests: this.#requests, actions: this.#actions, failedActions: this.#failedActions };
-    onReading({ kind: 'traffic', ...counts, period, endMs: period.last }, this.#position);
+    onReading({ kind: 'traffic', ...counts, period }, this.#position, period.last);
     const users = [...this.#clients].map(([name, { count, earliest }]) => ({ name, count, action: earliest.action }));
-    if (users.length > 0)
-      onReading({ kind: 'senders', users, secondMs: this.#startMs, endMs: period.last }, this.#position);
+    if (users.length > 0) onReading({ kind: 'senders', users, secondMs: this.#startMs }, this.#position, period.last);
     for (const [who, { count, failed, earliest }] of this.#clients) {
       // A client whose requests fail is busy retrying.
       if (count - failed < BUSY_REQUESTS || who !== senderOf(earliest.request)) continue;
@@ -72,7 +71,7 @@ export class CountedSecond {
       event.status = undefined;
       event.tookMs = undefined;
       event.folded = { count: count - failed, totalMs: 0, spreadMs: period.last - period.first };
-      onReading({ kind: 'event', event, endMs: period.first }, earliest.position);
+      onReading({ kind: 'event', event }, earliest.position, period.first);
     }
   }
 }

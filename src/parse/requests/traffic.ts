@@ -24,14 +24,14 @@ export class TrafficCounter {
     onSilence: (silence) => {
       const identity = `silence|${silence.first}|${silence.last}|${silence.arrivals.length}`;
       // Just before the response that ended it, so that the requests before it have been counted by then.
-      this.settings.onReading({ kind: 'silence', silence, identity, endMs: silence.last - 1 }, silence.position);
+      this.settings.onReading({ kind: 'silence', silence, identity }, silence.position, silence.last - 1);
     },
     onUnanswered: ({ first, last, count, position }) => {
       const phrase = 'a request that arrived, and has no answer in this log';
       const folded = { count, totalMs: 0, spreadMs: last - first };
       const event: LineEvent = { signal: 'unanswered', quote: phrase, phrase, folded };
       if (this.settings.isDetailed)
-        this.settings.onReading({ kind: 'event', event, identity: `unanswered|${first}`, endMs: first }, position);
+        this.settings.onReading({ kind: 'event', event, identity: `unanswered|${first}` }, position, first);
     },
   });
   #second: CountedSecond | undefined;
@@ -56,7 +56,7 @@ export class TrafficCounter {
     this.#second.count(ms);
     if (!isDetailed) return;
     const event = eventOfAnswer(request, 'audited-failure') ?? eventOfEdit(request);
-    if (event) onReading({ kind: 'event', event, endMs }, position);
+    if (event) onReading({ kind: 'event', event }, position, endMs);
     this.#second.addDetails(request, endMs, position, event?.signal === 'audited-failure');
   }
 
