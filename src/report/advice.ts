@@ -15,16 +15,28 @@ const TO_LOG_BLOCKS_NOW =
 /** Without the parameter, the dump has no column for the user. */
 export const SHOW_QUEUE = "kubectl get --raw '/debug/api_priority_and_fairness/dump_requests?includeRequestDetails=1'";
 
+const WHY_SILENT = 'from 1.31 none is logged below --v=2, however slow a request is';
+
+function toEndSilence(hasAuditLog: boolean): string {
+  const audit = hasAuditLog ? 'For the steps inside a request,' : 'Add its audit log, which has every slow request. Or';
+  return `${audit} ${TO_LOG_BLOCKS}. ${TO_LOG_BLOCKS_NOW}`;
+}
+
+/** For an alert, which knows neither the server's name nor its version. */
+export const ABOUT_ANY_SILENCE = `It logs no Trace block: ${WHY_SILENT}. ${toEndSilence(false)}`;
+
 /** Why a server logged no block, and the ways out. */
 export function describeSilence(server: SilentServer | undefined): string | undefined {
   if (!server) return undefined;
   const { name = "The API server's log", version, hasAuditLog } = server;
-  const audit = hasAuditLog ? 'For the steps inside a request,' : 'Add its audit log, which has every slow request. Or';
-  return `${name} is of Kubernetes ${version} and has no block: from 1.31 none is logged below --v=2, however slow a request is. ${audit} ${TO_LOG_BLOCKS}. ${TO_LOG_BLOCKS_NOW}`;
+  return `${name} is of Kubernetes ${version} and has no block: ${WHY_SILENT}. ${toEndSilence(hasAuditLog)}`;
 }
 
 /** How to get blocks, which never asks for a log that was given. */
-export function askForBlocks({ hasApiServerLog, silentServer }: Outlook): string {
+export function askForBlocks({
+  hasApiServerLog,
+  silentServer,
+}: Pick<Outlook, 'hasApiServerLog' | 'silentServer'>): string {
   const fromNewer = `From 1.31, ${TO_LOG_BLOCKS} to have it log them.`;
   return describeSilence(silentServer) ?? (hasApiServerLog ? fromNewer : `Add the API server's log. ${fromNewer}`);
 }

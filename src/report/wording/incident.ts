@@ -5,25 +5,15 @@ import { formatMs, isoTime, type Period, SECOND_MS } from '../../common/time.ts'
 import type { Citation } from '../../diagnose/citations.ts';
 import type { ConditionFacts, IncidentFacts } from '../../diagnose/incidents.ts';
 import type { Outlook } from '../../diagnose/outlook.ts';
-import {
-  CONDITIONS,
-  type ConditionFinding,
-  type ConditionId,
-  failedIn,
-  type Incident,
-  type QuotedLine,
-} from '../../model/incident.ts';
+import { CONDITIONS, type ConditionFinding, failedIn, type Incident, type QuotedLine } from '../../model/incident.ts';
 import { hedgeOf, listSome } from '../format.ts';
 import { describeChanges } from './changes.ts';
 import { CLUES } from './clues.ts';
 import { describeImpact } from './impact.ts';
-import { OF_CLIENTS } from './of-clients.ts';
-import { OF_REQUESTS } from './of-requests.ts';
-import { OF_STORE } from './of-store.ts';
 import { asSentence, between, said, timeOfDay, when } from './phrases.ts';
-import type { Case, Wording } from './wording.ts';
+import type { Case } from './wording.ts';
+import { WORDINGS } from './wordings.ts';
 
-const WORDINGS: Record<ConditionId, Wording> = { ...OF_STORE, ...OF_REQUESTS, ...OF_CLIENTS };
 const MOST_SUBJECTS = 3;
 /** Failures that leave out more of an incident's time than this are given their own. */
 const MOST_UNSAID_MS = 3 * SECOND_MS;

@@ -4,7 +4,7 @@ import { counted, formatCount } from '../../common/text.ts';
 import { formatMs, SECOND_MS } from '../../common/time.ts';
 import { askForBlocks, TO_LOG_WAITS } from '../advice.ts';
 import { formatShare, listInWords } from '../format.ts';
-import { said } from './phrases.ts';
+import { byCase, said } from './phrases.ts';
 import type { Case, Wording } from './wording.ts';
 
 const AFTER_REFUSAL: Record<number, [why: string, next: string]> = {
@@ -12,6 +12,12 @@ const AFTER_REFUSAL: Record<number, [why: string, next: string]> = {
   403: ['It lacks the right.', 'Give it that right or stop it asking, and have it back off.'],
   409: ['That happens when a client retries without reading the object again.', 'Restart it, and fix its retry.'],
 };
+
+const CHECK_ITS_SERVER = 'Check that its API server was running, and its node and the way between them';
+const SEE_EVERY_STEP = "At --v=4 a Trace block prints every step. Check the API server's CPU too";
+const CHECK_FOR_PAUSES = 'Check its CPU throttling and swapping.';
+const SHOW_READINESS = "kubectl get --raw '/readyz?verbose'";
+const SEE_WHAT_FAILS = `This shows what fails now: ${SHOW_READINESS}.`;
 
 function rateOf({ perSecond = 0, action }: Case, requests: string): string {
   return `It made ${requests}, about ${formatCount(Math.round(perSecond))} a second${action ? `, mostly to ${action}` : ''}.`;
@@ -31,12 +37,11 @@ function whatWouldTell({ has, logs, range }: Case): string {
   if (has('blocks-expected')) return `They logged no Trace block. To see their waits, ${TO_LOG_WAITS}.`;
   if (has('blockless')) return `Trace blocks would show the steps inside a request. ${askForBlocks(logs)}`;
   if (!logs.hasAuditLog) return `Add the audit log for ${range}, which measures etcd, webhooks and the response.`;
-  return `At --v=4 a Trace block prints every step. Check the API server's CPU too, ${range}.`;
+  return `${SEE_EVERY_STEP}, ${range}.`;
 }
 
 function whyCallsFailed({ logs, range }: Case): string {
-  if (logs.hasAuditLog)
-    return `These logs show no cause. Check that its API server was running, and its node and the way between them, ${range}.`;
+  if (logs.hasAuditLog) return `These logs show no cause. ${CHECK_ITS_SERVER}, ${range}.`;
   const missing = said([
     !logs.hasApiServerLog && "the API server's log",
     'the audit log',
@@ -57,6 +62,7 @@ export const OF_CLIENTS = {
     ],
     next: ({ subject = 'them', has }) =>
       `Have ${subject} watch instead, or list in pages: with a limit, and without resourceVersion=0, at which the limit is ignored.${has('many-lists') || has('cached-lists') ? '' : " If the responses are small, check the client's link and its CPU."}`,
+    inAlert: { title: ({ subject = 'clients' }) => `${subject} made heavy lists` },
   },
   'request-storm': {
     title: ({ subject }) => `${subject} made a storm of requests`,
@@ -73,6 +79,12 @@ export const OF_CLIENTS = {
       AFTER_REFUSAL[found.status ?? 0]?.[0],
     ],
     next: ({ status = 0 }) => AFTER_REFUSAL[status]?.[1] ?? '',
+    inAlert: {
+      next: () =>
+        byCase(
+          Object.fromEntries(Object.entries(AFTER_REFUSAL).map(([status, [, next]]) => [`it gets ${status}s`, next])),
+        ),
+    },
   },
   'client-throttling': {
     title: ({ subject }) => `${subject} waited in its own rate limiter`,
@@ -90,6 +102,7 @@ export const OF_CLIENTS = {
     titleOfSeveral: (programs) => `${programs} lost their leases`,
     details: ({ backMs, clock }) => [backMs && `The lease was taken again at ${clock(backMs)}.`],
     next: whyCallsFailed,
+    inAlert: { next: () => `${CHECK_ITS_SERVER}.` },
   },
   'apiserver-unreachable': {
     title: ({ subject }) => `the API server could not be reached at ${subject}`,
@@ -112,7 +125,8 @@ export const OF_CLIENTS = {
     title: () => 'unrelated calls were slow in step',
     details: () => ['They began and ended at the same instants, so the API server itself may have stood still.'],
     next: ({ logs }) =>
-      `${logs.hasAuditLog ? 'An audit policy that logs every request' : 'The audit log'} would show whether it did. Check its CPU throttling and swapping.`,
+      `${logs.hasAuditLog ? 'An audit policy that logs every request' : 'The audit log'} would show whether it did. ${CHECK_FOR_PAUSES}`,
+    inAlert: { next: () => `The API server itself may have stood still. ${CHECK_FOR_PAUSES}` },
   },
   'slow-for-several-reasons': {
     title: () => 'requests were slow for no single cause',
@@ -130,6 +144,7 @@ export const OF_CLIENTS = {
         : !has('etcd-or-admission') && 'The logs do not say where the time went.',
     ],
     next: whatWouldTell,
+    inAlert: { next: () => `${SEE_EVERY_STEP}.` },
   },
   'requests-failing': {
     title: ({ subject }) => (subject ? `calls from ${subject} to the API server failed` : 'requests failed'),
@@ -142,15 +157,16 @@ export const OF_CLIENTS = {
       if (subject) return whyCallsFailed(found);
       return `Start from the quoted error.${logs.hasAuditLog ? '' : ` The audit log for ${range} would show whose requests they were.`}`;
     },
+    inAlert: { next: ({ subject }) => (subject ? `${CHECK_ITS_SERVER}.` : SEE_WHAT_FAILS) },
   },
   'requests-hanging': {
     title: () => 'requests got no answer',
     details: ({ count = 0 }) => [`At least ${formatCount(count)} had waited 5s or more when the audit log ended.`],
-    next: () =>
-      "Get the logs again, with the API server's and etcd's. This shows what fails now: kubectl get --raw '/readyz?verbose'.",
+    next: () => `Get the logs again, with the API server's and etcd's. ${SEE_WHAT_FAILS}`,
+    inAlert: { next: () => SEE_WHAT_FAILS },
   },
   'probes-failing': {
     title: () => 'the API server failed its health probes',
-    next: () => "This shows which check fails: kubectl get --raw '/readyz?verbose'.",
+    next: () => `This shows which check fails: ${SHOW_READINESS}.`,
   },
 } satisfies Record<string, Wording>;

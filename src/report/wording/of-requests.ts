@@ -5,8 +5,26 @@ import { formatMs } from '../../common/time.ts';
 import { isOfCertificate, type Reason } from '../../kubernetes/faults.ts';
 import { askForBlocks, SHOW_QUEUE, TO_LOG_WAITS } from '../advice.ts';
 import { formatShare, listInWords, listSome } from '../format.ts';
-import { FAILED_BY, safeInCommand, wasDown } from './phrases.ts';
+import { byCase, FAILED_BY, safeInCommand, wasDown } from './phrases.ts';
 import type { Case, Wording } from './wording.ts';
+
+const FIND_WHY_IT_DIED =
+  "Find why it died, such as an OOM kill or its liveness probe, in the kubelet's log and the kernel's.";
+const RENEW_CERTIFICATE =
+  'Renew that certificate, and restart what uses it. On kubeadm, this lists them: kubeadm certs check-expiration. Check the clocks too.';
+const REISSUE_CERTIFICATE = 'Reissue that certificate, or give its caller the right authority and address.';
+const FOR_WEBHOOK = {
+  expired: 'Renew its certificate, and restart its pods.',
+  untrusted: 'Update the caBundle in its configuration, or reissue its certificate.',
+  closed: 'Restore its pods, or set its failurePolicy to Ignore meanwhile.',
+  open: 'Restore its pods, and check what passed meanwhile.',
+};
+const RENEW_CREDENTIALS =
+  "Renew its token or certificate, and restart it. The API server's log says why it was refused.";
+const RENEW_CLIENTS = 'Renew the credentials of those clients.';
+const CHECK_TOKEN_WEBHOOK = "Check the API server's token webhook, and the way to it.";
+const CHECK_ROLES = "Check the system: roles and their bindings, and the API server's --authorization-mode.";
+const CHECK_AUTHORIZER = "Check the API server's authorization webhook, and the way to it.";
 
 function failed(reason: Reason | undefined): string {
   return reason ? FAILED_BY[reason] : 'failed';
@@ -32,8 +50,9 @@ export const OF_REQUESTS = {
       if (has('crashed')) return 'Start from the error that it exited on.';
       if (has('stopped'))
         return "Find who stopped it, if that was not planned: an upgrade, or its liveness probe. The kubelet's log says.";
-      return "Find why it died, such as an OOM kill or its liveness probe, in the kubelet's log and the kernel's.";
+      return FIND_WHY_IT_DIED;
     },
+    inAlert: { next: () => byCase({ 'nobody stopped it': FIND_WHY_IT_DIED }) },
   },
   'watch-cache-failing': {
     title: ({ subject }) => `the watch cache of ${subject} could not fill`,
@@ -60,9 +79,11 @@ export const OF_REQUESTS = {
       return `${has('client-certificate') ? 'a client' : `the server${subject ? ` at ${subject}` : ''}`} ${failed(reason)}`;
     },
     next: ({ reason }) =>
-      reason === 'expired' || reason === 'certificate-refused'
-        ? 'Renew that certificate, and restart what uses it. On kubeadm, this lists them: kubeadm certs check-expiration. Check the clocks too.'
-        : 'Reissue that certificate, or give its caller the right authority and address.',
+      reason === 'expired' || reason === 'certificate-refused' ? RENEW_CERTIFICATE : REISSUE_CERTIFICATE,
+    inAlert: {
+      title: ({ subject }) => `a certificate was refused${subject ? ` on a connection to ${subject}` : ''}`,
+      next: () => byCase({ 'it has expired': RENEW_CERTIFICATE, 'it has not': REISSUE_CERTIFICATE }),
+    },
   },
   'webhook-slow': {
     title: ({ subject, names = [] }) => {
@@ -78,11 +99,18 @@ export const OF_REQUESTS = {
     title: ({ subject, reason }) => `the webhook ${subject} ${failed(reason)}`,
     details: ({ count }) => [count && `${counted(count, 'call')} to it failed.`],
     next: ({ reason, has }) => {
-      if (reason === 'expired') return 'Renew its certificate, and restart its pods.';
-      if (isOfCertificate(reason)) return 'Update the caBundle in its configuration, or reissue its certificate.';
-      return has('fails-closed')
-        ? 'Restore its pods, or set its failurePolicy to Ignore meanwhile.'
-        : 'Restore its pods, and check what passed meanwhile.';
+      if (reason === 'expired') return FOR_WEBHOOK.expired;
+      if (isOfCertificate(reason)) return FOR_WEBHOOK.untrusted;
+      return has('fails-closed') ? FOR_WEBHOOK.closed : FOR_WEBHOOK.open;
+    },
+    inAlert: {
+      next: () =>
+        byCase({
+          'it is down and fails closed': FOR_WEBHOOK.closed,
+          'it fails open': FOR_WEBHOOK.open,
+          'the error is "expired"': FOR_WEBHOOK.expired,
+          'it is another x509 error': FOR_WEBHOOK.untrusted,
+        }),
     },
   },
   'conversion-slow': {
@@ -111,12 +139,20 @@ export const OF_REQUESTS = {
       subject ? `the credentials of ${subject} were refused` : 'requests could not be authenticated',
     details: ({ count }) => [count && `${counted(count, 'request')} got a 401.`],
     next: ({ subject, has, logs }) => {
-      if (subject)
-        return `Renew its token or certificate, and restart it. The API server's log says why it was refused.`;
-      if (has('authenticator-down')) return "Check the API server's token webhook, and the way to it.";
+      if (subject) return RENEW_CREDENTIALS;
+      if (has('authenticator-down')) return CHECK_TOKEN_WEBHOOK;
       return logs.hasAuditLog
-        ? 'Renew the credentials of those clients.'
+        ? RENEW_CLIENTS
         : 'Add the audit log, which names the clients. Then renew their credentials.';
+    },
+    inAlert: {
+      next: ({ subject }) =>
+        subject
+          ? RENEW_CREDENTIALS
+          : byCase({
+              'the audit log shows 401s for only a few clients': RENEW_CLIENTS,
+              'many get them': CHECK_TOKEN_WEBHOOK,
+            }),
     },
   },
   'authorization-slow': {
@@ -131,10 +167,11 @@ export const OF_REQUESTS = {
     details: ({ count }) => [
       count && `The scheduler or the controller manager got ${formatCount(count)} 403s, for its lease too.`,
     ],
-    next: ({ has }) =>
-      has('forbidden')
-        ? "Check the system: roles and their bindings, and the API server's --authorization-mode."
-        : "Check the API server's authorization webhook, and the way to it.",
+    next: ({ has }) => (has('forbidden') ? CHECK_ROLES : CHECK_AUTHORIZER),
+    inAlert: {
+      title: () => 'requests could not be authorized',
+      next: () => `${CHECK_AUTHORIZER} ${byCase({ 'the scheduler or the controller manager gets 403s': CHECK_ROLES })}`,
+    },
   },
   'queue-full': {
     title: ({ subject }) => (subject ? `${subject} filled the API server's queue` : "the API server's queue was full"),

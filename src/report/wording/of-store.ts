@@ -5,17 +5,17 @@ import { formatMs } from '../../common/time.ts';
 import { FAILED_BY, wasDown } from './phrases.ts';
 import type { Case, Wording } from './wording.ts';
 
-const METRICS = 'etcd_disk_wal_fsync_duration_seconds and etcd_network_peer_round_trip_time_seconds';
+const DISK_OR_PEERS =
+  "A commit waits for etcd's disk and for its peers. To tell which, see etcd_disk_wal_fsync_duration_seconds and etcd_network_peer_round_trip_time_seconds";
+const WAY_TO_ETCD = 'the network from the API server to etcd, and whether either was paused or short of CPU';
 const CHECK_DATABASE = "Check that database: its disk, its size, and whether the kine table's compaction keeps up.";
 const BEHIND_KINE = 'It is a database behind kine or dqlite, though the API server calls it etcd.';
 
 function whatEtcdWouldSay({ has, range, logs }: Case): string {
   if (has('etcd-scanned'))
     return `Look for large lists, ${range}.${logs.hasAuditLog ? '' : ' The audit log names who sent them.'}`;
-  if (has('etcd-waited'))
-    return `A commit waits for etcd's disk and for its peers. To tell which, see ${METRICS}, ${range}.`;
-  if (has('etcd-log-quiet') || has('etcd-log-empty'))
-    return `Check the network from the API server to etcd, and whether either was paused or short of CPU, ${range}.`;
+  if (has('etcd-waited')) return `${DISK_OR_PEERS}, ${range}.`;
+  if (has('etcd-log-quiet') || has('etcd-log-empty')) return `Check ${WAY_TO_ETCD}, ${range}.`;
   if (has('etcd-log-of-other-time'))
     return `Find the part of etcd's log for ${range}.${logs.isZoneAssumed ? ' If this should be it, set --timezone.' : ''}`;
   return `Add etcd's log for ${range}. It tells a slow disk from a pause or a slow link.`;
@@ -113,6 +113,7 @@ export const OF_STORE = {
         `Its own log has slow calls for that time${worstMs ? `, of up to ${formatMs(worstMs)}` : ''}.`,
     ],
     next: whatEtcdWouldSay,
+    inAlert: { next: () => `${DISK_OR_PEERS}. If both are low, check ${WAY_TO_ETCD}.` },
   },
   'etcd-failing': {
     title: () => 'etcd could not serve requests in time',

@@ -34,6 +34,13 @@ export function said(sentences: (string | false | 0 | undefined)[]): string[] {
   return sentences.filter((sentence): sentence is string => Boolean(sentence));
 }
 
+/** Advice for a reader who has yet to find out which case it is: `If it has expired, renew that certificate.` */
+export function byCase(advice: Record<string, string>): string {
+  return Object.entries(advice)
+    .map(([when, next]) => `If ${when}, ${next.charAt(0).toLowerCase()}${next.slice(1)}`)
+    .join(' ');
+}
+
 /** `13:34:33` */
 export function timeOfDay(ms: number, { offsetMs }: Clock): string {
   return formatClock(ms, offsetMs).slice(0, 8);

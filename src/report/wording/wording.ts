@@ -4,7 +4,7 @@ import type { Outlook } from '../../diagnose/outlook.ts';
 
 /** A condition as its wording sees it. */
 export interface Case extends ConditionFacts {
-  logs: Outlook;
+  logs: Pick<Outlook, 'hasAuditLog' | 'hasApiServerLog' | 'hasEtcdLog' | 'silentServer' | 'isZoneAssumed'>;
   /** `03:29:19 to 03:30:26` */
   range: string;
   has(clue: Clue): boolean;
@@ -22,4 +22,6 @@ export interface Wording {
   details?(found: Case): (string | false | 0 | undefined)[];
   /** What to do when it is an incident's root. */
   next(found: Case): string;
+  /** An alert knows only the subject. These stand in where the above would need a clue, a reason or a time. */
+  inAlert?: Partial<Record<'title' | 'next', (found: Pick<Case, 'subject'>) => string>>;
 }
