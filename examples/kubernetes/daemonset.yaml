@@ -83,6 +83,9 @@ spec:
             - follow
             - /var/log/pods/kube-system_kube-apiserver-*
             - /var/log/pods/kube-system_etcd-*
+            - /var/log/pods/kube-system_kube-scheduler-*
+            - /var/log/pods/kube-system_kube-controller-manager-*
+            - --incidents
             - --state-dir=/state/follow
             - --endpoint=http://127.0.0.1:4318
             - --listen=:9464

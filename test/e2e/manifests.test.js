@@ -117,9 +117,10 @@ test.runIf(process.getuid?.() === 0)(
       cwd: app,
     });
 
-    await eventually(() => expect(receiver.accepted, follower.stderr).toHaveLength(EXAMPLE_SPANS));
-    expect(receiver.accepted[0].resource).toMatchObject({
-      'service.name': 'kube-apiserver',
+    const spansOf = (service) => receiver.accepted.filter(({ resource }) => resource['service.name'] === service);
+    await eventually(() => expect(spansOf('kube-apiserver'), follower.stderr).toHaveLength(EXAMPLE_SPANS));
+    await eventually(() => expect(spansOf('incidents')).not.toEqual([]));
+    expect(spansOf('kube-apiserver')[0].resource).toMatchObject({
       'k8s.pod.name': 'kube-apiserver-a',
       'k8s.node.name': 'the-NODE_NAME',
     });

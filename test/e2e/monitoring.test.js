@@ -52,7 +52,7 @@ test('Prometheus scrapes all that the rules ask for, and a 401 is an alert of tr
   await untilFound(`ALERTS{alertname="KlogtraceInTrouble", of="backend", node="${NODE_NAME}"}`);
 
   receiver.answer = () => [200];
-  await untilFound(`klogtrace_spans_sent_total == ${EXAMPLE_SPANS}`);
+  await untilFound(`klogtrace_spans_sent_total >= ${EXAMPLE_SPANS}`);
   await untilGone('ALERTS{alertname="KlogtraceInTrouble"}');
   expect(await query('last_over_time(ALERTS{alertname=~".*Lost"}[1h])')).toEqual([]);
 

@@ -12,6 +12,7 @@ import { program } from './programs.js';
 
 export const NODE_NAME = 'node-a';
 export const POD_LOG = 'var/log/pods/kube-system_kube-apiserver-a_0a1b/kube-apiserver/0.log';
+/** Those of its requests. Its incidents' come on top, a few seconds later. */
 export const EXAMPLE_SPANS = 762;
 export const exampleAsPodLog = () =>
   readFileSync(EXAMPLE, 'utf8').replace(/^(?!$(?!\n))/gm, '2026-12-25T08:48:00Z stderr F ');
