@@ -1,144 +1,211 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { Gauge, Registry } from 'prom-client';
+import { expect, onTestFinished, test } from 'vitest';
+import { CONDITIONS } from '../../src/model/incident.ts';
 import { eventually } from '../support/otlp.js';
-import { ROOT, run, scratch } from '../support/processes.js';
-import { program } from './programs.js';
-import { RULE_FILE, RULES, startPrometheus } from './prometheus.js';
+import { CONDITION_RULES, RULE_FILE, RULES, startPrometheus } from './prometheus.js';
+import { during, expectAlerts, promtool } from './promtool.js';
 
-const MINUTES = 90;
-const LEADER = 'kind="leader election"';
-const SLOW = 'klogtrace_slow_seconds_total{cause="etcd"}';
-const WEBHOOK = 'klogtrace_webhook_failures_total{webhook="policy.example.com"}';
-const LEASES = `klogtrace_lease_wait_seconds_count{${LEADER}}`;
-const LEASES_UP_TO_2 = `klogtrace_lease_wait_seconds_bucket{${LEADER},le="2"}`;
-const TROUBLE = 'klogtrace_trouble{of="backend"}';
-const BEHIND = 'klogtrace_bytes_behind{}';
-const FILES_LOST = 'klogtrace_files_lost_total{}';
-const REJECTED = 'klogtrace_spans_rejected_total{}';
+const IDS = Object.keys(CONDITIONS);
+const SETTINGS = { rules: CONDITION_RULES, minutes: 36, stepSeconds: 15 };
+const nameOf = (id) => id.replace(/(?:^|-)(\w)/g, (_, initial) => initial.toUpperCase());
+const between = (first, last) => during(first, last, true, false);
+/** For 20 s, which is two scrapes at most. */
+const every = (minutes, first, last) => (minute) => between(first, last)(minute) && (minute - first) % minutes < 0.3;
 
-// A series is a function from the minute to its value, or to undefined where it has none.
-const always = (value) => () => value;
-const during = (first, last, value, otherwise) => (minute) => (minute >= first && minute <= last ? value : otherwise);
-const from = (first, value, before) => during(first, MINUTES, value, before);
-const rising =
-  (step, first = 0, last = MINUTES) =>
-  (minute) =>
-    step * Math.max(0, Math.min(minute, last) - first);
-
-const HEALTHY = {
-  'up{}': always(1),
-  [SLOW]: rising(3),
-  [LEASES]: rising(1),
-  [LEASES_UP_TO_2]: rising(1),
-  [TROUBLE]: always(0),
-  [BEHIND]: (minute) => 40e6 + (minute % 3) * 20e6,
-  [FILES_LOST]: always(0),
-  [REJECTED]: always(0),
-};
-
-/** What differs from HEALTHY, then the only alert that fires, with its first and last minute. */
-const STORIES = {
-  'a healthy cluster': [{}],
-  'one stall, or a first start on an old log': [{ [SLOW]: rising(5000, 20, 22) }],
-  'half an hour of slow etcd': [{ [SLOW]: rising(100, 20, 50) }, 'SlowRequests', 31, 54],
-  'a webhook that fails while it is rolled out': [
-    { [WEBHOOK]: (minute) => from(20, rising(9, 19, 22)(minute))(minute) },
-  ],
-  'a webhook that keeps failing': [
-    { [WEBHOOK]: (minute) => from(20, rising(1, 19, 50)(minute))(minute) },
-    'WebhookFailing',
-    36,
-    59,
-  ],
-  'a leader that waits over 2 s': [
-    { [LEASES]: (minute) => minute + from(20, 1, 0)(minute) },
-    'LeaderLeaseSlow',
-    20,
-    29,
-  ],
-  'a restart': [{ 'up{}': during(20, 22, 0, 1), [SLOW]: (minute) => 3 * (minute % 23) }],
-  'a follower that stays down': [{ 'up{}': from(20, 0, 1) }, 'Down', 30, MINUTES],
-  'no follower at all': [{ 'up{}': always(undefined) }, 'Down', 10, MINUTES],
-  'a short outage': [
-    { [TROUBLE]: during(20, 25, 1, 0), [BEHIND]: (minute) => during(20, 25, minute * 1e7, 0)(minute) },
-  ],
-  'a long outage': [{ [TROUBLE]: from(20, 1, 0), [BEHIND]: rising(1e6, 20) }, 'InTrouble', 30, MINUTES],
-  'a first start that catches up': [{ [BEHIND]: (minute) => 1e10 - minute * 1e8 }],
-  'an audit log that gets busier': [{ [BEHIND]: from(30, 2e8, 4e7) }],
-  'a follower that cannot keep up': [{ [BEHIND]: rising(1e6, 20) }, 'FallingBehind', 61, MINUTES],
-  'a lost file': [{ [FILES_LOST]: from(20, 1, 0) }, 'LogsLost', 20, 34],
-  'a file lost before the first scrape, and a later gap in scrapes': [
-    { [FILES_LOST]: (minute) => (minute < 20 ? undefined : during(45, 55, undefined, 1)(minute)) },
-    'LogsLost',
-    20,
-    34,
-  ],
-  'a rejected span': [{ [REJECTED]: from(20, 1, 0) }, 'SpansLost', 20, 34],
-  'a span rejected before the first scrape': [{ [REJECTED]: from(20, 1) }, 'SpansLost', 20, 34],
-};
-
-async function promtool(args, files) {
-  const cwd = scratch({ 'rules.yaml': JSON.stringify(RULE_FILE), ...files });
-  const { code, stdout, stderr } = await run(program('promtool'), args, { cwd });
-  expect(code, stdout + stderr).toBe(0);
-  return stdout;
+/** The two series that follow gives for a condition. A `harm` of null leaves out the second. */
+function condition(id, holdsAt, { harm = 'failures', ...more } = {}) {
+  const labels = Object.entries({ condition: id, ...more }).map(([name, value]) => `${name}="${value}"`);
+  const gauge = { [`klogtrace_condition{${labels}}`]: (minute) => Number(holdsAt(minute)) };
+  const info = `klogtrace_condition_info{${labels},basis="measured",harm="${harm}"}`;
+  return harm ? { ...gauge, [info]: (minute) => (holdsAt(minute) ? 1 : undefined) } : gauge;
 }
 
-test('promtool accepts the rules, and each has a story here and a row in the docs', async () => {
-  expect(await promtool(['check', 'rules', '--lint-fatal', 'rules.yaml'])).toContain(`${RULES.length} rules found`);
-  const names = new Set(RULES.map(({ alert }) => alert));
-  expect(new Set(Object.values(STORIES).flatMap(([, name]) => (name ? `Klogtrace${name}` : [])))).toEqual(names);
-  expect(new Set(readFileSync(join(ROOT, 'docs/kubernetes.md'), 'utf8').match(/Klogtrace\w+/g))).toEqual(names);
-});
+const expectOf = (series, alerts) => expectAlerts(Object.assign({}, ...series), alerts, SETTINGS);
 
-test.each(Object.entries(STORIES))('the alerts for %s', async (_, [changes, name, first, last]) => {
-  const minutes = Array.from({ length: MINUTES + 1 }, (_, minute) => minute);
-  const story = {
-    interval: '1m',
-    input_series: Object.entries({ ...HEALTHY, ...changes }).map(([series, valueAt]) => ({
-      series: series.replace('{', '{job="klogtrace",instance="a",'),
-      values: minutes.map((minute) => valueAt(minute) ?? '_').join(' '),
-    })),
-    promql_expr_test: minutes.map((minute) => ({
-      expr: 'count by (alertname) (ALERTS{alertstate="firing"})',
-      eval_time: `${minute}m`,
-      exp_samples: minute >= first && minute <= last ? [{ labels: `{alertname="Klogtrace${name}"}`, value: 1 }] : [],
-    })),
-  };
-  const file = JSON.stringify({ rule_files: ['rules.yaml'], tests: [story] });
-  expect(await promtool(['test', 'rules', 'test.yaml'], { 'test.yaml': file })).toContain('SUCCESS');
-});
+/** In a cluster of its own, no condition keeps another quiet. */
+const eachCondition = (holdsAt, harm) => IDS.map((id) => condition(id, holdsAt, { harm, cluster: id }));
 
-test('each alert says where, why and what to do', async () => {
-  const cases = [
+/** The conditions that raise an alert when they hold from minute 2 to 22, with its first and last minute. */
+const FAILING = ['etcd-failing', 'datastore-failing', 'webhook-failing', 'conversion-failing', 'authorization-failing'];
+const SYMPTOMS = ['apiserver-unreachable', 'requests-hanging', 'probes-failing'];
+const TIMES = [
+  [['etcd-full', 'etcd-corrupt'], 'critical', 2, 32],
+  [['etcd-no-quorum'], 'critical', 2.25, 27],
+  [FAILING, 'critical', 7, 23],
+  [SYMPTOMS, 'critical', 9, 23],
+  [['apiserver-down', 'lease-lost'], 'warning', 3, 32],
+  [
     [
-      'SlowRequests',
-      { cause: 'etcd' },
-      /on node-a took 1m 30s .* cause is etcd\. Check etcd's disk.*\. For the culprit/,
+      ...FAILING,
+      ...SYMPTOMS,
+      ...['etcd-slow-disk', 'etcd-elections', 'etcd-defragmenting', 'etcd-unreachable', 'apiserver-frozen'],
+      ...['watch-cache-failing', 'certificate-invalid', 'authentication-failing', 'apiservice-unavailable'],
+      ...['peer-unreachable', 'requests-failing'],
     ],
-    ['SlowRequests', { cause: 'queueing' }, /cause is queueing\. See who fills the queue.*includeRequestDetails=1'/],
-    ['SlowRequests', { cause: 'before-handler' }, /cause is before-handler\. .* --v=3 on the API server/],
-    ['SlowRequests', { cause: 'unknown' }, /cause is unknown\. Open the slowest traces/],
-    ['WebhookFailing', { webhook: 'w.example.com' }, /node-a to the webhook w.example.com .* Check its pods/],
-    ['LeaderLeaseSlow', {}, /lease on node-a\. .* Check whether/],
-    ['Down', { container: 'collector' }, /^Prometheus cannot scrape collector on node-a\. Run kubectl/],
-    ['Down', { node: '' }, /^Prometheus finds no klogtrace pod\. Run kubectl/],
-    ['InTrouble', { of: 'backend' }, /node-a cannot deliver spans\. Check .* credentials/],
-    ['InTrouble', { of: 'logs' }, /node-a cannot read a log\. Check the file's owner/],
-    ['InTrouble', { of: 'state' }, /node-a cannot save its progress\. Check the space/],
-    ['FallingBehind', { node: '', instance: 'host:9464' }, /on host:9464 grow .* Raise its CPU limit/],
-    ['LogsLost', {}, /on node-a was deleted .* log names the file/],
-    ['SpansLost', {}, /from node-a\. .* rejected\.jsonl/],
-  ];
-  const withLabel = (expr, [name, value]) => `label_replace(${expr}, "${name}", "${value}", "", "")`;
-  const prometheus = await startPrometheus(
-    cases.map(([name, labels], index) => ({
-      ...RULES.find(({ alert }) => alert === `Klogtrace${name}`),
-      expr: Object.entries({ node: 'node-a', index, ...labels }).reduce(withLabel, 'vector(90)'),
-    })),
+    'warning',
+    17,
+    27,
+  ],
+];
+const OTHERS = IDS.filter((id) => id !== 'start-up' && !TIMES.some(([ids]) => ids.includes(id)));
+const ALL_ALERTS = [...TIMES, [OTHERS, 'warning', 12, 24]].flatMap(([ids, ...when]) =>
+  ids.map((id) => [nameOf(id), ...when]),
+);
+
+test('promtool accepts the rules', async () => {
+  const printed = await promtool(['check', 'rules', '--lint-fatal', 'rules.yaml'], {
+    'rules.yaml': JSON.stringify(RULE_FILE),
+  });
+  expect(printed).toContain(`${RULES.length} rules found`);
+});
+
+test.each(['failures', null])('each rule fires for its condition, with a harm of %s', async (harm) => {
+  expect(ALL_ALERTS).toHaveLength(CONDITION_RULES.length);
+  await expectOf(eachCondition(between(2, 22), harm), ALL_ALERTS);
+});
+
+test("what does no harm raises only etcd's alarms, and warnings of a risk", async () => {
+  await expectOf(eachCondition(between(2, 22), 'none'), [
+    ['EtcdFull', 'critical', 2, 32],
+    ['EtcdCorrupt', 'critical', 2, 32],
+    ['EtcdMemberDown', 'warning', 12, 24],
+    ['EtcdSlowDisk', 'warning', 17, 27],
+    ['WebhookFailing', 'warning', 17, 27],
+  ]);
+});
+
+test('three minutes of anything raise only what cannot wait, and what is a moment', async () => {
+  await expectOf(eachCondition(between(2, 5), 'failures'), [
+    ['EtcdFull', 'critical', 2, 15],
+    ['EtcdCorrupt', 'critical', 2, 15],
+    ['EtcdNoQuorum', 'critical', 2.25, 10],
+    ['ApiserverDown', 'warning', 3, 15],
+    ['LeaseLost', 'warning', 3, 15],
+  ]);
+});
+
+/** The conditions, and then all the alerts that fire. */
+const STORIES = {
+  'a lease that is lost, and shows in one scrape': [
+    [condition('lease-lost', between(2, 2))],
+    [['LeaseLost', 'warning', 3, 12]],
+  ],
+  'a quorum that is back by the next scrape': [[condition('etcd-no-quorum', between(2, 2))], []],
+  'a slow request every four minutes': [[condition('etcd-slow', every(4, 2, 34), { harm: 'delays' })], []],
+  'a webhook that fails every four minutes': [
+    [condition('webhook-failing', every(4, 2, 23))],
+    [['WebhookFailing', 'warning', 17, 27.25]],
+  ],
+  'a webhook that fails every minute': [
+    [condition('webhook-failing', every(1, 2, 10))],
+    [['WebhookFailing', 'critical', 7, 11]],
+  ],
+  'calls to etcd that time out, while no request fails': [
+    [condition('etcd-failing', between(2, 22), { harm: 'delays' })],
+    [['EtcdFailing', 'warning', 17, 27]],
+  ],
+  'a harm that grows': [
+    [
+      condition('queue-full', between(2, 8), { harm: 'delays' }),
+      condition('queue-full', between(8.25, 22)),
+      condition('queue-full', between(2, 22), { harm: null }),
+    ],
+    [['QueueFull', 'warning', 12, 24]],
+  ],
+  'a lost quorum, with all that follows from it on two nodes': [
+    [
+      condition('etcd-member-down', between(2, 20)),
+      condition('etcd-no-quorum', between(2.25, 20)),
+      condition('lease-lost', between(2.25, 2.5)),
+      ...['etcd-slow', 'etcd-failing', 'etcd-elections', 'probes-failing', 'requests-hanging'].flatMap((id) =>
+        ['a', 'b'].map((instance) => condition(id, between(2, 20.5), { instance })),
+      ),
+    ],
+    [
+      ['EtcdNoQuorum', 'critical', 2.5, 25],
+      ['EtcdMemberDown', 'warning', 12, 22],
+    ],
+  ],
+  'an etcd that fails, and its symptom that shows first': [
+    [condition('probes-failing', between(2, 12)), condition('etcd-failing', between(3, 11))],
+    [['EtcdFailing', 'critical', 8, 12]],
+  ],
+  'a failing etcd that outlasts the lost quorum': [
+    [condition('etcd-no-quorum', between(2, 3)), condition('etcd-failing', between(2, 16))],
+    [
+      ['EtcdNoQuorum', 'critical', 2.25, 8],
+      ['EtcdFailing', 'critical', 14.25, 17],
+    ],
+  ],
+  'two faults that have no link': [
+    [condition('etcd-no-quorum', between(2, 10)), condition('webhook-failing', between(2, 10))],
+    [
+      ['EtcdNoQuorum', 'critical', 2.25, 15],
+      ['WebhookFailing', 'critical', 7, 11],
+    ],
+  ],
+  "another cluster's lost quorum": [
+    [condition('etcd-no-quorum', between(2, 3), { cluster: 'other' }), condition('lease-lost', between(2, 2))],
+    [
+      ['EtcdNoQuorum', 'critical', 2.25, 8],
+      ['LeaseLost', 'warning', 3, 12],
+    ],
+  ],
+};
+
+test.each(Object.entries(STORIES))('the alerts for %s', (_, [series, alerts]) => expectOf(series, alerts));
+
+/** Serves these conditions as follow does, each in a cluster of its own, and resolves to a scrape config. */
+async function serve(conditions) {
+  const registry = new Registry();
+  const gaugeOf = (name, ...more) =>
+    new Gauge({ name, help: name, labelNames: ['cluster', 'condition', 'subject', ...more], registers: [registry] });
+  const [gauge, info] = [gaugeOf('klogtrace_condition'), gaugeOf('klogtrace_condition_info', 'basis', 'harm')];
+  for (const { basis, ...labels } of conditions) {
+    gauge.set({ ...labels, cluster: labels.condition }, 1);
+    info.set({ ...labels, cluster: labels.condition, basis, harm: 'failures' }, 1);
+  }
+  const server = createServer(async (_, response) =>
+    response.writeHead(200, { 'content-type': registry.contentType }).end(await registry.metrics()),
   );
-  await eventually(async () => expect(await prometheus.alerts()).toHaveLength(cases.length));
-  for (const { labels, annotations } of await prometheus.alerts())
-    expect(`${annotations.summary} ${annotations.description}`).toMatch(cases[labels.index][2]);
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => server.close().closeAllConnections());
+  const targets = [`127.0.0.1:${server.address().port}`];
+  return { job_name: 'klogtrace', static_configs: [{ targets, labels: { node: 'node-a' } }] };
+}
+
+test('each alert names the node and the subject, says "probably" of a guess, and keeps a subject as text', async () => {
+  const odd = '"} or `{{ $value }}` %s \\ $(id); <b>';
+  const kinds = [
+    { subject: 'cp-2', basis: 'measured' },
+    { subject: '', basis: 'measured' },
+    { subject: odd, basis: 'inferred' },
+  ];
+  const scrape = await serve(IDS.flatMap((id) => kinds.map((kind) => ({ condition: id, ...kind }))));
+  const prometheus = await startPrometheus(CONDITION_RULES, [scrape]);
+  await eventually(async () => expect(await prometheus.alerts()).toHaveLength(CONDITION_RULES.length * kinds.length));
+
+  const alerts = await prometheus.alerts();
+  for (const { labels, annotations } of alerts) {
+    const text = `${annotations.summary} ${annotations.description}`.replaceAll(odd, 'ODD');
+    expect(text).toMatch(/^Seen on node-a [\w ]+: \S.*\. [A-Z].*\. For the chain .* on that node's logs\.$/);
+    expect(text).not.toMatch(/\{\{|<no value>|error expanding|undefined| {2}|,\.|kubectl[^.]*ODD/);
+    const isAnswer = !['unknown', 'mixed'].includes(CONDITIONS[labels.condition].cause);
+    expect(text.includes(': probably '), text).toBe(isAnswer && labels.subject === odd);
+  }
+  const summaryOf = (id, subject) =>
+    alerts.find(({ labels }) => labels.condition === id && labels.subject === subject).annotations.summary;
+  expect([
+    summaryOf('etcd-member-down', 'cp-2'),
+    summaryOf('etcd-member-down', undefined),
+    summaryOf('etcd-slow-disk', undefined),
+    summaryOf('retry-loop', odd),
+  ]).toEqual([
+    'Seen on node-a for over 7 minutes: etcd member cp-2 was down.',
+    'Seen on node-a for over 7 minutes: an etcd member was down.',
+    'Seen on node-a for over 9 minutes: etcd member (unnamed) had a slow disk.',
+    `Seen on node-a for over 7 minutes: probably ${odd} was in a retry loop.`,
+  ]);
 });

@@ -1,8 +1,8 @@
 // Does the kubelet's part, without containers: the pod's programs run on this host with the manifests' arguments,
 // variables and files. Only paths and ports are moved.
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { expect } from 'vitest';
 import { eventually } from '../support/otlp.js';
 import { CLI, EXAMPLE, freePorts, scratch, start } from '../support/processes.js';
@@ -19,6 +19,19 @@ export const exampleAsPodLog = () =>
 
 /** A node's file system, which outlasts its pods. */
 export const createNode = (files = { [POD_LOG]: exampleAsPodLog() }) => scratch(files);
+
+/** Does the runtime's part for a static pod: returns a function that logs its stderr, which comes in any chunks. */
+export function podLogOf(node, container) {
+  const path = join(node, `var/log/pods/kube-system_${container}-${NODE_NAME}_0a1b/${container}/0.log`);
+  mkdirSync(dirname(path), { recursive: true });
+  let unfinished = '';
+  return (text) => {
+    const lines = (unfinished + text).split('\n');
+    unfinished = lines.pop();
+    const time = new Date().toISOString();
+    appendFileSync(path, lines.map((line) => `${time} stderr F ${line}\n`).join(''));
+  };
+}
 
 /** `prefix` is a command to run klogtrace under. */
 export async function startPod(objects, node, { prefix = [] } = {}) {

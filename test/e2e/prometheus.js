@@ -9,7 +9,8 @@ import { program } from './programs.js';
 
 /** The shipped rules, as a rule file. */
 export const RULE_FILE = parse(readFileSync(join(BASE, 'components/monitoring/rules.yaml'), 'utf8')).spec;
-export const RULES = RULE_FILE.groups.flatMap(({ rules }) => rules);
+export const [CONDITION_RULES, HEALTH_RULES] = RULE_FILE.groups.map(({ rules }) => rules);
+export const RULES = [...CONDITION_RULES, ...HEALTH_RULES];
 
 /** A Prometheus that scrapes and evaluates every second. */
 export async function startPrometheus(rules, scrapeConfigs = []) {
@@ -27,7 +28,11 @@ export async function startPrometheus(rules, scrapeConfigs = []) {
   const server = start(program('prometheus'), flags, { cwd });
   const get = (path) => fetch(`http://127.0.0.1:${port}${path}`);
   await eventually(async () => expect((await get('/-/ready').catch(() => ({}))).status, server.stderr).toBe(200));
-  const api = async (path) => (await (await get(`/api/v1/${path}`)).json()).data;
+  async function api(path) {
+    const { data, error } = await (await get(`/api/v1/${path}`)).json();
+    expect(error).toBeUndefined();
+    return data;
+  }
   return {
     /** Those that fire, and those that wait out their `for`. */
     alerts: async () => (await api('alerts')).alerts,

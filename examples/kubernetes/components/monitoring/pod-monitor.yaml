@@ -14,7 +14,8 @@ spec:
       app.kubernetes.io/name: klogtrace
   podMetricsEndpoints:
     - port: metrics
-      interval: 30s
+      # A moment, such as a lost lease, shows for only 20 s.
+      interval: 15s
       relabelings:
         - { sourceLabels: [__meta_kubernetes_pod_node_name], targetLabel: node }
     - port: otel-metrics
