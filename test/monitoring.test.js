@@ -12,7 +12,7 @@ import { ROOT } from './support/processes.js';
 
 const read = (path) => readFileSync(join(ROOT, path), 'utf8');
 
-test('the rules are those of the source. If not, run: npm run monitoring', () => {
+test('the rules and the dashboard are those of the source. If not, run: npm run monitoring', () => {
   for (const [name, text] of Object.entries(monitoringFiles()))
     expect(read(`examples/kubernetes/components/monitoring/${name}`).replaceAll('\r\n', '\n'), name).toBe(text);
 });

@@ -2,6 +2,7 @@
 
 import { stringify } from 'yaml';
 import { conditionRules, SCRAPE_INTERVAL } from './condition-rules.ts';
+import { dashboard } from './dashboard.ts';
 import { HEALTH_RULES } from './health-rules.ts';
 
 const HEADER = `# Written by \`npm run monitoring\`, from src/monitoring and the report's wording.
@@ -24,5 +25,6 @@ export function monitoringFiles(): Record<string, string> {
   };
   return {
     'rules.yaml': HEADER + stringify(rules, { lineWidth: 0, aliasDuplicateObjects: false }),
+    'dashboard.json': `${JSON.stringify(dashboard(), undefined, 2)}\n`,
   };
 }

@@ -47,6 +47,10 @@ function expectSound(objects, isAudited) {
   const { configMap } = spec.volumes.find(({ name }) => name === 'collector-config');
   const { data } = objects.find(({ metadata }) => metadata.name === configMap.name);
   expect(data['otel-collector.yaml']).toBe(readFileSync(join(ROOT, 'otel-collector.yaml'), 'utf8'));
+  const dashboards = objects.filter(({ metadata }) => metadata.labels?.grafana_dashboard === '1');
+  expect(dashboards.map((dashboard) => JSON.parse(dashboard.data['klogtrace.json']).uid)).toEqual(
+    ofKind(objects, 'PodMonitor') ? ['klogtrace'] : [],
+  );
 }
 
 test('the API server accepts the manifests alone, with every combination of components, and as documented', async () => {

@@ -1,4 +1,4 @@
-// npm run monitoring: writes the rules beside this file.
+// npm run monitoring: writes the rules and the dashboard beside this file.
 import { writeFileSync } from 'node:fs';
 import { monitoringFiles } from '../../../../dist/monitoring/files.js';
 
