@@ -27,6 +27,8 @@ const PROGRAMS = {
   apiServer: ['KUBE_APISERVER_BIN', () => fromConda('kube-apiserver')],
   // 1.34.0 to 1.34.6 write no latencies into audit events.
   measuringApiServer: ['MEASURING_APISERVER_BIN', () => fromConda('kube-apiserver', ['kubernetes-server=1.33.4'])],
+  scheduler: ['KUBE_SCHEDULER_BIN', () => fromConda('kube-scheduler')],
+  controllerManager: ['KUBE_CONTROLLER_MANAGER_BIN', () => fromConda('kube-controller-manager')],
   proxy: ['TINYPROXY_BIN', () => onPath('tinyproxy')],
   etcd: ['ETCD_BIN', () => fromConda('etcd')],
   kubectl: ['KUBECTL_BIN', () => fromConda('kubectl')],

@@ -10,6 +10,7 @@ import { freePorts, ROOT, scratch, start } from '../support/processes.js';
 import { program } from './programs.js';
 
 export const at = (port) => `127.0.0.1:${port}`;
+export const flags = (values) => Object.entries(values).map(([name, value]) => `--${name}=${value}`);
 
 /** Resolves once `url` answers, and shows the program's output if it never does. */
 async function startServer(binary, args, url, env) {
@@ -55,11 +56,21 @@ export async function createJaeger({ isDurable = false, tls, uiPort } = {}) {
       jaeger.process = await startServer(program('jaeger'), ['--config', path], `${jaeger.ui}/api/v3/services`, env);
       return jaeger;
     },
-    async spansOfTrace(traceId) {
-      const response = await fetch(`${jaeger.ui}/api/v3/traces/${traceId}`);
-      return response.ok ? spansOf((await response.json()).result) : [];
+    spansOfTrace: (traceId) => spansAt(`traces/${traceId}`),
+    spansOfService(name, since) {
+      const query = {
+        'query.service_name': name,
+        'query.start_time_min': since.toISOString(),
+        'query.start_time_max': new Date().toISOString(),
+        'query.num_traces': 100,
+      };
+      return spansAt(`traces?${new URLSearchParams(query)}`);
     },
   };
+  async function spansAt(path) {
+    const response = await fetch(`${jaeger.ui}/api/v3/${path}`);
+    return response.ok ? spansOf((await response.json()).result) : [];
+  }
   return jaeger;
 }
 
@@ -67,7 +78,7 @@ export const startJaeger = async (options) => (await createJaeger(options)).star
 
 /** Jaeger built from its module has only a placeholder page. 1.31 has the real one, and reads the other's storage. */
 export async function startJaegerUi({ storage }) {
-  const flags = [
+  const names = [
     'query.http-server.host-port',
     'query.grpc-server.host-port',
     'admin.http.host-port',
@@ -78,8 +89,8 @@ export async function startJaegerUi({ storage }) {
     'processor.jaeger-compact.server-host-port',
     'processor.zipkin-compact.server-host-port',
   ];
-  const ports = await freePorts(flags.length);
-  const args = [...flags.map((flag, index) => `--${flag}=${at(ports[index])}`), `--grpc-storage.server=${storage}`];
+  const ports = await freePorts(names.length);
+  const args = [...names.map((name, index) => `--${name}=${at(ports[index])}`), `--grpc-storage.server=${storage}`];
   const url = `http://${at(ports[0])}`;
   await startServer(program('jaegerUi'), args, `${url}/api/services`, {
     SPAN_STORAGE_TYPE: 'grpc-plugin',
@@ -124,24 +135,39 @@ export function createCollector(backend, overlay = {}) {
   return createCollectorOf([join(ROOT, 'otel-collector.yaml'), overlayPath], { BACKEND_ENDPOINT: backend });
 }
 
-/** etcd and an API server, whose stderr goes to `onLog`. Its admin passes every authorizer, and `dev-token` is dev's. */
-export async function startCluster(onLog = () => {}, moreFlags = {}, apiServer = program('apiServer')) {
-  const [client, peer, port] = await freePorts(3);
-  const [clientUrl, peerUrl, url] = [`http://${at(client)}`, `http://${at(peer)}`, `https://${at(port)}`];
+/** The members of one etcd, not yet running: each one's address and flags. */
+export async function createEtcdMembers(names) {
+  const urls = (await freePorts(2 * names.length)).map((port) => `http://${at(port)}`);
+  const peerUrls = urls.slice(names.length);
+  return names.map((name, index) => ({
+    url: urls[index],
+    args: flags({
+      name,
+      'data-dir': join(scratch(), 'etcd'),
+      'listen-client-urls': urls[index],
+      'advertise-client-urls': urls[index],
+      'listen-peer-urls': peerUrls[index],
+      'initial-advertise-peer-urls': peerUrls[index],
+      'initial-cluster': names.map((peer, place) => `${peer}=${peerUrls[place]}`).join(),
+    }),
+  }));
+}
+
+/** One etcd member and its API server. */
+export async function startCluster(onLog, moreFlags, apiServer) {
+  const [{ url, args }] = await createEtcdMembers(['default']);
+  const etcd = await startServer(program('etcd'), args, `${url}/health`);
+  return { etcd, ...(await startApiServer(url, onLog, moreFlags, apiServer)) };
+}
+
+/** Its stderr goes to `onLog`. Its admin passes every authorizer, and `dev-token` is dev's. */
+export async function startApiServer(etcdUrl, onLog = () => {}, moreFlags = {}, apiServer = program('apiServer')) {
+  const [port] = await freePorts(1);
+  const url = `https://${at(port)}`;
   const key = generateKeyPairSync('rsa', { modulusLength: 2048 }).privateKey.export({ type: 'pkcs1', format: 'pem' });
   const cwd = scratch({ 'sa.key': key, 'tokens.csv': 'test-token,admin,admin,system:masters\ndev-token,dev,dev' });
-  const flags = (values) => Object.entries(values).map(([name, value]) => `--${name}=${value}`);
-  const etcdFlags = flags({
-    'data-dir': join(cwd, 'etcd'),
-    'listen-client-urls': clientUrl,
-    'advertise-client-urls': clientUrl,
-    'listen-peer-urls': peerUrl,
-    'initial-advertise-peer-urls': peerUrl,
-    'initial-cluster': `default=${peerUrl}`,
-  });
-  const etcd = await startServer(program('etcd'), etcdFlags, `${clientUrl}/health`);
   const apiFlags = flags({
-    'etcd-servers': clientUrl,
+    'etcd-servers': etcdUrl,
     'bind-address': '127.0.0.1',
     'advertise-address': '127.0.0.1',
     'secure-port': port,
@@ -174,7 +200,7 @@ export async function startCluster(onLog = () => {}, moreFlags = {}, apiServer =
     'cache-dir': join(cwd, 'cache'),
     kubeconfig: '/dev/null',
   });
-  return { etcd, call, kubectlFlags };
+  return { url, certificate, call, kubectlFlags };
 }
 
 /** A self-signed certificate for 127.0.0.1, which is its own CA. */
