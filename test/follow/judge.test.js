@@ -3,7 +3,17 @@ import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { toOtlpJson } from '../../src/index.ts';
 import { START_MS } from '../support/models.js';
-import { audited, election, failedRequest, failedWebhook, fsync, REFUSED, series, zap } from '../support/plane.js';
+import {
+  audited,
+  election,
+  failedRequest,
+  failedWebhook,
+  fsync,
+  REFUSED,
+  STARTED,
+  series,
+  zap,
+} from '../support/plane.js';
 import { DOWN, follow, rootsOf, UP } from './set-up.js';
 
 const HOOK = 'policy.example.com';
@@ -70,6 +80,13 @@ test('a condition whose end is logged holds no longer', async () => {
   const { until } = live({ 'etcd.log': [peer(5, 'inactive'), peer(12, 'active')] });
   const key = 'condition{condition="etcd-member-down",subject="b2"}';
   expect([(await until(10))[key], (await until(14))[key]]).toEqual([1, undefined]);
+});
+
+test('a crash that shows only as the server starts again holds long enough to be scraped', async () => {
+  const { until } = live({ 'kube-apiserver.log': [STARTED(1), STARTED(100)] });
+  await until(90, 10);
+  const key = 'condition{condition="apiserver-down",subject="kube-apiserver.log"}';
+  expect([(await until(103))[key], (await until(118))[key], (await until(125))[key]]).toEqual([1, 1, undefined]);
 });
 
 test('an incident that comes back within a minute is not counted again, and is sent whole under a new id', async () => {

@@ -3,11 +3,18 @@
 import { sum } from '../../common/collections.ts';
 import { FREE_HEAP_KB } from '../../common/heap.ts';
 import { clamp, MINUTE_MS, SECOND_MS } from '../../common/time.ts';
-import { byImpact, findIncidents, type IncidentFacts, type Incidents } from '../../diagnose/incidents.ts';
+import {
+  byImpact,
+  type ConditionFacts,
+  findIncidents,
+  type IncidentFacts,
+  type Incidents,
+} from '../../diagnose/incidents.ts';
 import { outlookOf } from '../../diagnose/outlook.ts';
 import { Evidence } from '../../evidence/evidence.ts';
 import { OmissionCounter } from '../../evidence/omissions.ts';
 import { periodOfRecord } from '../../join/assemble.ts';
+import type { ConditionId } from '../../model/incident.ts';
 import { type IncidentTrace, retoldIdentityOf } from '../../model/incident-trace.ts';
 import type { Log } from '../../model/line.ts';
 import type { LogRecord } from '../../model/record.ts';
@@ -49,6 +56,8 @@ const LIMITS = { events: 10_000, operations: Infinity };
 const MOST_OPERATIONS = clamp(FREE_HEAP_KB, 5000, 20_000);
 /** A condition holds for this long after its last sign. */
 const HOLDS_MS = 20 * SECOND_MS;
+/** These are often over by the time that a log shows them, so they hold that long regardless, for a scrape to see. */
+const SHOWN_AFTERWARDS: ConditionId[] = ['apiserver-down', 'lease-lost'];
 
 export class Judge {
   readonly #settings: JudgeSettings;
@@ -158,16 +167,21 @@ export class Judge {
   #showConditions(incidents: IncidentFacts[], open: IncidentFacts[]): void {
     const { metrics } = this.#settings;
     const { presentMs } = this.#horizon;
-    const holding = incidents.toSorted(byImpact).flatMap(({ conditions, harm }) =>
-      conditions
-        // One that is far ahead was dated before its log's zone was known.
-        .filter(
-          ({ last, backMs }) => backMs === undefined && last >= presentMs - HOLDS_MS && last <= presentMs + MINUTE_MS,
-        )
-        .map((condition) => ({ id: condition.id, subject: subjectOf(condition), basis: condition.basis, harm })),
-    );
+    const holding = incidents
+      .toSorted(byImpact)
+      .flatMap(({ conditions, harm }) =>
+        conditions
+          .filter((condition) => holdsAt(presentMs, condition))
+          .map((condition) => ({ id: condition.id, subject: subjectOf(condition), basis: condition.basis, harm })),
+      );
     metrics?.setConditions(holding, this.#settings.now());
     // `increase` does not see the first value of a series.
     for (const incident of open) metrics?.addIncident(incident, 0);
   }
+}
+
+function holdsAt(presentMs: number, { id, last, backMs }: ConditionFacts): boolean {
+  const isOver = backMs !== undefined && !SHOWN_AFTERWARDS.includes(id);
+  // One that is far ahead was dated before its log's zone was known.
+  return !isOver && last >= presentMs - HOLDS_MS && last <= presentMs + MINUTE_MS;
 }
