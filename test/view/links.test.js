@@ -55,7 +55,7 @@ test('an incident that did no harm comes after the requests', async () => {
 
 test("in a Jaeger that may have other traces, a search names this run's", async () => {
   const { titles, queries, traceIds } = await linksOf(join(ROOT, 'examples/incidents/flood'), 'shared');
-  expect(titles[1]).toBe(`The 20 slowest of ${traceIds.length} traces`);
-  expect(queries[1].getAll('traceID')).toHaveLength(20);
-  expect(traceIds).toEqual(expect.arrayContaining(queries[1].getAll('traceID')));
+  expect(titles[2]).toBe(`The 20 slowest of ${traceIds.length} traces`);
+  expect(queries[2].getAll('traceID')).toHaveLength(20);
+  expect(traceIds).toEqual(expect.arrayContaining(queries[2].getAll('traceID')));
 });
