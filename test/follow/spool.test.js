@@ -93,6 +93,8 @@ test('a field that is now dropped is neither sent nor kept, and its request is m
   await harness.run(5);
   expect(rootsOf(harness).map(({ attributes }) => 'user.name' in attributes)).toEqual([false]);
   expect(spooled(harness)).not.toContain('user.name');
+  // Nothing tells whether all of their lines are still there.
+  expect([harness.counts.filesLost, harness.messages.at(-1)]).toEqual([1, expect.stringContaining('made again')]);
 });
 
 test('without the state, all is sent again', async () => {

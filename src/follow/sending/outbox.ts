@@ -11,7 +11,8 @@ export interface OutboxSettings extends Omit<CourierSettings, 'spool'> {
 }
 
 const FULL = 'the spool is full, so further spans wait in the logs, for as long as those are kept';
-const DISCARDED = 'the spans that waited may have a field that is now dropped, so they are made again from the logs';
+const DISCARDED =
+  'the spans that waited may have a field that is now dropped, so they are made again from the logs; any whose lines have rotated away are lost';
 
 export class Outbox {
   readonly spool: Spool;
@@ -38,7 +39,7 @@ export class Outbox {
     if (this.#droppedFields.some((key) => !saved.droppedFields.includes(key))) {
       this.spool.discard();
       this.rewoundTo = saved.madeSince;
-      if (this.rewoundTo) status.say(DISCARDED);
+      if (this.rewoundTo) onLoss(DISCARDED);
     }
     if (isNew) this.spool.forgetRecords();
     else importJournal(stateDirectory, this.spool, this.#droppedFields);
