@@ -21,6 +21,8 @@ interface Uncounted {
   lease: Lease['kind'] | undefined;
 }
 
+const MOST_WAITING_CALLS = 100_000;
+
 export class Tally {
   /** All that ended by then has been counted, but for what came late. */
   countedToMs: number;
@@ -29,6 +31,8 @@ export class Tally {
   /** An earlier process counted up to this. */
   readonly #resumedAtMs: number;
   #uncounted: Uncounted[] = [];
+  /** These need no cause, and wait only so that `countedToMs` is true of them too. */
+  #failedCalls: { webhook: string; ms: number }[] = [];
 
   constructor(metrics: ClusterMetrics, redactor: Redactor, countedToMs = 0) {
     this.#metrics = metrics;
@@ -41,7 +45,9 @@ export class Tally {
     if (record.kind !== 'webhook-failure') return;
     const { time, webhook } = record;
     if (time && (time.ms <= this.#resumedAtMs || !overlaps({ first: time.ms, last: time.ms }, period))) return;
-    this.#metrics.addWebhookFailure(this.#redactor.drops('webhook') ? DROPPED : webhook);
+    const shown = this.#redactor.drops('webhook') ? DROPPED : intern(webhook);
+    if (!time || this.#failedCalls.length >= MOST_WAITING_CALLS) this.#metrics.addWebhookFailure(shown);
+    else this.#failedCalls.push({ webhook: shown, ms: time.ms });
   }
 
   /** `shown` is the same request after redaction, which gives the labels. */
@@ -64,6 +70,8 @@ export class Tally {
       if (lease) metrics.addLeaseWait(lease, lengthOf(operation));
     }
     this.#uncounted = this.#uncounted.filter(({ operation }) => operation.last > completeToMs);
+    for (const { webhook, ms } of this.#failedCalls) if (ms <= completeToMs) metrics.addWebhookFailure(webhook);
+    this.#failedCalls = this.#failedCalls.filter(({ ms }) => ms > completeToMs);
     for (const { cause = 'unknown', events } of found.tolls) {
       for (const { last, count, tallied = 0, status, fault } of failuresAmong(events)) {
         const isDue = last <= completeToMs && last > this.#resumedAtMs && count > tallied && fault !== 'credentials';
