@@ -35,6 +35,7 @@ export class Follower {
   readonly #settings: FollowSettings & ReaderSettings;
   readonly #outbox: Outbox | undefined;
   readonly #silentServers: SilentServers;
+  readonly #intake: Intake;
   readonly #judge: Judge | undefined;
   /** What is saved again as it was, for want of an outbox or a judge. */
   readonly #loaded: State;
@@ -55,21 +56,20 @@ export class Follower {
     const intake = new Intake({ ...settings, silentServers: this.#silentServers, spool: this.#outbox?.spool });
     const rewound = this.#outbox?.rewoundTo;
     const start: Checkpoint = rewound ?? { paths: state.paths, logs: state.logs };
-    this.#reader = Object.assign(new Reader(settings, start), { intake });
-    if (isJudged) {
-      const judgement = rewound ? { told: [] } : state.judgement;
-      const onIncident = sendsIncidents ? intake.addIncident : undefined;
-      this.#judge = new Judge({ ...settings, onIncident }, judgement, start);
-      this.#judgesReader = judgement.window && new Reader(settings, judgement.window.checkpoint);
-      (this.#judgesReader ?? this.#reader).judge = this.#judge;
-    }
+    const onIncident = sendsIncidents ? intake.addIncident : undefined;
+    const judgement = rewound ? { told: [] } : state.judgement;
+    const judge = isJudged ? new Judge({ ...settings, onIncident }, judgement, start) : undefined;
+    this.#intake = intake;
+    this.#judge = judge;
+    this.#judgesReader = judge?.resumesAt && new Reader(settings, judge.resumesAt, { judge });
+    this.#reader = new Reader(settings, start, this.#judgesReader ? { intake } : { intake, judge });
     // Otherwise a kill before the first save would have the next start send everything again.
     if (state.isNew) this.save();
   }
 
   /** Does one round. `behind` means that more can be done at once, and `active` that something was written. */
   async poll(signal?: AbortSignal): Promise<'behind' | 'active' | 'idle'> {
-    if (this.#reader.intake?.isFull) this.#partReaders();
+    if (this.#intake.isFull) this.#partReaders();
     else this.#uniteReaders();
     const readers = [this.#reader, this.#judgesReader].filter((reader) => reader !== undefined);
     for (const { tails } of readers) await tails.look();
@@ -78,9 +78,8 @@ export class Follower {
     this.#acknowledge();
     this.#updateStatus();
     this.#saveIfDue();
-    const behind = readers.filter(({ tails }) => tails.behind.length > 0);
-    if (behind.some(({ intake }) => !intake?.isFull)) return 'behind';
-    return isActive || behind.length > 0 ? 'active' : 'idle';
+    if (readers.some(({ canReadOn }) => canReadOn)) return 'behind';
+    return isActive || this.#reader.tails.behind.length > 0 ? 'active' : 'idle';
   }
 
   /** Sends what the backend will take now. Only one call may be under way. */
@@ -117,17 +116,17 @@ export class Follower {
 
   /** The judge keeps the reader, and the spans get another that waits at the checkpoint, as after a restart. */
   #partReaders(): void {
-    const shared = this.#reader;
-    if (!shared.judge) return;
-    shared.rescueDeparted();
+    if (!this.#judge || this.#judgesReader) return;
+    this.#reader.rescueDeparted();
     this.#acknowledge();
-    this.#reader = Object.assign(new Reader(this.#settings, shared.tails.checkpoint), { intake: shared.intake });
-    this.#judgesReader = Object.assign(shared, { intake: undefined });
+    this.#judgesReader = this.#reader;
+    this.#judgesReader.readFor({ judge: this.#judge });
+    this.#reader = new Reader(this.#settings, this.#judgesReader.tails.checkpoint, { intake: this.#intake });
   }
 
   #uniteReaders(): void {
     if (!this.#judgesReader?.isInStepWith(this.#reader)) return;
-    this.#reader.judge = this.#judge;
+    this.#reader.readFor({ intake: this.#intake, judge: this.#judge });
     this.#judgesReader = undefined;
   }
 

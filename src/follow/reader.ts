@@ -2,14 +2,13 @@
 
 import { setImmediate } from 'node:timers/promises';
 import { Analysis, type AnalysisSettings } from '../analyze.ts';
-import { largestFirst } from '../common/collections.ts';
 import { MINUTE_MS, SECOND_MS } from '../common/time.ts';
 import { isJoined } from '../join/joiner.ts';
 import { isOfAuditLog, type LogRecord } from '../model/record.ts';
 import { alone, type Request } from '../model/request.ts';
 import { JOIN_KINDS } from '../parse/kinds.ts';
-import type { ParseSettings } from '../read/log-parser.ts';
 import { ALL_KINDS } from '../signals/signals.ts';
+import { FileZones } from './file-zones.ts';
 import { Holds } from './holds.ts';
 import type { Judge, Progress } from './judging/judge.ts';
 import { ReadingOrder } from './reading-order.ts';
@@ -28,6 +27,12 @@ export interface ReaderSettings extends TailsSettings, Pick<AnalysisSettings, 'z
   epochMs(): number;
 }
 
+/** Whom a reader reads for. Only an intake hears of losses and problems, so that each is told once. */
+export interface Audience {
+  intake?: Intake;
+  judge?: Judge;
+}
+
 /** A runtime or a batching audit backend writes within a second or two. */
 const PATIENCE_MS = 3 * SECOND_MS;
 /** A sidecar has little memory, and a live log has no far-off copies. */
@@ -42,27 +47,27 @@ const TURN_MS = 250;
 const SETTLED_MS = 10 * SECOND_MS;
 
 export class Reader {
-  /** Whom it reads for. Only an intake hears of losses and problems, so that each is told once. */
-  intake: Intake | undefined;
-  judge: Judge | undefined;
   readonly tails: Tails;
   readonly #settings: ReaderSettings;
   readonly #analysis: Analysis;
-  readonly #parseSettings: ParseSettings;
   readonly #joins: boolean;
   readonly #order: ReadingOrder;
+  readonly #fileZones: FileZones | undefined;
   readonly #holds = new Holds();
   readonly #readToEnd = new WeakSet<Tail>();
   /** Those that have grown since they were read to their ends. */
   readonly #live = new WeakSet<Tail>();
+  #audience: Audience;
   #caughtUpAtMs = Infinity;
   #hasAuditEvents = false;
   #hasSurveyed = false;
 
-  constructor(settings: ReaderSettings, from: Checkpoint) {
+  constructor(settings: ReaderSettings, from: Checkpoint, audience: Audience) {
     const { zone, selection, droppedFields, join, isJudged, epochMs } = settings;
     this.#settings = settings;
+    this.#audience = audience;
     this.#joins = join || isJudged;
+    const say = (message: string): void => this.#audience.intake?.say(message);
     this.#analysis = new Analysis({
       zone,
       selection,
@@ -71,33 +76,46 @@ export class Reader {
       holding: HOLDING,
       patienceMs: PATIENCE_MS,
       longestHoldMs: LONGEST_HOLD_MS,
-      onProblem: (problem) => this.intake?.noteProblem(problem),
-      onNotice: (message) => join && this.intake?.say(message),
+      onProblem: (problem) => this.#audience.intake?.noteProblem(problem),
+      onNotice: (message) => join && say(message),
     });
     this.#analysis.joiner.expectLatePieces();
     this.#order = new ReadingOrder(this.#analysis.clock, this.#joins);
-    this.#parseSettings = this.#analysis.parseSettings(isJudged ? ALL_KINDS : JOIN_KINDS);
-    this.tails = new Tails(settings, from, this.#parseSettings, {
+    this.#fileZones = zone ? undefined : new FileZones(this.#analysis.clock, say);
+    this.tails = new Tails(settings, from, this.#analysis.parseSettings(isJudged ? ALL_KINDS : JOIN_KINDS), {
       onRecord: (record, tail) => this.#add(record, tail),
-      onLoss: (message) => this.intake?.noteLoss(message),
-      onNotice: (message) => this.intake?.say(message),
+      onLoss: (message) => this.#audience.intake?.noteLoss(message),
+      onNotice: say,
     });
+  }
+
+  /** It has more to read, and room for it. */
+  get canReadOn(): boolean {
+    return this.tails.behind.length > 0 && !this.#audience.intake?.isFull;
+  }
+
+  readFor(audience: Audience): void {
+    this.#audience = audience;
   }
 
   /** Reads what the last look found, for one turn. It stops early when the intake has no room. */
   async read(signal: AbortSignal | undefined): Promise<void> {
     const { now } = this.#settings;
     const turnEndMs = now() + TURN_MS;
-    const mayGoOn = (): boolean => now() <= turnEndMs && !this.intake?.isFull && !signal?.aborted;
+    const mayGoOn = (): boolean => now() <= turnEndMs && !this.#audience.intake?.isFull && !signal?.aborted;
+    for (const tail of this.tails.behind) this.#fileZones?.check(tail, now());
     await this.#readChunks(mayGoOn, signal);
     for (const tail of this.tails.all) tail.expire();
     const isCaughtUp = this.tails.behind.length === 0;
     if (isCaughtUp) this.#expire();
     this.#passOn();
-    this.judge?.review(this.#progress());
+    this.#audience.judge?.review(this.#progress());
     if (!isCaughtUp) return;
     for (const tail of this.tails.all) this.#readToEnd.add(tail);
-    this.intake?.catchUp(this.tails.all.map(({ path }) => path));
+    this.#audience.intake?.catchUp(
+      this.tails.all.map(({ path }) => path),
+      this.#analysis.clock,
+    );
   }
 
   /** Call it once what was passed on is safe. Says whether the checkpoint may have moved. */
@@ -146,25 +164,25 @@ export class Reader {
     if (!admit(record)) return;
     this.#order.note(record, tail);
     this.#hasAuditEvents ||= isOfAuditLog(record);
-    this.judge?.addRecord(record);
-    this.intake?.noteRecord(record, tail.path);
-    if (isJoined(record) && this.intake?.hasSpooled(record)) {
+    this.#audience.judge?.addRecord(record);
+    this.#audience.intake?.noteRecord(record, tail.path);
+    if (isJoined(record) && this.#audience.intake?.hasSpooled(record)) {
       clock.date(record);
       joiner.addGiven(record);
       return;
     }
     if (join) this.#holds.note(record, tail);
-    else if (record.kind === 'trace') this.intake?.add([record], this.#wanted([alone(record.trace)]));
+    else if (record.kind === 'trace') this.#audience.intake?.add([record], this.#wanted([alone(record.trace)]));
     if (this.#joins) joiner.add(record);
   }
 
   #passOn(): void {
     for (const { records, requests } of this.#analysis.released.splice(0)) {
       const wanted = this.#wanted(requests);
-      for (const request of wanted) this.judge?.addRequest(request);
-      if (this.#settings.join) this.intake?.add(records, wanted);
+      for (const request of wanted) this.#audience.judge?.addRequest(request);
+      if (this.#settings.join) this.#audience.intake?.add(records, wanted);
     }
-    this.intake?.flush();
+    this.#audience.intake?.flush();
   }
 
   #wanted(requests: Request[]): Request[] {
@@ -187,12 +205,14 @@ export class Reader {
     const { clock, joiner } = this.#analysis;
     const readToMs = (tail: Tail): number => this.#order.readToMs(tail);
     const { all, behind } = this.tails;
-    const [newest] = largestFirst(all, readToMs);
     let backlogMs = behind.reduce((least, tail) => Math.min(least, readToMs(tail) - REACH_MS), Infinity);
     if (behind.length > 0) for (const { time } of joiner.held) backlogMs = Math.min(backlogMs, time?.ms ?? Infinity);
     return {
-      newestMs: newest ? readToMs(newest) : -Infinity,
-      isLive: newest !== undefined && this.#live.has(newest),
+      logTimes: all.map((tail) => ({
+        path: tail.path,
+        readToMs: readToMs(tail),
+        isLive: this.#live.has(tail) && !tail.hasMore,
+      })),
       backlogMs,
       logs: all.map(({ log }) => log),
       clock,

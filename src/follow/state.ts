@@ -59,11 +59,18 @@ const SpoolPlace = v.object({ segment: Count, offset: Count });
 const SavedSilence = v.object({
   /** The servers that log no block, and in which log each started. */
   starts: v.array(v.object({ path: v.string(), writer: v.string(), version: v.string(), atMs: v.number() })),
-  auditLogs: v.array(v.string()),
+  /** With the time of the last event. */
+  auditLogs: v.array(v.object({ path: v.string(), atMs: v.number() })),
 });
 
 /** An incident that has been counted and sent. `root` is its root's condition and subject. */
-const ToldIncident = v.object({ first: v.number(), last: v.number(), root: v.string(), identity: v.string() });
+const ToldIncident = v.object({
+  first: v.number(),
+  last: v.number(),
+  root: v.string(),
+  identity: v.string(),
+  hadFailures: v.boolean(),
+});
 
 const SavedJudgement = v.object({
   told: v.array(ToldIncident),

@@ -6,7 +6,7 @@ import { type Fault, faultIn, reasonIn } from '../kubernetes/faults.ts';
 import { isEtcdName } from '../kubernetes/programs.ts';
 import type { LineEvent } from '../model/event.ts';
 import { type Line, originOf } from '../model/line.ts';
-import { JOIN_KINDS, type RecordKind } from '../parse/kinds.ts';
+import { JOIN_KINDS, type RecordKind, TRACE_KINDS } from '../parse/kinds.ts';
 import { API_SERVER_SIGNALS } from './api-server.ts';
 import { CLIENT_SIGNALS } from './clients.ts';
 import { DATASTORE_SIGNALS } from './datastore.ts';
@@ -47,6 +47,9 @@ const datedLines: RecordKind = {
   isFallback: true,
   read: (_segment, line, time) => time && { kind: 'line', isEtcds: isEtcdLine(line) },
 };
+
+/** Enough to date the end of a log. */
+export const DATING_KINDS: RecordKind[] = [...TRACE_KINDS, datedLines];
 
 /** All that a diagnosis reads. */
 export const ALL_KINDS: RecordKind[] = [...JOIN_KINDS, signalLines, datedLines];

@@ -26,6 +26,7 @@ export class LogClock {
   readonly #zone: Zone | undefined;
   readonly #years: Years;
   readonly #sightings: Sightings;
+  readonly #fileOffsets = new Map<string, number>();
 
   constructor({ zone, period, mostSightings, epochMs }: ClockSettings) {
     this.#zone = zone;
@@ -46,6 +47,13 @@ export class LogClock {
   /** For a record that is read ahead, and will be noted again in its place. */
   noteZone(record: LogRecord): void {
     this.#sightings.note(record);
+  }
+
+  /** What the time of a writer's file shows, which anything else overrules. Says whether that is news. */
+  noteFileOffset(writer: string, offsetMs: number): boolean {
+    const isNews = offsetMs !== (this.#fileOffsets.get(writer) ?? 0);
+    if (isNews) this.#fileOffsets.set(writer, offsetMs);
+    return isNews;
   }
 
   /** Whether anything has shown this writer's offset from UTC. */
@@ -77,7 +85,8 @@ export class LogClock {
   #offsetOf(record: LogRecord, clockMs: number): Offset {
     const given = this.#zone?.(clockMs);
     const seen = this.#seenOffsetOf(record, clockMs);
-    if (!given) return seen ?? { offsetMs: 0, zone: 'assumed', isGuess: false };
+    const ofFile = this.#fileOffsets.get(record.writer) ?? 0;
+    if (!given) return seen ?? { offsetMs: ofFile, zone: ofFile ? 'wrapper' : 'assumed', isGuess: false };
     if (seen && this.#isZoneWrongFor(record.writer)) return seen;
     const isSettled = seen !== undefined && given.includes(seen.offsetMs);
     const offsetMs = isSettled ? seen.offsetMs : (given[0] ?? 0);

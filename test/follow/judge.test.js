@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, utimesSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { toOtlpJson } from '../../src/index.ts';
@@ -9,6 +9,7 @@ import {
   failedRequest,
   failedWebhook,
   fsync,
+  klog,
   REFUSED,
   STARTED,
   series,
@@ -39,7 +40,9 @@ function live(logs, { lagS = 0, ...settings } = {}) {
       harness.nowMs += 1000 * (step - 1);
       for (const [name, lines] of unwritten) {
         const due = lines.splice(0, lines.findLastIndex((line) => line.second <= second) + 1);
-        if (due.length > 0) append(name, due.map(({ text }) => text).join(''));
+        if (due.length === 0) continue;
+        append(name, due.map(({ text }) => text).join(''));
+        if (lagS === 0) utimesSync(join(directory, 'logs', name), new Date(epochMs()), new Date(epochMs()));
       }
       await harness.run(1);
     }
@@ -101,6 +104,52 @@ test('an incident that comes back within a minute is not counted again, and is s
   expect(whole.spanContext().traceId).not.toBe(first.spanContext().traceId);
 });
 
+test('one that comes back with failures, having had none, counts under those too', async () => {
+  const slow = series(5, 8, 1, (second) => audited(second, { etcdMs: 900 }));
+  const timedOut = series(50, 20, 0.5, (second) =>
+    audited(second, { etcdMs: 7000, status: 500, message: 'etcdserver: request timed out' }),
+  );
+  const { until } = live({
+    'audit.log': [slow, timedOut],
+    'etcd.log': series(5, 2, 45, (second) => series(second, 8, 2, fsync)),
+  });
+  const counted = Object.keys(await until(95)).filter((key) => key.startsWith('incidents_total'));
+  expect(counted.map((key) => key.match(/harm="(\w+)/)[1])).toEqual(['delays', 'failures']);
+});
+
+describe('clocks that differ', () => {
+  const HOUR_S = 3600;
+  const shifted = (seconds, lines) => lines.map(({ second, text }) => ({ second: second - seconds, text }));
+
+  test('a line far ahead in one log hides nothing in another, also after a restart', async () => {
+    const { harness, until } = live({
+      'api.log': failing(60, 20),
+      'app.log': shifted(4000, [klog(4003, 'hello')]),
+    });
+    await until(50);
+    harness.follower.save();
+    harness.restart();
+    expect([(await until(70))[HOLDS], (await until(110))[COUNTED]]).toEqual([1, 1]);
+  });
+
+  test('a backlog that lies ahead of the calendar is counted, and none of it holds', async () => {
+    const { until } = live({ 'api.log': shifted(4000, failing(3970, 20)) });
+    for (let second = 1; second < 30; second++) expect((await until(second))[HOLDS]).toBeUndefined();
+    expect((await until(30))[COUNTED]).toBe(1);
+  });
+
+  test.each([5.5, -8])("a log at UTC%d is put on the others' clock by when its file was written", async (hours) => {
+    const local = shifted(hours * HOUR_S, failing(hours * HOUR_S + 5, 20));
+    const { harness, until, incidents } = live({ 'api.log': local, 'audit.log': series(1, 60, 1, audited) });
+    expect([(await until(15))[HOLDS], (await until(60))[COUNTED], incidents().map(secondsOf)]).toEqual([
+      1,
+      1,
+      [[5, 24]],
+    ]);
+    expect(harness.messages).toEqual([expect.stringMatching(/api\.log is taken to be at .*[58]:[03]0/)]);
+  });
+});
+
 test('one that comes back later is another incident', async () => {
   const { until } = live({ 'api.log': [failing(5, 10), failing(100, 10)] });
   expect((await until(150))[COUNTED]).toBe(2);
@@ -153,6 +202,15 @@ describe('a restart', () => {
       40, 1,
     ]);
     expect(incidents().map(({ attributes }) => attributes['klogtrace.impact.server_errors'])).toEqual([40]);
+  });
+
+  test('counts no failed call of a webhook twice', async () => {
+    const { harness, until } = live({ 'api.log': failing(5, 40) });
+    const key = `webhook_failures_total{webhook="${HOOK}"}`;
+    const before = (await until(30))[key];
+    harness.follower.save();
+    harness.restart();
+    expect(before + (await until(70))[key]).toBe(40);
   });
 
   test('while the backend is down keeps the incident, with its lines and the requests that it links to', async () => {

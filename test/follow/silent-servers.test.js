@@ -21,6 +21,18 @@ test.each([
   ['with an audit log that is not joined', { 'api.log': STARTED, 'audit.log': LOGS['audit.log'] }, false, 1],
   ['with a file that is only called an audit log', { 'api.log': STARTED, 'audit.log': '' }, true, 1],
   ['with audit events under any name', { 'api.log': STARTED, 'b.log': LOGS['audit.log'] }, true, 0],
+  [
+    'with an audit log that ended weeks before',
+    { 'api.log': STARTED.replace('0710', '0730'), 'b.log': LOGS['audit.log'] },
+    true,
+    1,
+  ],
+  [
+    'though an earlier run logged a block',
+    { 'api.log': LOGS['api.log'] + klog('04:00:00.000000', 'Version: v1.34.3') },
+    true,
+    1,
+  ],
   ['once it has logged a block', { 'api.log': STARTED + LOGS['api.log'] }, false, 0],
 ])('a server that can log no block is warned of at each start, or never: %s', async (_name, files, joins, count) => {
   const { harness } = follow(files, { join: joins });

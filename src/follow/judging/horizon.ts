@@ -1,6 +1,10 @@
 // What time it is by the logs, and up to when they have said all that they will.
+//
+// Three clocks meet here, and only here. `now` measures how long things take. The calendar says that a backlog is past. All
+// other times in this folder are the logs' own, which may differ from the calendar's.
 
-import { SECOND_MS } from '../../common/time.ts';
+import { largestFirst } from '../../common/collections.ts';
+import { MINUTE_MS, SECOND_MS } from '../../common/time.ts';
 import type { LogRecord } from '../../model/record.ts';
 
 export interface HorizonSettings {
@@ -11,60 +15,83 @@ export interface HorizonSettings {
 }
 
 export interface ReadingTimes {
-  /** That of the log that has got furthest. */
-  newestMs: number;
-  /** That log had been read to its end before, so its newest line has only just been written. */
-  isLive: boolean;
+  /** `isLive` for one that is being read as it is written. */
+  logTimes: { path: string; readToMs: number; isLive: boolean }[];
   /** All before this has been read and joined. Infinite when no log has more. */
   backlogMs: number;
 }
 
 /** A record waits up to five seconds for the rest of its request. */
 const JOINED_AFTER_MS = 7 * SECOND_MS;
+/** Logs that differ by more are on different clocks, as when one's zone is not known. */
+const ONE_CLOCK_MS = 10 * MINUTE_MS;
 
 export class Horizon {
-  readonly #now: () => number;
-  /** The logs' clock, minus `now`. It follows the calendar until a line is seen being written. */
-  #offsetMs: number;
-  #times: ReadingTimes = { newestMs: -Infinity, isLive: false, backlogMs: -Infinity };
-  #followedMs = -Infinity;
-  /** By the second in which they were read: the oldest of the records whose requests may not be whole yet. */
+  presentMs: number;
+  /** The latest time that has been read, of the logs that are not far ahead of the present. */
+  newestMs = -Infinity;
+  /** The present is known only from a backlog whose times lie ahead, so nothing in it is of now. */
+  isBacklogAhead = false;
+  readonly #settings: HorizonSettings;
+  /** By path: how far the log had been read, and `now` when it got there. */
+  #reached = new Map<string, { readToMs: number; atMs: number }>();
+  #backlogMs = -Infinity;
+  /** By the second of `now` in which they were read: the oldest of the records whose requests may not be whole yet. */
   readonly #arrivals = new Map<number, number>();
 
-  constructor({ now, epochMs }: HorizonSettings) {
-    this.#now = now;
-    this.#offsetMs = epochMs() - now();
-  }
-
-  /** A backlog is of the past, however lately it was read. */
-  get presentMs(): number {
-    return Math.max(this.#now() + this.#offsetMs, this.#times.newestMs);
+  constructor(settings: HorizonSettings) {
+    this.#settings = settings;
+    this.presentMs = settings.epochMs();
   }
 
   get completeToMs(): number {
-    return Math.min(this.presentMs - JOINED_AFTER_MS, this.#times.backlogMs, ...this.#arrivals.values());
+    return Math.min(this.presentMs - JOINED_AFTER_MS, this.#backlogMs, ...this.#arrivals.values());
   }
 
-  note(times: ReadingTimes): void {
-    const { newestMs, isLive, backlogMs } = times;
-    const nowMs = this.#now();
+  note({ logTimes, backlogMs }: ReadingTimes): void {
+    const nowMs = this.#settings.now();
     // The end of a backlog arrives all at once.
-    if (this.#times.backlogMs < Infinity && backlogMs === Infinity) this.#arrive(this.#times.backlogMs);
-    this.#times = times;
+    if (this.#backlogMs < Infinity && backlogMs === Infinity) this.#arrive(this.#backlogMs);
+    this.#backlogMs = backlogMs;
     for (const [second] of this.#arrivals)
       if (nowMs - second * SECOND_MS >= JOINED_AFTER_MS) this.#arrivals.delete(second);
-    if (backlogMs < Infinity || newestMs === this.#followedMs) return;
-    this.#followedMs = newestMs;
-    if ((isLive && newestMs > -Infinity) || newestMs > nowMs + this.#offsetMs) this.#offsetMs = newestMs - nowMs;
+    this.#findPresent(
+      logTimes.filter(({ readToMs }) => readToMs > -Infinity),
+      nowMs,
+    );
   }
 
   /** It must be dated. A mere line is of no request, and one from a log in an unknown zone would hold all else back. */
   noteArrival({ kind, time }: LogRecord): void {
-    if (time && kind !== 'line' && this.#times.backlogMs === Infinity) this.#arrive(time.ms);
+    if (time && kind !== 'line' && this.#backlogMs === Infinity) this.#arrive(time.ms);
+  }
+
+  /** A line that is seen being written is of now. Where logs disagree, those that are nearest the calendar count. */
+  #findPresent(logs: ReadingTimes['logTimes'], nowMs: number): void {
+    const calendarMs = this.#settings.epochMs();
+    const earlier = this.#reached;
+    const hasLiveLog = logs.some(({ isLive }) => isLive);
+    this.#reached = new Map();
+    const presents = logs.flatMap(({ path, readToMs, isLive }) => {
+      const known = earlier.get(path);
+      const atMs = known?.readToMs === readToMs ? known.atMs : nowMs;
+      this.#reached.set(path, { readToMs, atMs });
+      const ms = readToMs + nowMs - atMs;
+      return isLive ? ms : hasLiveLog ? [] : Math.max(ms, calendarMs);
+    });
+    const [nearestMs = calendarMs] = largestFirst(presents, (ms) => -Math.abs(ms - calendarMs));
+    const latestNear = (times: number[], otherwiseMs: number): number =>
+      times.reduce((latest, ms) => (ms <= nearestMs + ONE_CLOCK_MS ? Math.max(latest, ms) : latest), otherwiseMs);
+    this.presentMs = latestNear(presents, nearestMs);
+    this.newestMs = latestNear(
+      logs.map(({ readToMs }) => readToMs),
+      -Infinity,
+    );
+    this.isBacklogAhead = !hasLiveLog && this.presentMs > calendarMs + ONE_CLOCK_MS;
   }
 
   #arrive(ms: number): void {
-    const second = Math.floor(this.#now() / SECOND_MS);
+    const second = Math.floor(this.#settings.now() / SECOND_MS);
     this.#arrivals.set(second, Math.min(ms, this.#arrivals.get(second) ?? Infinity));
   }
 }

@@ -29,7 +29,7 @@ import type { LogClock } from '../../timing/log-clock.ts';
 import type { Checkpoint, SavedJudgement } from '../state.ts';
 import type { ClusterMetrics } from './cluster-metrics.ts';
 import { Horizon, type HorizonSettings, type ReadingTimes } from './horizon.ts';
-import { Ledger } from './ledger.ts';
+import { Ledger, type Telling } from './ledger.ts';
 import { Tally } from './tally.ts';
 import { EvidenceWindow } from './window.ts';
 
@@ -60,6 +60,8 @@ const HOLDS_MS = 20 * SECOND_MS;
 const SHOWN_AFTERWARDS: ConditionId[] = ['apiserver-down', 'lease-lost'];
 
 export class Judge {
+  /** Set when it has an earlier process's window to read again. */
+  readonly resumesAt: Checkpoint | undefined;
   readonly #settings: JudgeSettings;
   readonly #redactor: Redactor;
   readonly #aliases: Aliases;
@@ -74,7 +76,7 @@ export class Judge {
   #found: Incidents | undefined;
   #dueAtMs = -Infinity;
 
-  /** `start` is where its reader begins, unless a window was saved. */
+  /** `start` is where its reader begins otherwise. */
   constructor(settings: JudgeSettings, saved: SavedJudgement, start: Checkpoint) {
     const { selection = {}, droppedFields, metrics } = settings;
     this.#settings = settings;
@@ -82,9 +84,13 @@ export class Judge {
     this.#aliases = new Aliases(this.#redactor);
     this.#evidence = new Evidence({ logs: [], period: periodAskedFor(selection), limits: LIMITS });
     this.#horizon = new Horizon(settings);
-    this.#window = new EvidenceWindow(this.#evidence, saved.window?.checkpoint ?? start, saved.window?.fromMs);
+    // Times that were ahead of the calendar, as in a wrong zone, would have it pass over all that comes until then.
+    const window = saved.window && saved.window.fromMs <= this.#horizon.presentMs ? saved.window : undefined;
+    const countedToMs = window && Math.min(window.countedToMs, this.#horizon.presentMs);
+    this.resumesAt = window?.checkpoint;
+    this.#window = new EvidenceWindow(this.#evidence, this.resumesAt ?? start, window?.fromMs);
     this.#ledger = new Ledger(saved.told);
-    this.#tally = metrics && new Tally(metrics, this.#redactor, saved.window?.countedToMs);
+    this.#tally = metrics && new Tally(metrics, this.#redactor, countedToMs);
   }
 
   get toldCount(): number {
@@ -114,15 +120,16 @@ export class Judge {
     this.#takeUndated(progress);
     const found = this.#diagnose();
     const incidents = found.incidents.filter((incident) => !this.#window.isLeftover(incident));
-    const completeToMs = isCrowded ? Math.max(progress.newestMs, this.#horizon.presentMs) : this.#horizon.completeToMs;
+    const place = { newestMs: this.#horizon.newestMs, checkpoint: progress.checkpoint };
+    const completeToMs = isCrowded ? this.#evidence.coverage.endMs + 1 : this.#horizon.completeToMs;
     const mustCut = isCrowded || this.#window.isTooLong(incidents, completeToMs);
     const { due, open } = this.#ledger.review(incidents, completeToMs, mustCut);
-    for (const { incident, earlier } of due) this.#tell(incident, earlier);
+    for (const telling of due) this.#tell(telling);
     this.#tally?.count(found, completeToMs);
     this.#showConditions(incidents, open);
     const { fromMs } = this.#window;
-    if (mustCut) this.#window.cutAt(completeToMs, progress);
-    else this.#window.slide(incidents, open, completeToMs, progress);
+    if (mustCut) this.#window.cutAt(completeToMs, place);
+    else this.#window.slide(incidents, open, completeToMs, place);
     if (mustCut || this.#window.fromMs !== fromMs) this.#found = undefined;
     this.#ledger.forget(this.#window.fromMs);
     this.#dueAtMs = startMs + clamp(REST.factor * (now() - startMs), REST.leastMs, REST.mostMs);
@@ -155,10 +162,9 @@ export class Judge {
     return this.#found;
   }
 
-  /** `earlier` is the identity under which a part of it has been told. */
-  #tell(incident: IncidentFacts, earlier: string | undefined): void {
+  #tell({ incident, earlier, counts }: Telling): void {
     const { metrics, onIncident } = this.#settings;
-    if (earlier === undefined) metrics?.addIncident(incident, 1);
+    if (counts) metrics?.addIncident(incident, 1);
     if (!onIncident) return;
     const trace = incidentTraceOf(incident, outlookOf(this.#evidence, new OmissionCounter().describe(0)));
     onIncident(earlier === undefined ? trace : { ...trace, identity: retoldIdentityOf(trace), earlier });
@@ -166,8 +172,8 @@ export class Judge {
 
   #showConditions(incidents: IncidentFacts[], open: IncidentFacts[]): void {
     const { metrics } = this.#settings;
-    const { presentMs } = this.#horizon;
-    const holding = incidents
+    const { presentMs, isBacklogAhead } = this.#horizon;
+    const holding = (isBacklogAhead ? [] : incidents)
       .toSorted(byImpact)
       .flatMap(({ conditions, harm }) =>
         conditions
@@ -182,6 +188,6 @@ export class Judge {
 
 function holdsAt(presentMs: number, { id, last, backMs }: ConditionFacts): boolean {
   const isOver = backMs !== undefined && !SHOWN_AFTERWARDS.includes(id);
-  // One that is far ahead was dated before its log's zone was known.
+  // One that is far ahead is on another clock.
   return !isOver && last >= presentMs - HOLDS_MS && last <= presentMs + MINUTE_MS;
 }

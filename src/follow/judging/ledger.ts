@@ -8,9 +8,16 @@ import type { ConditionFacts, IncidentFacts } from '../../diagnose/incidents.ts'
 import { retoldIdentityOf } from '../../model/incident-trace.ts';
 import type { ToldIncident } from '../state.ts';
 
+export interface Telling {
+  incident: IncidentFacts;
+  /** The identity under which it was told before it went on. */
+  earlier: string | undefined;
+  /** It is new, or has only now come to fail requests. */
+  counts: boolean;
+}
+
 export interface Review {
-  /** `earlier` is the identity under which one was told before it went on. */
-  due: { incident: IncidentFacts; earlier: string | undefined }[];
+  due: Telling[];
   /** Those that are yet to be told, or told again. */
   open: IncidentFacts[];
 }
@@ -38,15 +45,16 @@ export class Ledger {
       const told = toldOf.get(incident) ?? [];
       if (incident.last <= spanning(told).last + SAME_MS) continue;
       const earlier = told.at(-1)?.identity;
+      const counts = !earlier || (incident.harm === 'failures' && !told.some(({ hadFailures }) => hadFailures));
       // One that has come back once may keep doing so.
-      const isOver = incident.last + (earlier ? REPEAT_MS : OVER_AFTER_MS) <= completeToMs;
-      if (isOver || (isCut && incident.first <= completeToMs)) review.due.push({ incident, earlier });
+      const isOver = incident.last + (counts ? OVER_AFTER_MS : REPEAT_MS) <= completeToMs;
+      if (isOver || (isCut && incident.first <= completeToMs)) review.due.push({ incident, earlier, counts });
       else review.open.push(incident);
     }
     for (const { incident, earlier } of review.due) {
-      const { first, last, conditions } = incident;
+      const { first, last, conditions, harm } = incident;
       const identity = earlier ? retoldIdentityOf(incident) : incident.identity;
-      this.told.push({ first, last, root: keyOf(conditions[0]), identity });
+      this.told.push({ first, last, root: keyOf(conditions[0]), identity, hadFailures: harm === 'failures' });
     }
     this.toldCount += review.due.length;
     return review;

@@ -5,6 +5,7 @@ import { blocksOf, type Request } from '../../model/request.ts';
 import { Redactor } from '../../redact/redactor.ts';
 import { createToTraces, type ToTraces } from '../../spans/incident-spans.ts';
 import type { SpanSettings } from '../../spans/to-spans.ts';
+import type { LogClock } from '../../timing/log-clock.ts';
 import type { SilentServers } from '../silent-servers.ts';
 import type { Status } from '../status.ts';
 import type { Spool } from './spool.ts';
@@ -86,8 +87,8 @@ export class Intake {
   }
 
   /** These are all the logs, and each has been read to its end. */
-  catchUp(paths: string[]): void {
-    this.#settings.silentServers.review(paths);
+  catchUp(paths: string[], clock: LogClock): void {
+    this.#settings.silentServers.review(paths, clock);
     if (this.#unmetKeys !== 'due') return;
     // There is no end to wait for, and spans that have the field are leaving already.
     this.#unmetKeys = 'told';

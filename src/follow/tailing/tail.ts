@@ -86,6 +86,10 @@ export class Tail {
     return this.#lookFailure ?? (this.hasMore ? this.#readFailure : undefined);
   }
 
+  get newestFile(): DiskFile | undefined {
+    return this.#cursors.at(-1)?.file;
+  }
+
   /** Of the files that it has now. */
   get bytesRead(): number {
     return sum(this.#cursors, ({ offset }) => offset);
