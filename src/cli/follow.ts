@@ -1,5 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import type { AddressInfo, ListenOptions } from 'node:net';
+import { setFlagsFromString } from 'node:v8';
 import { describeError, tryTo, UsageError } from '../common/errors.ts';
 import { counted } from '../common/text.ts';
 import { openBackend } from '../export/backend.ts';
@@ -35,6 +36,10 @@ export async function run(flags: Flags): Promise<ExitCode> {
   checkCombination(flags);
   const spoolBytes = parseSpoolSize(flags.spoolSize);
   const destination = flags.send === false ? undefined : resolveDestination(destinationOptions(flags), process.env);
+  // V8 would double its space for new objects whenever many survive, up to 48 MB, which an idle sidecar then keeps.
+  setFlagsFromString('--semi-space-growth-factor=1');
+  // A space that small is collected sooner than a second thread can be woken.
+  setFlagsFromString('--no-parallel-scavenge');
   const stop = stopSignal();
   const deadline = afterGrace(stop);
 
