@@ -19,7 +19,7 @@ export const isSlowEvent = (index) => index % EVERY.slow === 0;
 /** One line of a log that gets a line every `gapMs`. */
 export function auditLine(index, startMs, gapMs) {
   // An arrival is of the request that ends on the next line.
-  const isArrival = index % EVERY.arrival === 1;
+  const isArrival = index % EVERY.arrival === 1 && !isSlowEvent(index + 1);
   const number = isArrival ? index + 1 : index;
   const followsArrival = index % EVERY.arrival === 2;
   const fastMs = followsArrival ? gapMs : 1.5 + (index % 41);

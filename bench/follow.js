@@ -51,7 +51,7 @@ export async function benchFollowJoined(directory) {
   writeFileSync(path, '');
   const sink = await startSink('"stringValue":"request"');
   console.log(`\nfollow, ${FILES} pod logs and an audit log`);
-  await afterIdling(directory, [path], sink, async (follower) => {
+  await afterIdling(directory, [path, '--incidents'], sink, async (follower) => {
     const startMs = Date.now();
     let slow = 0;
     const usage = await usageDuring(follower, () =>
