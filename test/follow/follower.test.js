@@ -1,7 +1,6 @@
 import {
   appendFileSync,
   copyFileSync,
-  cpSync,
   mkdirSync,
   readFileSync,
   renameSync,
@@ -16,7 +15,7 @@ import { describe, expect, test } from 'vitest';
 import { printBlock } from '../support/go-printer.js';
 import { request, step } from '../support/models.js';
 import { spansOfLines } from '../support/otlp.js';
-import { fixture, scratch } from '../support/processes.js';
+import { scratch } from '../support/processes.js';
 import { Harness } from './harness.js';
 import { block, DOWN, setUp, TINY_SPOOL, UP, withoutEnd } from './set-up.js';
 
@@ -246,17 +245,6 @@ describe('state', () => {
       'first-1',
       'second-1',
     ]);
-  });
-
-  // This file is what the first release wrote. It must open in every later one.
-  test('of format 1 opens', async () => {
-    const directory = scratch();
-    cpSync(fixture('state-1'), directory, { recursive: true });
-    const statePath = join(directory, 'state/state.json');
-    writeFileSync(statePath, readFileSync(statePath, 'utf8').replaceAll('/DIRECTORY', directory));
-    appendFileSync(join(directory, 'logs/api.log'), block(2).slice(withoutEnd(2).length));
-    const harness = new Harness(directory);
-    expect([await harness.run(), harness.messages]).toEqual(['2', []]);
   });
 
   test.each(['', '{"version":1,"paths":[],"logs":[{"path":7}]}', '[]'])(

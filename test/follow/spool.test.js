@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { sum } from '../../src/common/collections.ts';
 import { at, print } from '../support/incident.js';
+import { START_MS } from '../support/models.js';
 import { fixture, scratch } from '../support/processes.js';
 import { logsOf, served } from '../support/request-logs.js';
 import { Harness } from './harness.js';
@@ -154,7 +155,24 @@ test('a spool that is deleted is counted as a loss, and stops nothing', async ()
   expect([await harness.run(), harness.counts.filesLost, harness.status.troubles]).toEqual(['0 2', 1, []]);
 });
 
-// These files are what earlier releases wrote. They must open in every later one.
+/** These fixtures are what releases wrote. They must open in every later one. */
+function restored(name) {
+  const directory = scratch();
+  cpSync(fixture(name), directory, { recursive: true });
+  const statePath = join(directory, 'state/state.json');
+  writeFileSync(statePath, readFileSync(statePath, 'utf8').replaceAll('/DIRECTORY', directory));
+  return directory;
+}
+
+test('state of format 2 has its spool sent whole, and its incident not told again', async () => {
+  const settings = { join: true, hasMetrics: true, sendsIncidents: true, epochMs: () => START_MS + 150_000 };
+  const harness = new Harness(restored('state-2'), undefined, settings);
+  await harness.run(30);
+  const [request, incident, condition, ...more] = harness.delivered;
+  expect([incident.links[0].context, condition.events.length, more]).toEqual([request.spanContext(), 2, []]);
+  expect([await harness.metrics(), harness.messages]).toEqual([{}, []]);
+});
+
 describe('state of format 1', () => {
   const stateOf = ({ stateDirectory }) => JSON.parse(readFileSync(join(stateDirectory, 'state.json'), 'utf8'));
 
@@ -169,10 +187,7 @@ describe('state of format 1', () => {
   }
 
   test('goes on where it was, as format 2', async () => {
-    const directory = scratch();
-    cpSync(fixture('state-1'), directory, { recursive: true });
-    const statePath = join(directory, 'state/state.json');
-    writeFileSync(statePath, readFileSync(statePath, 'utf8').replaceAll('/DIRECTORY', directory));
+    const directory = restored('state-1');
     appendFileSync(join(directory, 'logs/api.log'), print(at(2, 2000, 600)).match(/.*END\n/)[0]);
     const harness = new Harness(directory, undefined, { join: true, hasMetrics: true });
     expect([await harness.run(5), harness.messages, stateOf(harness).version]).toEqual(['2', [], 2]);
