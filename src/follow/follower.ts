@@ -69,8 +69,6 @@ export class Follower {
 
   /** Does one round. `behind` means that more can be done at once, and `active` that something was written. */
   async poll(signal?: AbortSignal): Promise<'behind' | 'active' | 'idle'> {
-    if (this.#intake.isFull) this.#partReaders();
-    else this.#uniteReaders();
     const readers = [this.#reader, this.#judgesReader].filter((reader) => reader !== undefined);
     for (const { tails } of readers) await tails.look();
     const isActive = readers.some(({ tails }) => tails.hasChanged);
@@ -78,6 +76,8 @@ export class Follower {
     this.#acknowledge();
     this.#updateStatus();
     this.#saveIfDue();
+    if (this.#intake.isFull) this.#partReaders();
+    else this.#uniteReaders();
     if (readers.some(({ canReadOn }) => canReadOn)) return 'behind';
     return isActive || this.#reader.tails.behind.length > 0 ? 'active' : 'idle';
   }

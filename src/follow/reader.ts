@@ -166,8 +166,8 @@ export class Reader {
     this.#hasAuditEvents ||= isOfAuditLog(record);
     this.#audience.judge?.addRecord(record);
     this.#audience.intake?.noteRecord(record, tail.path);
+    if (isJoined(record)) clock.date(record);
     if (isJoined(record) && this.#audience.intake?.hasSpooled(record)) {
-      clock.date(record);
       joiner.addGiven(record);
       return;
     }

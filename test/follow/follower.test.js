@@ -7,6 +7,7 @@ import {
   rmSync,
   symlinkSync,
   truncateSync,
+  utimesSync,
   writeFileSync,
 } from 'node:fs';
 import { join } from 'node:path';
@@ -289,3 +290,14 @@ describe('state', () => {
     ]);
   });
 });
+
+test.each([true, false])(
+  "a block in local time gets the zone that its file's time shows (--join: %s)",
+  async (joins) => {
+    const { harness, live } = setUp(block(0), 'api.log', { join: joins });
+    const writtenMs = request(0).startMs + 1000 - 2 * 3_600_000;
+    utimesSync(live, new Date(writtenMs), new Date(writtenMs));
+    await harness.run(5);
+    expect(harness.delivered[0].startTime[0]).toBe(Math.floor(request(0).startMs / 1000) - 7200);
+  },
+);
