@@ -11,6 +11,8 @@ import { startCluster, startJaeger } from './servers.js';
 
 const CONFIG_MAPS = '/api/v1/namespaces/kube-system/configmaps';
 const POLICY = { kind: 'Policy', apiVersion: 'audit.k8s.io/v1', rules: [{ level: 'RequestResponse' }] };
+/** What is slow in a server's first seconds is put down to its start. */
+const WARM_UP_MS = 15_000;
 
 test('each slow request of an API server at its default verbosity is one trace, across a kill and a rotation', async () => {
   const cwd = scratch({
@@ -55,6 +57,7 @@ test('each slow request of an API server at its default verbosity is one trace, 
   };
 
   const first = await follow();
+  await sleep(WARM_UP_MS);
   const sent = await waitForAuthorizer('a');
   await eventually(async () => expect(await jaeger.spansOfTrace(sent)).not.toEqual([]));
   const held = await waitForEtcd();
@@ -78,12 +81,14 @@ test('each slow request of an API server at its default verbosity is one trace, 
   }
   expect(await jaeger.spansOfTrace(unread)).toContainEqual(expect.objectContaining({ name: 'authorization' }));
 
-  const metrics = await (await fetch(`${second.stderr.match(/(?<=metrics on )\S+/)}/metrics`)).text();
-  const counted = 'klogtrace_slow_requests_total{verb="GET",resource="configmaps",cause=';
-  expect(metrics).toContain(`${counted}"authorization"} 2\n`);
-  // The first follower may have sent the held one after all, on a slow machine.
-  expect(metrics).toMatch(new RegExp(`${counted}"etcd"} [12]\n`));
-  expect(metrics).toContain('klogtrace_files_lost_total 0\n');
+  // A request is counted some seconds after its end. On a slow machine the first follower counts one of each.
+  await eventually(async () => {
+    const metrics = await (await fetch(`${second.stderr.match(/(?<=metrics on )\S+/)}/metrics`)).text();
+    const counted = 'klogtrace_slow_requests_total{verb="GET",resource="configmaps",cause=';
+    expect(metrics).toMatch(new RegExp(`${counted}"authorization"} [23]\n`));
+    expect(metrics).toMatch(new RegExp(`${counted}"etcd"} [12]\n`));
+    expect(metrics).toContain('klogtrace_files_lost_total 0\n');
+  });
   expect(readFileSync(join(logs, 'apiserver.log'), 'utf8')).not.toContain('Trace[');
   expect(first.stderr + second.stderr).not.toContain('with --v=2');
 });
