@@ -2,6 +2,7 @@ import { appendFileSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
+import { WARMING_MS } from '../../src/diagnose/detectors/api-server.ts';
 import { eventually, spansOfLines } from '../support/otlp.js';
 import { klogtrace, scratch, startCli } from '../support/processes.js';
 import { startSlowAuthorizer } from './authorizer.js';
@@ -11,8 +12,6 @@ import { startCluster, startJaeger } from './servers.js';
 
 const CONFIG_MAPS = '/api/v1/namespaces/kube-system/configmaps';
 const POLICY = { kind: 'Policy', apiVersion: 'audit.k8s.io/v1', rules: [{ level: 'RequestResponse' }] };
-/** What is slow in a server's first seconds is put down to its start. */
-const WARM_UP_MS = 15_000;
 
 test('each slow request of an API server at its default verbosity is one trace, across a kill and a rotation', async () => {
   const cwd = scratch({
@@ -55,11 +54,16 @@ test('each slow request of an API server at its default verbosity is one trace, 
     while (readdirSync(logs).length === count)
       await call(CONFIG_MAPS, { metadata: { generateName: 'large-' }, data: { a: 'a'.repeat(100_000) } });
   };
+  const savedState = () => JSON.parse(readFileSync(join(cwd, 'state/state.json'), 'utf8'));
 
   const first = await follow();
-  await sleep(WARM_UP_MS);
+  // What is slow in a server's first seconds is put down to its start.
+  await sleep(WARMING_MS);
   const sent = await waitForAuthorizer('a');
   await eventually(async () => expect(await jaeger.spansOfTrace(sent)).not.toEqual([]));
+  const arrivedMs = Date.now();
+  // Otherwise the second follower may count that one too.
+  await eventually(() => expect(savedState().judgement.window?.countedToMs).toBeGreaterThan(arrivedMs));
   const held = await waitForEtcd();
   await sleep(1000);
   first.child.kill('SIGKILL');
@@ -81,11 +85,12 @@ test('each slow request of an API server at its default verbosity is one trace, 
   }
   expect(await jaeger.spansOfTrace(unread)).toContainEqual(expect.objectContaining({ name: 'authorization' }));
 
-  // A request is counted some seconds after its end. On a slow machine the first follower counts one of each.
+  // A request is counted some seconds after its end.
   await eventually(async () => {
     const metrics = await (await fetch(`${second.stderr.match(/(?<=metrics on )\S+/)}/metrics`)).text();
     const counted = 'klogtrace_slow_requests_total{verb="GET",resource="configmaps",cause=';
-    expect(metrics).toMatch(new RegExp(`${counted}"authorization"} [23]\n`));
+    expect(metrics).toContain(`${counted}"authorization"} 2\n`);
+    // The first follower may have counted the held one after all, on a slow machine.
     expect(metrics).toMatch(new RegExp(`${counted}"etcd"} [12]\n`));
     expect(metrics).toContain('klogtrace_files_lost_total 0\n');
   });

@@ -22,7 +22,7 @@ const LONGEST_PRELUDE_MS = 5 * SECOND_MS;
 /** The kubelet waits up to this long before it restarts a container. */
 const LONGEST_BACKOFF_MS = 6 * MINUTE_MS;
 /** After it begins to serve, caches fill and clients list again. */
-const WARMING_MS = 15 * SECOND_MS;
+export const WARMING_MS = 15 * SECOND_MS;
 const SHORTEST_RESTART_MS = 1.5 * SECOND_MS;
 const ENDINGS: SignalId[] = ['api-stopping', 'api-crashed', 'command-failed'];
 const ITSELF = 'system:apiserver';
