@@ -1,6 +1,6 @@
 // The library. Everything exported here is promised to later releases; docs/library.md describes it.
 import type { ReadableSpan } from '@opentelemetry/sdk-trace-base';
-import { Analysis, type ReadOptions as Reading } from './analyze.ts';
+import { Analysis } from './analyze.ts';
 import { describeProblem, isFailure, type Problem } from './common/problem.ts';
 import { printable } from './common/text.ts';
 import { openBackend } from './export/backend.ts';
@@ -12,6 +12,7 @@ import { UNUSED_AUDIT } from './model/record.ts';
 import { alone, type Request } from './model/request.ts';
 import type { BlockTrace } from './model/trace.ts';
 import type { Top, TrafficQuery } from './model/traffic.ts';
+import type { ReadOptions as Reading } from './pipeline.ts';
 import type { Selection } from './read/selector.ts';
 import type { ByteSource } from './sources/bytes.ts';
 import { findSources, type Source, streamSource } from './sources/sources.ts';
@@ -137,10 +138,11 @@ function prepare(input: Input, options: RequestOptions, join: boolean): Prepared
   const { timezone, dropFields: droppedFields, onProblem = warnOrKeep, onNotice = warn } = options;
   const zone = timezone === undefined ? undefined : parseZone(timezone);
   const analysis = new Analysis({ zone, selection: options, droppedFields, join, onProblem, onNotice });
+  const { pipeline } = analysis;
   const bytes = input instanceof Uint8Array ? [input] : input;
   return {
     analysis,
-    sources: isPaths(bytes) ? findSources([bytes].flat(), analysis.onProblem) : [streamSource('stream', () => bytes)],
+    sources: isPaths(bytes) ? findSources([bytes].flat(), pipeline.onProblem) : [streamSource('stream', () => bytes)],
     reading: {
       onRequest: () => {
         hasRequests = true;
@@ -152,7 +154,7 @@ function prepare(input: Input, options: RequestOptions, join: boolean): Prepared
       },
     },
     finish: () => {
-      const { redactor } = analysis;
+      const { redactor } = pipeline;
       if (hasRequests || redactor.hasCountedRequests)
         for (const warning of redactor.describeUnmetKeys()) onNotice(warning);
       if (failure) throw new Error(describeProblem(failure));

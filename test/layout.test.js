@@ -20,7 +20,10 @@ const imports = readdirSync(join(ROOT, 'src'), { recursive: true })
 test('a folder imports only from those that the architecture lists above it', () => {
   expect(new Set(imports.map(({ folder }) => folder))).toEqual(new Set(FOLDERS));
   const upwards = imports.filter(({ path, folder, target }) => {
-    const [imported] = posix.join(path, '..', target).replace('analyze.ts', 'follow').split('/');
+    const [imported] = posix
+      .join(path, '..', target)
+      .replace(/(pipeline|analyze)\.ts/, 'follow')
+      .split('/');
     return target.startsWith('.') && FOLDERS.indexOf(imported) > FOLDERS.indexOf(folder);
   });
   expect(upwards).toEqual([]);

@@ -1,5 +1,5 @@
 import { type BigIntStats, fstatSync } from 'node:fs';
-import { Analysis, type AnalysisSettings, type ReadOptions } from '../analyze.ts';
+import { Analysis } from '../analyze.ts';
 import { UsageError } from '../common/errors.ts';
 import { counted } from '../common/text.ts';
 import type { EvidenceSettings } from '../evidence/evidence.ts';
@@ -7,6 +7,7 @@ import type { Traceable } from '../model/incident-trace.ts';
 import type { Request } from '../model/request.ts';
 import { endMsOf } from '../model/trace.ts';
 import type { Top, TrafficQuery } from '../model/traffic.ts';
+import type { PipelineSettings, ReadOptions } from '../pipeline.ts';
 import type { Output } from '../redact/redactor.ts';
 import type { Report } from '../report/findings.ts';
 import { fileId, idOf } from '../sources/find-files.ts';
@@ -27,7 +28,7 @@ export class Inputs {
   wasInterrupted = false;
   /** The guesses and the gaps that the reading has told of. */
   readonly notices: string[] = [];
-  readonly #settings: Omit<AnalysisSettings, 'onProblem' | 'onNotice'>;
+  readonly #settings: Omit<PipelineSettings, 'onProblem' | 'onNotice'>;
   readonly #analysis: Analysis;
   readonly #tally: Tally;
   readonly #sources: Source[];
@@ -49,7 +50,7 @@ export class Inputs {
     }
     const readsStdin = flags.paths.length === 0 || flags.paths.includes(STDIN);
     const paths = flags.paths.filter((path) => path !== STDIN);
-    this.#sources = findSources(paths, this.#analysis.onProblem);
+    this.#sources = findSources(paths, this.#analysis.pipeline.onProblem);
     if (readsStdin) this.#sources.push(streamSource('stdin', () => process.stdin));
     const stdin = readsStdin ? fstatSync(0, { bigint: true }) : undefined;
     this.#stdinFile = stdin?.isFile() ? stdin : undefined;
@@ -141,7 +142,7 @@ export class Inputs {
 
   /** What was read and what was not. `hasReport` when findings have said why the logs are quiet. */
   describe(done: string | undefined, hasReport: boolean): string[] {
-    const { redactor, selector } = this.#analysis;
+    const { redactor, selector } = this.#analysis.pipeline;
     const misspelt = this.requestCount > 0 || redactor.hasCountedRequests ? redactor.describeUnmetKeys() : [];
     return [...misspelt, ...this.#tally.describe(selector, done, hasReport)];
   }

@@ -1,12 +1,12 @@
-// Feeds growing logs to the analysis, and passes on what it lets go.
+// Feeds growing logs to the pipeline, and passes on what it lets go.
 
 import { setImmediate } from 'node:timers/promises';
-import { Analysis, type AnalysisSettings } from '../analyze.ts';
 import { MINUTE_MS, SECOND_MS } from '../common/time.ts';
 import { isJoined } from '../join/joiner.ts';
 import { isOfAuditLog, type LogRecord } from '../model/record.ts';
 import { alone, type Request } from '../model/request.ts';
 import { JOIN_KINDS } from '../parse/kinds.ts';
+import { Pipeline, type PipelineSettings } from '../pipeline.ts';
 import { ALL_KINDS } from '../signals/signals.ts';
 import { FileZones } from './file-zones.ts';
 import { Holds } from './holds.ts';
@@ -18,7 +18,7 @@ import type { Tail } from './tailing/tail.ts';
 import { Tails, type TailsSettings } from './tailing/tails.ts';
 import { surveyZones } from './zone-survey.ts';
 
-export interface ReaderSettings extends TailsSettings, Pick<AnalysisSettings, 'zone' | 'selection' | 'droppedFields'> {
+export interface ReaderSettings extends TailsSettings, Pick<PipelineSettings, 'zone' | 'selection' | 'droppedFields'> {
   /** False sends each block alone and at once. */
   join: boolean;
   /** Whether there is a judge. Any reader may come to read for it, and it needs every line's meaning and whole requests. */
@@ -49,7 +49,7 @@ const SETTLED_MS = 10 * SECOND_MS;
 export class Reader {
   readonly tails: Tails;
   readonly #settings: ReaderSettings;
-  readonly #analysis: Analysis;
+  readonly #pipeline: Pipeline;
   readonly #joins: boolean;
   readonly #order: ReadingOrder;
   readonly #fileZones: FileZones | undefined;
@@ -68,7 +68,7 @@ export class Reader {
     this.#audience = audience;
     this.#joins = join || isJudged;
     const say = (message: string): void => this.#audience.intake?.say(message);
-    this.#analysis = new Analysis({
+    this.#pipeline = new Pipeline({
       zone,
       selection,
       droppedFields,
@@ -79,10 +79,10 @@ export class Reader {
       onProblem: (problem) => this.#audience.intake?.noteProblem(problem),
       onNotice: (message) => join && say(message),
     });
-    this.#analysis.joiner.expectLatePieces();
-    this.#order = new ReadingOrder(this.#analysis.clock, this.#joins);
-    this.#fileZones = zone ? undefined : new FileZones(this.#analysis.clock, say);
-    this.tails = new Tails(settings, from, this.#analysis.parseSettings(isJudged ? ALL_KINDS : JOIN_KINDS), {
+    this.#pipeline.joiner.expectLatePieces();
+    this.#order = new ReadingOrder(this.#pipeline.clock, this.#joins);
+    this.#fileZones = zone ? undefined : new FileZones(this.#pipeline.clock, say);
+    this.tails = new Tails(settings, from, this.#pipeline.parseSettings(isJudged ? ALL_KINDS : JOIN_KINDS), {
       onRecord: (record, tail) => this.#add(record, tail),
       onLoss: (message) => this.#audience.intake?.noteLoss(message),
       onNotice: say,
@@ -114,19 +114,19 @@ export class Reader {
     for (const tail of this.tails.all) this.#readToEnd.add(tail);
     this.#audience.intake?.catchUp(
       this.tails.all.map(({ path }) => path),
-      this.#analysis.clock,
+      this.#pipeline.clock,
     );
   }
 
   /** Call it once what was passed on is safe. Says whether the checkpoint may have moved. */
   acknowledge(): boolean {
-    return this.tails.acknowledge(this.#holds.before(this.#analysis.joiner.held));
+    return this.tails.acknowledge(this.#holds.before(this.#pipeline.joiner.held));
   }
 
   /** Before it stops reading for the intake: a piece that waits can be read again, unless its file is gone. */
   rescueDeparted(): void {
     if (!this.tails.all.some((tail) => tail.hasDepartedFile)) return;
-    this.#analysis.joiner.end();
+    this.#pipeline.joiner.end();
     this.#passOn();
   }
 
@@ -136,7 +136,7 @@ export class Reader {
       this.#settings.now() - reader.#caughtUpAtMs >= SETTLED_MS && reader.tails.behind.length === 0;
     const placeOf = (reader: Reader): string => {
       const logs = reader.tails.all.map(({ path, bytesRead }) => `${path} ${bytesRead}`);
-      return [...logs.sort(), [...reader.#analysis.joiner.held].length].join('\n');
+      return [...logs.sort(), [...reader.#pipeline.joiner.held].length].join('\n');
     };
     return isSettled(this) && isSettled(other) && placeOf(this) === placeOf(other);
   }
@@ -145,7 +145,7 @@ export class Reader {
     let unread = this.tails.all.filter(({ hasMore }) => hasMore);
     for (let tail = this.#order.next(unread); tail && mayGoOn(); tail = this.#order.next(unread)) {
       if (await this.#surveyIfNeeded(unread, signal)) continue;
-      if (this.#joins) this.#analysis.joiner.advanceTo(this.#order.readToMs(tail) - REACH_MS);
+      if (this.#joins) this.#pipeline.joiner.advanceTo(this.#order.readToMs(tail) - REACH_MS);
       const { bytesRead } = tail;
       const canGoOn = await tail.readChunk();
       if (tail.bytesRead > bytesRead && this.#readToEnd.has(tail)) this.#live.add(tail);
@@ -159,7 +159,7 @@ export class Reader {
   }
 
   #add(record: LogRecord, tail: Tail): void {
-    const { admit, joiner, clock } = this.#analysis;
+    const { admit, joiner, clock } = this.#pipeline;
     const { join } = this.#settings;
     if (!admit(record)) return;
     this.#order.note(record, tail);
@@ -177,7 +177,7 @@ export class Reader {
   }
 
   #passOn(): void {
-    for (const { records, requests } of this.#analysis.released.splice(0)) {
+    for (const { records, requests } of this.#pipeline.released.splice(0)) {
       const wanted = this.#wanted(requests);
       for (const request of wanted) this.#audience.judge?.addRequest(request);
       if (this.#settings.join) this.#audience.intake?.add(records, wanted);
@@ -186,12 +186,12 @@ export class Reader {
   }
 
   #wanted(requests: Request[]): Request[] {
-    return requests.filter((request) => this.#analysis.selector.wantsRequest(request));
+    return requests.filter((request) => this.#pipeline.selector.wantsRequest(request));
   }
 
   /** Every log has been read as far as it went at the last look. */
   #expire(): void {
-    const { joiner } = this.#analysis;
+    const { joiner } = this.#pipeline;
     const { epochMs, now } = this.#settings;
     if (this.#caughtUpAtMs === Infinity) joiner.endBacklog(epochMs());
     this.#caughtUpAtMs = Math.min(this.#caughtUpAtMs, now());
@@ -202,7 +202,7 @@ export class Reader {
   }
 
   #progress(): Progress {
-    const { clock, joiner } = this.#analysis;
+    const { clock, joiner } = this.#pipeline;
     const readToMs = (tail: Tail): number => this.#order.readToMs(tail);
     const { all, behind } = this.tails;
     let backlogMs = behind.reduce((least, tail) => Math.min(least, readToMs(tail) - REACH_MS), Infinity);
@@ -226,7 +226,7 @@ export class Reader {
     if (writers.length === 0) return false;
     this.#hasSurveyed = true;
     const logs = unread.map((tail) => tail.toSaved());
-    await surveyZones(logs, writers, this.#analysis.clock, this.#analysis.parseSettings(), signal);
+    await surveyZones(logs, writers, this.#pipeline.clock, this.#pipeline.parseSettings(), signal);
     return true;
   }
 }

@@ -1,15 +1,15 @@
 import { expect, test } from 'vitest';
-import { Analysis } from '../../src/analyze.ts';
+import { Pipeline } from '../../src/pipeline.ts';
 import { LogParser } from '../../src/read/log-parser.ts';
 import { auditLine, served, serverLines } from '../support/request-logs.js';
 
 test('a live request goes soon after its end, a call waits for its request, and the joiner says what it holds', () => {
-  const analysis = new Analysis({ onNotice() {} });
-  const { joiner, released } = analysis;
+  const pipeline = new Pipeline({ onNotice() {} });
+  const { joiner, released } = pipeline;
   const parser = new LogParser(
     { name: 'a' },
-    analysis.parseSettings(),
-    (record) => analysis.admit(record) && joiner.add(record),
+    pipeline.parseSettings(),
+    (record) => pipeline.admit(record) && joiner.add(record),
   );
   const writeAt = (nowMs, ...lines) => {
     parser.write(Buffer.from(lines.map(({ text }) => text).join('')));

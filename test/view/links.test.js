@@ -12,7 +12,7 @@ const UI = new URL('http://127.0.0.1:16686');
 async function linksOf(path, whose) {
   const [links, traceIds] = [new Links(), []];
   const analysis = new Analysis({ onProblem() {}, onNotice() {} });
-  for await (const read of analysis.traceables(findSources([path], analysis.onProblem), { incidents: true })) {
+  for await (const read of analysis.traceables(findSources([path], analysis.pipeline.onProblem), { incidents: true })) {
     links.add(read);
     traceIds.push(...read.requests.map((request) => traceIdOf(request)));
   }
