@@ -48,12 +48,23 @@ export function findFreezes(log: AuditedLog, operations: Operation[]): Freeze[] 
   const withCaught = candidates.filter(({ caught }) => caught.length > 0);
   const withNone = candidates.filter(({ caught }) => caught.length === 0);
   const rushes = withNone.filter((freeze) => isRush(freeze, log));
-  return [
-    ...seriesOf(withCaught, () => WAKING_MS).filter(holdsItsRequests),
-    ...seriesOf(rushes, (freeze) => 2 * lengthOf(freeze)).filter((series) => breaksSteadyTraffic(series, log)),
-  ]
-    .flat()
-    .sort((a, b) => a.first - b.first);
+  const proven = new Set(
+    [
+      ...seriesOf(withCaught, () => WAKING_MS).filter(holdsItsRequests),
+      ...seriesOf(rushes, (freeze) => 2 * lengthOf(freeze)).filter((series) => breaksSteadyTraffic(series, log)),
+    ].flat(),
+  );
+  // The first of a series often finds the server idle, and the next leaves no steady traffic to vouch for it.
+  const likely = candidates.filter(
+    (freeze) => proven.has(freeze) || (freeze.caught.length === 0 && endsInRush(freeze)),
+  );
+  return seriesOf(likely, () => WAKING_MS)
+    .filter((series) => series.some((freeze) => proven.has(freeze)))
+    .flat();
+}
+
+function endsInRush(freeze: Freeze): boolean {
+  return freeze.clients >= FEWEST_CLIENTS.withRequestCaught && lengthOf(freeze) <= LONGEST_MS;
 }
 
 /** Undefined when the server gave signs of life through the silence. */

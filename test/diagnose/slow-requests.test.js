@@ -152,6 +152,14 @@ describe('the API server standing still', () => {
     expect(await findingsOf(allLogs(traffic(frozen)))).toMatchObject({ operations: 0, cause: { id: 'apiserver' } });
   });
 
+  test('begins with the first of a series, though only the next caught a request', async () => {
+    const earlier = { from: FAULT.from - 1500, wakes: FAULT.from - 20 };
+    const twice = (request) =>
+      request.at >= earlier.from && request.at < earlier.wakes ? { at: earlier.wakes - 10 } : frozen(request);
+    const { freezes } = await findingsOf(allLogs(traffic(twice, withClients(caught))));
+    expect(freezes.map(({ durationMs }) => Math.round(durationMs / 500) * 500)).toEqual([1500, 3000]);
+  });
+
   test('is called a restart when its log has one then', async () => {
     const files = { ...allLogs(traffic(frozen)), 'api.log': klog('03:29:37.000000', 'Version: v1.28.13') };
     expect((await findingsOf(files)).verdict).toMatch(/^The API server \(api.log\) was down/);
