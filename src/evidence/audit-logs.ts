@@ -6,7 +6,7 @@ import type { RecordOf, Silence } from '../model/record.ts';
 import { JITTER_MS } from '../parse/requests/event-order.ts';
 import { type AuditedLog, type Freeze, findFreezes } from './freezes.ts';
 import type { Logs } from './logs.ts';
-import type { Server } from './server.ts';
+import { type Server, serversInAuditLog } from './server.ts';
 
 /** After a longer time without a request, a part of the log is taken to be missing. */
 export const LONGEST_QUIET_MS = HOUR_MS;
@@ -59,8 +59,7 @@ export class AuditLogs {
   /** Those in the period. Also tells each operation how long it stood still. */
   findFreezes(apiServers: Server[], logs: Logs, period: Period): Freeze[] {
     const freezes = this.all.flatMap((log) => {
-      const files = [...(logs.get(log.writer)?.auditFiles ?? [])];
-      const own = apiServers.filter(({ auditFiles }) => files.some((file) => auditFiles.has(file)));
+      const own = serversInAuditLog(apiServers, logs.get(log.writer));
       const ofUnknownLog = apiServers.filter(({ auditFiles }) => auditFiles.size === 0);
       const operations = (own.length > 0 ? own : ofUnknownLog).flatMap((server) => server.operations);
       operations.sort((a, b) => a.first - b.first);

@@ -5,6 +5,7 @@ import { clipped, overlapping, spanning, unionOf, widened } from '../common/peri
 import { commonDirectory } from '../common/text.ts';
 import { MINUTE_MS, type Period } from '../common/time.ts';
 import { isComponentName, suggestsSqlStore } from '../kubernetes/programs.ts';
+import { pairAuditLogs } from './audited-servers.ts';
 import type { Evidence } from './evidence.ts';
 import { isEtcds, type KnownLog } from './logs.ts';
 import { extentOfServer } from './server.ts';
@@ -31,6 +32,7 @@ export class Coverage {
   readonly #withBlocks: Period[];
   readonly #audited: Period[];
   readonly #directory: string;
+  #auditedServers: Map<string, string> | undefined;
 
   constructor(evidence: Evidence) {
     const { servers, logs, audit, starts, events } = evidence;
@@ -92,6 +94,12 @@ export class Coverage {
   /** Its container or unit, else its file without the ending. */
   programOf(writer: string): string {
     return this.#evidence.logs.get(writer)?.service ?? this.nameOf(writer).replace(/\.(?:log|txt|jsonl?)$/, '');
+  }
+
+  /** The same as `nameOf`, but an audit log goes by its API server's name where that is known. */
+  processOf(writer: string): string {
+    this.#auditedServers ??= pairAuditLogs(this.#evidence);
+    return this.#auditedServers.get(this.nameOf(writer)) ?? this.nameOf(writer);
   }
 
   /** A writer's shortest name, which is the same before and after a restart. */

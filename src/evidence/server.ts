@@ -65,6 +65,12 @@ export class Server {
   }
 }
 
+/** Those that have requests from this audit log. */
+export function serversInAuditLog(servers: Server[], log: { auditFiles?: Set<string> } | undefined): Server[] {
+  const files = [...(log?.auditFiles ?? [])];
+  return servers.filter(({ auditFiles }) => files.some((file) => auditFiles.has(file)));
+}
+
 export function extentOfServer({ start, end }: Server): Period {
   return { first: start, last: end };
 }

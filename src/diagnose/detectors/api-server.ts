@@ -79,7 +79,7 @@ export const apiServerDown: Detector = (evidence) => {
       )
         return [];
       const { first, last } = silence;
-      const subject = nameOfAudited(evidence, writer);
+      const subject = evidence.coverage.processOf(writer);
       return conditionOf('apiserver-down', {
         subject,
         events: rush,
@@ -177,7 +177,7 @@ export const apiServerFrozen: Detector = (evidence) => {
     runsOf(freezes, PAUSE_MS.short).map((run) =>
       conditionOf('apiserver-frozen', {
         ...spanning(run),
-        subject: nameOfAudited(evidence, writer),
+        subject: evidence.coverage.processOf(writer),
         operations: [...new Set(run.flatMap(({ caught }) => caught))].filter(wasFrozen),
         lines: run.map(lineAfter),
         basis: 'inferred',
@@ -191,14 +191,6 @@ export const apiServerFrozen: Detector = (evidence) => {
 
 function lineAfter({ position: { file, line }, last }: Freeze): TimedLine {
   return { file, line, text: 'the first response after the silence', atMs: last };
-}
-
-/** An audit log does not name its server. */
-function nameOfAudited({ coverage, audit, logs }: Evidence, writer: string): string {
-  const [server, another] = new Set(
-    logs.all.filter((log) => coverage.isApiServer(log.writer)).map((log) => coverage.nameOf(log.writer)),
-  );
-  return server && !another && audit.all.length === 1 ? server : coverage.nameOf(writer);
 }
 
 /** Where no audit log shows a freeze, its mark is that unrelated calls are slow, and move only at the same instants. */

@@ -72,6 +72,17 @@ describe('apiServerFrozen', () => {
     ]);
   });
 
+  test.each([
+    [['audit-1.log', 'audit-2.log', 'kube-apiserver-1.log', 'kube-apiserver-2.log'], 'kube-apiserver-1.log'],
+    [['audit.b.log', 'audit.a.log', 'a/kube-apiserver.log', 'b/kube-apiserver.log'], 'b/kube-apiserver.log'],
+    [['audit-x.log', 'audit-y.log', 'kube-apiserver-1.log', 'kube-apiserver-2.log'], 'audit-x.log'],
+  ])('among %j, calls it %s', async ([ofFrozen, ofHealthy, ...servers], subject) => {
+    const healthy = auditLogOf(traffic()).replaceAll('-aada-', '-bbbb-');
+    const own = servers.map((name) => [name, [klog(1, `hello from ${name}`)]]);
+    const files = { [ofFrozen]: frozen, [ofHealthy]: healthy, ...Object.fromEntries(own) };
+    expect(await detect(apiServerFrozen, files)).toMatchObject([{ subject }]);
+  });
+
   test('is not a gap in which events were lost', async () => {
     const log = [klog(11, "Error in audit plugin 'log' affecting 1 audit events: no space left on device")];
     expect(await detect(apiServerFrozen, { 'audit.log': frozen, 'api.log': log })).toEqual([]);

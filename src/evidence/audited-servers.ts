@@ -1,0 +1,37 @@
+// An audit log does not name its server.
+
+import type { Evidence } from './evidence.ts';
+import { serversInAuditLog } from './server.ts';
+
+/** For each audit log's name, that of the API server whose own log was given too, where anything pairs them. */
+export function pairAuditLogs({ audit, logs, servers, coverage }: Evidence): Map<string, string> {
+  const namesOf = (writers: string[]): string[] => [...new Set(writers.map((writer) => coverage.nameOf(writer)))];
+  const auditLogs = audit.all.map(({ writer }) => writer);
+  const apiServers = namesOf(logs.all.map(({ writer }) => writer).filter((writer) => coverage.isApiServer(writer)));
+  const [ofAuditLogs, ofApiServers] = [marksOf(namesOf(auditLogs)), marksOf(apiServers)];
+
+  const serversOf = (writer: string): string[] => {
+    const sharers = serversInAuditLog(servers, logs.get(writer)).filter(({ name }) => coverage.isApiServer(name));
+    if (sharers.length > 0) return namesOf(sharers.map(({ name }) => name));
+    // The mark of a lone log is empty, so one of each is a pair too.
+    return apiServers.filter((name) => ofApiServers.get(name) === ofAuditLogs.get(coverage.nameOf(writer)));
+  };
+  return new Map(
+    auditLogs.flatMap((writer) => {
+      const [server, another] = serversOf(writer);
+      return server && !another ? [[coverage.nameOf(writer), server]] : [];
+    }),
+  );
+}
+
+/** What sets each name apart from the others: `1` of `audit-1.log`, or `cp1` of `cp1/kube-apiserver.log`. */
+function marksOf(names: string[]): Map<string, string> {
+  const wordLists = names.map((name) => name.split(/[^a-z\d]+/i));
+  const isShared = (word: string, at: number): boolean => wordLists.every((words) => words.at(at) === word);
+  const markOf = (words: string[]): string => {
+    const from = words.findIndex((word, index) => !isShared(word, index));
+    const to = words.findLastIndex((word, index) => !isShared(word, index - words.length));
+    return names.length === 1 ? '' : `#${words.slice(from, to + 1)}`;
+  };
+  return new Map(wordLists.map((words, index) => [names[index] ?? '', markOf(words)]));
+}
