@@ -14,6 +14,8 @@ export type FaultId =
   | 'apiservice'
   | 'certificate'
   | 'unreachable'
+  // The API server could not reach a kubelet or a pod, for someone's logs, exec or proxy.
+  | 'node'
   | 'queue-full'
   | 'cache-not-ready'
   | 'credentials';
@@ -69,6 +71,8 @@ const CONVERSION = /conversion webhook for (?<group>[\w.-]{1,253})\/\w{1,63}, Ki
 const DISCOVERY = /list of server APIs: (?<group>[a-z\d-]+\.[a-z\d.-]{1,253})\/(?<version>v\w{1,20}): /;
 // the server is currently unable to handle the request (get pods.metrics.k8s.io)
 const UNAVAILABLE = /currently unable to handle the request \(\w+ [a-z\d-]+\.(?<group>[a-z\d-]+\.[a-z\d.-]{1,253})/;
+// The only GET whose error an API server passes on bare is that for a pod's log.
+const TO_NODE = /not an metav1\.Status: (?:&url\.Error\{Op:\\*"Get|.{0,40}error dialing backend)/;
 // How client-go ends an error for a 401.
 const UNAUTHORIZED = /: Unauthorized(?:$|, falling back)|has asked for the client to provide credentials/;
 // Get "https://192.0.2.1:6443/api", and gRPC's {Addr: "192.0.2.1:2379"} or {https://192.0.2.1:2379 <nil>}
@@ -89,6 +93,7 @@ export function faultIn(whole: string): Fault {
   if (group) return { fault: 'apiservice', culprit: version ? `${version}.${group}` : group };
   const ofStore = isSqlError(error) ? 'sql' : OF_ETCD.find(([pattern]) => pattern.test(error))?.[1];
   if (ofStore) return { fault: ofStore };
+  if (TO_NODE.test(error)) return { fault: 'node', reason };
   if (UNAUTHORIZED.test(error)) return { fault: 'credentials' };
   if (isOfCertificate(reason)) return { fault: 'certificate', culprit: CALLED.exec(error)?.groups?.address, reason };
   const address = unreachedAddressOf(error);

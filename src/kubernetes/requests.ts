@@ -102,6 +102,11 @@ export function isStream(verb: string, { subresource = '' }: ApiPath, status: nu
   return verb === 'watch' || status === SWITCHING_PROTOCOLS || STREAMING_SUBRESOURCES.has(subresource);
 }
 
+/** The API server only passes it on, to a kubelet or a pod. */
+export function goesToNode({ subresource = '' }: ApiPath): boolean {
+  return STREAMING_SUBRESOURCES.has(subresource);
+}
+
 /** An httplog line's verb, as an audit event would have it. */
 export function auditVerbOf(verb: string, uri: string): string {
   const { resource, name, watch } = parseApiPath(textBefore('?', uri));

@@ -1,5 +1,6 @@
 // The failures that no condition explains. They are still an incident, whose cause the logs do not name.
 
+import { groupBy } from '../../common/collections.ts';
 import { lengthOf, runsOf, spanning, widened } from '../../common/periods.ts';
 import { MINUTE_MS, SECOND_MS } from '../../common/time.ts';
 import { countOf, type LogEvent } from '../../evidence/events.ts';
@@ -9,12 +10,12 @@ import { FAILURE_SIGNALS, failuresAmong } from '../impact.ts';
 import { CLIENT_SIGNALS, isBystander } from './connections.ts';
 import { of, PAUSE_MS, type Run, runsBy } from './lines.ts';
 
-/** A few requests fail in any cluster, as when a pod's logs are asked of a node that is gone. */
+/** A few requests fail in any cluster. */
 const FEWEST_FAILURES = 5;
 /** What is seldom written can be broken for an hour, and fail only now and then. */
 const SELDOM_MS = 10 * MINUTE_MS;
-/** These count as writes of pods, and fail whenever a node is gone. */
-const INTO_POD = /\/(?:exec|attach|portforward|proxy)\b/;
+/** One user's calls to a node that is gone all fail, and so do those of `collect`. */
+const FEWEST_USERS_OF_NODES = 3;
 /** Probes and clients fail for as long at any start, whose lines may not be in the logs. */
 const LONGEST_START_MS = 30 * SECOND_MS;
 
@@ -34,10 +35,14 @@ export function unexplainedFailures(evidence: Evidence, isExplained: (event: Log
 
 function failingRequests(failures: LogEvent[]): Condition[] {
   const isMany = (run: Run): boolean => countOf(failuresAmong(run)) >= FEWEST_FAILURES;
-  const runs = runsOf(failures, PAUSE_MS.long);
+  const isOfMany = (run: Run): boolean =>
+    new Set(failuresAmong(run).flatMap(({ subject }) => subject ?? [])).size >= FEWEST_USERS_OF_NODES;
+  const byWay = groupBy(failures, ({ fault }) => fault === 'node');
+  const toNodes = runsOf(byWay.get(true) ?? [], PAUSE_MS.long).filter(isOfMany);
+  const runs = runsOf(byWay.get(false) ?? [], PAUSE_MS.long);
   const strays = runs.filter((run) => !isMany(run)).flat();
-  const writes = strays.filter(({ action, quote }) => action?.startsWith('write') && !INTO_POD.test(quote));
-  return [...runs, ...runsBy(writes, ({ action, status }) => `${status} ${action}`, SELDOM_MS)]
+  const writes = strays.filter(({ action }) => action?.startsWith('write'));
+  return [...runs, ...toNodes, ...runsBy(writes, ({ action, status }) => `${status} ${action}`, SELDOM_MS)]
     .filter(isMany)
     .map((run) => conditionOf('requests-failing', { events: run }));
 }

@@ -4,7 +4,7 @@ import { cutAtSpace } from '../../common/text.ts';
 import { formatMs } from '../../common/time.ts';
 import { editsControlPlane } from '../../kubernetes/edits.ts';
 import { type Fault, faultIn } from '../../kubernetes/faults.ts';
-import { actionOfRequest, isProbe, parseApiPath, programOf } from '../../kubernetes/requests.ts';
+import { actionOfRequest, goesToNode, isProbe, parseApiPath, programOf } from '../../kubernetes/requests.ts';
 import type { LineEvent, SignalId } from '../../model/event.ts';
 import type { Call } from '../../model/traffic.ts';
 
@@ -77,8 +77,11 @@ function faultOf({ verb, path, status, message = '', wasAuthorized }: Answered):
     const hasOtherReason = wasAuthorized || (path.endsWith('/eviction') && verb === 'create');
     return hasOtherReason ? {} : { fault: 'queue-full' };
   }
+  const named = faultIn(message);
+  const isOfConnection = !named.fault || named.fault === 'unreachable' || named.fault === 'certificate';
+  if (isOfConnection && goesToNode(parseApiPath(path))) return { fault: 'node', reason: named.reason };
   // The aggregator answers for a server that is down, with no message of its own.
   const isProxied = status === UNAVAILABLE && /^$|service unavailable|error trying to reach service/.test(message);
   const { group, version } = (isProxied && AGGREGATED.exec(path)?.groups) || {};
-  return group ? { fault: 'apiservice', culprit: `${version}.${group}` } : faultIn(message);
+  return group ? { fault: 'apiservice', culprit: `${version}.${group}` } : named;
 }

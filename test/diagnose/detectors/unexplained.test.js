@@ -9,7 +9,22 @@ const failing = (count, step, more) => ({
 const timeouts = (count) =>
   series(0, count, 5, (second) => klog(second, 'error retrieving resource lock a/b: context deadline exceeded'));
 
+const POD_LOG = {
+  verb: 'get',
+  path: '/api/v1/namespaces/a/pods/b/log',
+  message: 'dial tcp 192.0.2.1:10250: i/o timeout',
+};
+const LOG_UNREAD =
+  'apiserver received an error that is not an metav1.Status: &url.Error{Op:"Get", URL:"https://a:10250", Err:(*errors.errorString)(0x56)}: EOF';
+
 test.each([
+  ["one user's reads of logs on a node that is gone", failing(20, 1, POD_LOG), []],
+  ["the server's own lines of those", { 'kube-apiserver.log': series(0, 20, 1, (at) => klog(at, LOG_UNREAD)) }, []],
+  [
+    "several users' reads of logs",
+    { 'audit.log': series(0, 6, 1, (second) => audited(second, { ...POD_LOG, status: 500, user: `u${second}` })) },
+    [{ id: 'requests-failing' }],
+  ],
   ['five failures in a row', failing(5, 1), [{ id: 'requests-failing' }]],
   ['four', failing(4, 1), []],
   ['five of one write, minutes apart', failing(5, 150), [{ from: 0, to: 600 }]],
