@@ -19,6 +19,7 @@ const ALWAYS_A_NAME = ['name', 'namespace', 'user'];
 /** How Kubernetes's errors give a name, also where no field does. */
 const IN_ERRORS = new Map(
   Object.entries({
+    name: /(?<=[a-z] \\?")[^"\\]{1,253}(?=\\?" (?:already exists|not found|is forbidden|is invalid))/g,
     webhook: /(?<=webhook \\?")[^"\\]{1,253}/g,
     user: /(?<=[Uu]ser \\?")[^"\\]{1,253}/g,
     namespace: /(?<=namespace \\?")[^"\\]{1,253}/g,
@@ -52,6 +53,8 @@ function valuesIn({ root, request }: Trace): Value[] {
   const ofNodes = nodesOf(root).flatMap((node): Value[] => [
     ...node.fields,
     ['webhook', namedWebhookOf(node)],
+    // A create's URL has no name.
+    ['name', request?.method === 'POST' ? node.fields.get('key')?.split('/').at(-1) : undefined],
     ...(node.fields.get('failed-open')?.split(',') ?? []).map((webhook): Value => ['webhook', webhook]),
     ...[...IN_ERRORS].flatMap(([key, pattern]) => (node.error?.match(pattern) ?? []).map((each): Value => [key, each])),
   ]);

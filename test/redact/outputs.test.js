@@ -101,6 +101,16 @@ test('a name goes only where it stands as a word, and the words of the library s
   expect([asked.path, root.children[0].name]).toEqual(['/api/v1/namespaces/databases/pods/(dropped)', items[0].name]);
 });
 
+test.each([{ err: 'pods "payroll" already exists' }, { key: '/pods/shop/payroll' }])(
+  "a create's name goes, though only %j has it",
+  async (told) => {
+    const fields = { name: '', verb: 'POST', url: '/api/v1/namespaces/shop/pods' };
+    const items = [step('Write to database call failed', 0, 600, told)];
+    const block = printBlock(request(0, { name: 'Create', fields, items }));
+    expect(toOtlpJson((await read(block, { dropFields: ['name'] })).spans)).not.toContain('payroll');
+  },
+);
+
 test('an attribute that stands beside its field can be dropped alone, in the library too', async () => {
   const [{ attributes }] = (await read(printBlock(request(0)), { dropFields: ['url.path', 'klogtrace.number'] })).spans;
   expect(['url', 'url.path', 'klogtrace.number'].filter((key) => key in attributes)).toEqual(['url']);
