@@ -3,7 +3,7 @@
 const REMOVED = '(removed)';
 /** Text with none of these has no secret that is looked for here. */
 const MAY_HAVE_SECRET =
-  /:\\?\/\\?\/|(?:%|\\u00)2f|[?@=]|bearer|basic\s|eyJ|(?:token|authorization|key|secret|data)\\*"?:|passw|on the server \(|\.\.\.\||Value:|token /i;
+  /:\\?\/\\?\/|(?:%|\\u00)2f|[?@=]|bearer|basic\s|eyJ|(?:token|authorization|key|secret|data|env)\\*"?:|passw|on the server \(|\.\.\.\||Value:|token |private key/i;
 /** A user of an identity provider is its issuer and subject, and a workload may have a SPIFFE id. */
 const USER_NAME = /^(?:https:\/\/[\w.:/-]+#[^\s?]+|spiffe:\/\/[\w./-]+)$/;
 /** After these schemes, gRPC has the address where a path would be. */
@@ -44,6 +44,7 @@ const CREDENTIALS: [pattern: RegExp, replacement: string][] = [
     /((?:[Bb]earer(?: token)?|BEARER|[Bb]asic|Authorization\\?"?: ?\[?\\?"?[A-Za-z][\w-]{1,20}(?= )):?(?:\s+|%20)\\?"?)(?![A-Za-z][a-z]{0,14}(?![\w+/]|[.-]\w|=[^"])|\(removed)[\w.~+/=-]{4,}/g,
     `$1${REMOVED}`,
   ],
+  [/(-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,10}-----)(?!$).*?(?=-----END|$)/gs, `$1${REMOVED}`],
   // A JWT, also one that is cut short.
   [/(?<=^|[^A-Za-z\d]|\\n|%[\dA-F]{2})eyJ[\w-]{8,}(?:\.[\w-]*){0,4}/g, REMOVED],
   // A decoder's error shows the object around the place where it failed: ...|"a"},"kin|..., bigger context ...|{"data"
@@ -51,6 +52,9 @@ const CREDENTIALS: [pattern: RegExp, replacement: string][] = [
   // The content of a Secret or a ConfigMap, as JSON or as Go prints it. What follows it may be cut off anywhere.
   [/(\b(?:data|stringData|binaryData)\\*"?: ?)(?:\{|map\[).*/gis, `$1${REMOVED}`],
   [/(valueUnstructured\{Value:)[^}]*/g, `$1${REMOVED}`],
+  // A pod's environment, as Go prints it and as JSON.
+  [/(EnvVar\{Name:[^,]{1,253}, ?Value:).*?(?=, ?ValueFrom:|$)/gs, `$1${REMOVED}`],
+  [/(\benv\\*": ?)\[.*/gs, `$1${REMOVED}`],
   // A bootstrap token.
   [/(?<=token:? \\?"?)[a-z\d]{6}\.[a-z\d]{16}\b/gi, REMOVED],
   [/((?:api[_-]?key|client[_-]?secret)\\?"? ?[:=] ?\\?["']?)[^\s&"'\\]+/gi, `$1${REMOVED}`],
