@@ -83,9 +83,10 @@ function repeatsAmong(roots: Condition[]): [Condition, ...Condition[]][] {
     .flatMap((own) => runsOf(own, REPEAT_MS));
 }
 
+/** One that names several is of none of them alone. */
 function bySubject(alike: Condition[]): Condition[][] {
   const main = heaviestOf(alike.filter(({ subject }) => subject !== undefined))?.subject;
-  return [...groupBy(alike, ({ subject = main }) => subject).values()];
+  return [...groupBy(alike, ({ subject, names = [] }) => subject ?? (names.length > 1 ? undefined : main)).values()];
 }
 
 function chainOf(found: [Condition, ...Condition[]], pathFrom: (condition: Condition) => Condition[]): Chain {

@@ -5,7 +5,7 @@ import { lengthOf, spanning } from '../common/periods.ts';
 import { MINUTE_MS, type Period, SECOND_MS } from '../common/time.ts';
 import type { LogEvent } from '../evidence/events.ts';
 import type { Evidence } from '../evidence/evidence.ts';
-import type { Operation } from '../evidence/operation.ts';
+import { type Operation, SLOW_SPAN_MS } from '../evidence/operation.ts';
 import { type Cause, CONDITIONS, failedIn, type Harm, type Incident, type RootCauseId } from '../model/incident.ts';
 import type { ConditionStep, IncidentTrace } from '../model/incident-trace.ts';
 import { type Chain, chainsOf } from './chains.ts';
@@ -32,6 +32,8 @@ export interface IncidentFacts
   /** Whose operations were slow. */
   program: Operation['traits']['program'];
   waitedMs: number;
+  /** One of its slow requests failed, or one of its failures was slow. The other half may count for another incident. */
+  hasSlowFailure: boolean;
   /** When its failed requests were answered. */
   failing: Period;
   /** Programs that failed to renew a lease meanwhile, and kept it. */
@@ -169,6 +171,9 @@ function incidentOf(
     roots,
     program: programs.size === 0 || programs.has('api-server') ? 'api-server' : programs.has('etcd') ? 'etcd' : 'other',
     waitedMs: sum(toll.operations, lengthOf) + frozenMs,
+    hasSlowFailure:
+      toll.operations.some(({ traits }) => traits.hasFailed) ||
+      failuresAmong(toll.events).some(({ worstMs }) => worstMs >= SLOW_SPAN_MS),
     failing: failingTimeOf(failuresAmong(toll.events)),
     mayGoOn: root.backMs === undefined && lasting.some(isOpen) && !haveRecovered(impact, period, evidence),
     keptLeases: keptLeasesIn(period, conditions, evidence),

@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { findingsOf } from '../support/incident.js';
+import { audited, series } from '../support/plane.js';
 import { ROOT } from '../support/processes.js';
 
 function logsOf(incident) {
@@ -34,4 +35,22 @@ test("an empty log of etcd's clears nothing", async () => {
 
 test('one quick call beside a flood is no second cause', async () => {
   expect((await findingsOf(logsOf('flood'))).incidents).toHaveLength(1);
+});
+
+test('a request that is slow in one incident and fails in another is denied in neither', async () => {
+  const slow = series(0, 60, 1, (second) =>
+    audited(second, {
+      waits: { authentication: 900 },
+      ...(second % 10 === 5 && { status: 500, message: 'etcdserver: no space' }),
+    }),
+  );
+  const { incidents } = await findingsOf({ 'audit.log': slow.map(({ text }) => text).join('') });
+  expect(incidents.map(({ cause }) => cause.condition).sort()).toEqual(['authentication-slow', 'etcd-full']);
+  expect(incidents.flatMap(({ summary }) => summary).join()).not.toMatch(/None (was slow|of those failed)/);
+});
+
+test('of several webhooks that are slow together, none is blamed for the requests of the others', async () => {
+  const { incidents } = await findingsOf([join(ROOT, 'examples/kube-apiserver.log')]);
+  const slowOf = (webhook) => incidents.find(({ cause }) => cause.culprit === webhook).impact.slow;
+  expect(['m1.example.com', 'm2.example.com'].map(slowOf)).toEqual([26, 16]);
 });

@@ -1,6 +1,6 @@
 // Webhooks and aggregated APIs.
 
-import { largestFirst } from '../../common/collections.ts';
+import { groupBy, largestFirst } from '../../common/collections.ts';
 import { runsOf, spanning } from '../../common/periods.ts';
 import { MINUTE_MS } from '../../common/time.ts';
 import { countOf, type LogEvent } from '../../evidence/events.ts';
@@ -20,13 +20,29 @@ const byCulprit = ({ culprit }: LogEvent): string | undefined => culprit;
 export const webhookSlow: Detector = (evidence) => {
   const measured = runsOf(waitingFor(evidence, 'admission-webhook'), PAUSE_MS.short);
   const timeouts = evidence.events.naming('webhook').all.filter(({ reason }) => reason === 'timeout');
+  const timedOut = new Set(timeouts.map(byCulprit));
   return [
-    ...measured.map((run) => slowAdmission(run, basisOf(run, is('admission-webhook')))),
+    ...measured.flatMap((run) => byWebhook(run, timedOut)),
     ...runsBy(timeouts, byCulprit, PAUSE_MS.long).map((run) =>
       conditionOf('webhook-slow', { subject: run[0].culprit, events: run, harm: 'delays', reason: 'timeout' }),
     ),
   ];
 };
+
+/**
+ * A request that waited only for other webhooks is no part of the trouble of the one that has most of the time. Where none
+ * has, they stay together, but for those that timed out and so have a condition of their own.
+ */
+function byWebhook(run: Operation[], timedOut: Set<string | undefined>): Condition[] {
+  const conditionFor = (own: Operation[]): Condition => slowAdmission(own, basisOf(own, is('admission-webhook')));
+  const { subject } = conditionFor(run);
+  const apart = groupBy(run, ({ blames }) => {
+    const culprits = blames.flatMap(({ id, culprit }) => (id === 'admission-webhook' ? [culprit ?? subject] : []));
+    if (!subject) return timedOut.has(culprits[0]) ? culprits[0] : undefined;
+    return culprits.includes(subject) ? subject : (culprits[0] ?? subject);
+  });
+  return [...apart.values()].flatMap((own) => runsOf(own, PAUSE_MS.short)).map(conditionFor);
+}
 
 export function slowAdmission(operations: Operation[], basis: Basis): Condition {
   const slow = ranking(operations, is('admission-webhook')).filter(({ share }) => share >= NOTABLE_SHARE);

@@ -27,7 +27,7 @@ export function describeImpact(incident: IncidentFacts, failedWhen: string): str
   return said([
     said([
       ...counts,
-      counts.length === 1 && !isAway && describeTheRest(impact),
+      counts.length === 1 && !isAway && !incident.hasSlowFailure && describeTheRest(impact),
       isAway && 'Requests that the server never took in are not counted.',
       isSpared && `None of the ${counted(impact.requests ?? 0, 'request')} of that time was slow or failed.`,
       isUnseen && 'These logs do not show whom it harmed. The audit log would.',

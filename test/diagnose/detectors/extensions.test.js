@@ -18,11 +18,19 @@ const admitted = (webhook) => calling('Call validating webhook', { webhook });
 
 describe('webhookSlow', () => {
   test.each([
-    ['aab', { subject: 'a' }],
-    ['abc', { subject: undefined, names: ['a', 'b', 'c'] }],
+    [
+      'aab',
+      [
+        { subject: 'a', slow: 2 },
+        { subject: 'b', slow: 1 },
+      ],
+    ],
+    ['abc', [{ subject: undefined, names: ['a', 'b', 'c'] }]],
   ])('names only a webhook that has most of the time: %s', async (names, expected) => {
     const log = print(...[...names].map((name, index) => admitted(name)(index)));
-    expect(await detect(webhookSlow, { 'api.log': log })).toMatchObject([{ ...expected, basis: 'measured' }]);
+    expect(await detect(webhookSlow, { 'api.log': log })).toMatchObject(
+      expected.map((each) => ({ ...each, basis: 'measured' })),
+    );
   });
 
   test.each([
