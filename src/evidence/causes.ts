@@ -1,5 +1,5 @@
-import { getOrAdd, groupBy, sum } from '../common/collections.ts';
-import { indexesOverlapping } from '../common/periods.ts';
+import { getOrAdd, groupBy, largestFirst, sum } from '../common/collections.ts';
+import { indexesOverlapping, lengthOf } from '../common/periods.ts';
 import { shorten } from '../common/text.ts';
 import { clamp, type Period } from '../common/time.ts';
 import { CAUSE_IDS, type CauseId, meaningOf } from '../kubernetes/operations.ts';
@@ -12,12 +12,17 @@ export type CauseKey = CauseId | `step "${string}"`;
 export interface CauseTime {
   measuredMs: number;
   inferredMs: number;
+  /** What one request's `inferredMs` rests on. */
+  inferredFrom?: Inference;
 }
+
+/** The report has a sentence for each. */
+export type Inference = 'estimated-time' | 'step-name' | 'no-step' | 'no-read' | 'etcd-amount';
 
 /** A span's claim to its time, in epoch milliseconds. */
 interface Claim extends Period {
   cause: CauseKey;
-  isInferred: boolean;
+  inferredFrom?: Inference;
 }
 
 /**
@@ -34,9 +39,10 @@ export function causesOf(request: Request, stepOrder: Iterable<CauseKey> = []): 
   for (const cause of new Set([...CAUSE_IDS, ...stepOrder, ...byCause.keys()])) {
     const own = byCause.get(cause);
     if (!own) continue;
-    const measuredMs = sum(own, (claim) => (claim.isInferred ? 0 : take(claimed, claim)));
-    const inferredMs = sum(own, (claim) => (claim.isInferred ? take(claimed, claim) : 0));
-    times.set(cause, { measuredMs, inferredMs });
+    const guesses = own.filter(({ inferredFrom }) => inferredFrom);
+    const measuredMs = sum(own, (claim) => (claim.inferredFrom ? 0 : take(claimed, claim)));
+    const inferredMs = sum(guesses, (claim) => take(claimed, claim));
+    times.set(cause, { measuredMs, inferredMs, inferredFrom: largestFirst(guesses, lengthOf)[0]?.inferredFrom });
   }
   if (request.lead.root.kind === 'request') addAmounts(request.lead, times);
   return times;
@@ -48,12 +54,14 @@ function addAmounts({ root, request }: Trace, times: Map<CauseKey, CauseTime>): 
     sum(names, (name) => Number(root.fields.get(`latency.${name}_ms`) ?? 0));
   const claimedFor = (causes: Iterable<CauseKey>): number =>
     sum(causes, (cause) => (times.get(cause)?.measuredMs ?? 0) + (times.get(cause)?.inferredMs ?? 0));
-  const add = (cause: CauseId, basis: keyof CauseTime, unclaimedMs: number, guessed?: CauseTime): void => {
+  const add = (cause: CauseId, basis: 'measuredMs' | 'inferredMs', unclaimedMs: number, guessed?: CauseTime): void => {
     const freeMs = clamp(durationMsOf(root) - claimedFor(times.keys()), 0, Math.max(0, unclaimedMs));
     const takenMs = clamp(unclaimedMs - freeMs, 0, guessed?.inferredMs ?? 0);
     if (guessed) guessed.inferredMs -= takenMs;
-    if (freeMs + takenMs > 0)
-      getOrAdd(times, cause, () => ({ measuredMs: 0, inferredMs: 0 }))[basis] += freeMs + takenMs;
+    if (freeMs + takenMs <= 0) return;
+    const time = getOrAdd(times, cause, (): CauseTime => ({ measuredMs: 0, inferredMs: 0 }));
+    if (basis === 'inferredMs' && freeMs + takenMs > time.inferredMs) time.inferredFrom = 'etcd-amount';
+    time[basis] += freeMs + takenMs;
   };
   // Asking whether one user may act as another is a call to the authorizer.
   add('authorization', 'measuredMs', amountOf('impersonation'));
@@ -82,7 +90,7 @@ function release(time: CauseTime | undefined, ms: number): void {
 
 /** To the request that waited for it, etcd's record is one piece. */
 function claimOfEtcd(record: Trace): Claim {
-  return { cause: record.root.name === 'range' ? 'read' : 'transaction', isInferred: false, ...periodOf(record) };
+  return { cause: record.root.name === 'range' ? 'read' : 'transaction', ...periodOf(record) };
 }
 
 function claimsOf(node: TraceNode, trace: Trace): Claim[] {
@@ -90,9 +98,13 @@ function claimsOf(node: TraceNode, trace: Trace): Claim[] {
   const known = knownCauseOf(node, trace);
   if (node.end === node.start || (!known && node.kind !== 'step')) return inside;
   const cause = known ?? `step "${shorten(node.name, 60).replace(/\d+/g, '#')}"`;
-  const isGuess = node.estimated && !isMeasuredWait(node);
-  const isInferred = isGuess || (known !== undefined && meaningOf(node).isInferred === true);
-  return [{ cause, isInferred, ...periodOf(trace, node) }, ...inside];
+  return [{ cause, inferredFrom: inferenceOf(node, known), ...periodOf(trace, node) }, ...inside];
+}
+
+function inferenceOf(node: TraceNode, known: CauseId | undefined): Inference | undefined {
+  const { isInferred, causeIfNested } = meaningOf(node);
+  if (known && isInferred) return node.kind === 'step' ? 'step-name' : known === causeIfNested ? 'no-read' : 'no-step';
+  return node.estimated && !isMeasuredWait(node) ? 'estimated-time' : undefined;
 }
 
 function knownCauseOf(node: TraceNode, { root, request, incomplete }: Trace): CauseId | undefined {

@@ -25,6 +25,10 @@ export const UNEXPLAINED = 'unexplained';
 
 export const MOST_CAUSES = 200;
 
+export function nameOfCause(cause: string): string {
+  return CAUSE_NAMES[cause as CauseId] ?? cause;
+}
+
 export function addTimes(totals: Map<string, CauseTime>, times: ReadonlyMap<string, CauseTime>): void {
   for (const [cause, { measuredMs, inferredMs }] of times) {
     const key = cause in CAUSE_NAMES ? cause : keyWithinBound(totals, cause, 'other steps', MOST_CAUSES);
@@ -49,7 +53,7 @@ export function divide(totalMs: number, totals: ReadonlyMap<string, CauseTime>):
     return { name, ms: roundMs(ms), share, measuredMs: roundMs(measuredMs), inferredMs: roundMs(inferredMs) };
   };
   const explained = [...totals].map(([cause, time]) =>
-    shareOf(CAUSE_NAMES[cause as CauseId] ?? cause, time.measuredMs + time.inferredMs, time),
+    shareOf(nameOfCause(cause), time.measuredMs + time.inferredMs, time),
   );
   const rest = shareOf(UNEXPLAINED, totalMs - sum(explained, ({ ms }) => ms), { measuredMs: 0, inferredMs: 0 });
   return largestFirst([...explained, rest], ({ ms }) => ms).filter(({ ms }) => ms >= 0.01);

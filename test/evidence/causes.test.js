@@ -41,9 +41,10 @@ test('each moment counts once, for the first cause that claims it, in whichever 
       expected[cause][isInferred ? 'inferredMs' : 'measuredMs']++;
     }
     const times = causesOf({ lead: blockOf('Update', own), parts: [{ trace: blockOf('Other', apart) }] });
-    expect(Object.fromEntries([...times].filter(([, time]) => time.measuredMs + time.inferredMs > 0))).toEqual(
-      expected,
+    const amounts = [...times].flatMap(([cause, { measuredMs, inferredMs }]) =>
+      measuredMs + inferredMs > 0 ? [[cause, { measuredMs, inferredMs }]] : [],
     );
+    expect(Object.fromEntries(amounts)).toEqual(expected);
   });
   fc.assert(property, { seed: SEED, numRuns: 500 });
 });
