@@ -22,6 +22,7 @@ const ECHOES: SignalId[] = [
   'client-error',
   'etcd-call-failed',
   'lease-unread',
+  'sampled-failure',
 ];
 
 /** One line for each thing that was logged, and the slowest operation of those that are `counted` for its incident. */

@@ -6,6 +6,7 @@ import type { LogEvent } from '../evidence/events.ts';
 import type { Evidence } from '../evidence/evidence.ts';
 import type { Operation } from '../evidence/operation.ts';
 import type { Reason } from '../kubernetes/faults.ts';
+import { isOfSnapshot } from '../model/event.ts';
 import type { Basis, ConditionId, Harm, TimedLine } from '../model/incident.ts';
 
 /** What a condition rests on, or which sort of it this is. The report has a sentence for each. */
@@ -32,6 +33,7 @@ export type Clue =
   | 'etcd-log-empty'
   | 'etcd-log-of-other-time'
   | 'only-deadlines'
+  | 'errors-unread'
   // Extensions and clients
   | 'fails-open'
   | 'fails-closed'
@@ -39,6 +41,7 @@ export type Clue =
   | 'client-certificate'
   | 'at-etcd'
   | 'forbidden'
+  | 'lease-vacant'
   | 'authenticator-down'
   | 'many-lists'
   | 'large-lists'
@@ -100,6 +103,11 @@ export function conditionOf(id: ConditionId, found: Partial<Condition>): Conditi
   const { events = [], operations = [], clues = [], basis = 'measured' } = found;
   const { first, last } = spanning([spanning(events), spanning(operations)]);
   return { id, first, last, ...found, events, operations, clues, basis };
+}
+
+/** Only a snapshot shows it. */
+export function isOfNow({ events, operations }: Condition): boolean {
+  return operations.length === 0 && events.length > 0 && events.every(isOfSnapshot);
 }
 
 export function cluesIf(clues: Partial<Record<Clue, boolean>>): Clue[] {

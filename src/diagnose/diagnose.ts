@@ -12,6 +12,7 @@ import { sharesOf } from '../evidence/time-shares.ts';
 import { describeUsers } from '../evidence/users.ts';
 import type { Facts, SlowTime, Stall } from '../model/findings.ts';
 import type { Cause } from '../model/incident.ts';
+import type { Snapshot } from '../model/snapshot.ts';
 import { failedConnections } from './detectors/connections.ts';
 import { causeIdOf, findIncidents, type IncidentFacts } from './incidents.ts';
 import { type Outlook, outlookOf } from './outlook.ts';
@@ -25,6 +26,7 @@ export interface Diagnosis {
   incidents: IncidentFacts[];
   facts: Facts;
   outlook: Outlook;
+  snapshot: Snapshot | undefined;
   /** The operations in each of the stalls, and in the sustained load. */
   members: Map<Stall, Operation[]>;
 }
@@ -91,7 +93,8 @@ export function diagnose(evidence: Evidence, omissions: Omissions): Diagnosis {
     slowest: slowest.slice(0, MOST_SLOWEST).map(referTo),
   };
   const members = new Map(described.map(({ spell, stall }) => [stall, spell.operations]));
-  return { incidents, facts, outlook: outlookOf(evidence, omissions), members };
+  const outlook = outlookOf(evidence, omissions);
+  return { incidents, facts, outlook, snapshot: evidence.snapshot, members };
 }
 
 /** The slow time of each cause, with any freeze that caught no request. */

@@ -26,13 +26,17 @@ const WITNESSES: SignalId[][] = [
 ];
 /** A probe that times out logs this too, so it counts only where nothing else does. */
 const LAST_RESORT: SignalId = 'response-cut';
+/** The same requests once more, as /metrics counted them. */
+const SAMPLED: SignalId[] = ['sampled-failure', 'sampled-server-error'];
 export const FAILURE_SIGNALS = [...WITNESSES.flat(), LAST_RESORT];
-export const TOLL_SIGNALS: SignalId[] = [...FAILURE_SIGNALS, 'failed-probe', 'slow-watch-list'];
+export const TOLL_SIGNALS: SignalId[] = [...FAILURE_SIGNALS, ...SAMPLED, 'failed-probe', 'slow-watch-list'];
 const MOST_USERS = 100;
 
 /** The audit log's, else those of the log that shows most. */
 export function failuresAmong(events: LogEvent[]): LogEvent[] {
-  const [audited = [], ...others] = WITNESSES.map((signals) => events.filter(({ signal }) => signals.includes(signal)));
+  const [audited = [], ...others] = [...WITNESSES, SAMPLED].map((signals) =>
+    events.filter(({ signal }) => signals.includes(signal)),
+  );
   const failures = [audited, ...largestFirst(others, countOf)].find((some) => some.length > 0);
   const hasProbes = events.some(({ signal }) => signal === 'failed-probe');
   return failures ?? events.filter(({ signal }) => signal === LAST_RESORT && !hasProbes);

@@ -6,13 +6,15 @@ import { MINUTE_MS, type Period, SECOND_MS } from '../common/time.ts';
 import type { LogEvent } from '../evidence/events.ts';
 import type { Evidence } from '../evidence/evidence.ts';
 import { type Operation, SLOW_SPAN_MS } from '../evidence/operation.ts';
+import { isOfSnapshot } from '../model/event.ts';
 import { type Cause, CONDITIONS, failedIn, type Harm, type Incident, type RootCauseId } from '../model/incident.ts';
 import type { ConditionStep, IncidentTrace } from '../model/incident-trace.ts';
 import { type Chain, chainsOf } from './chains.ts';
 import { type Citation, citationsOf } from './citations.ts';
-import type { Condition } from './condition.ts';
+import { type Condition, isOfNow } from './condition.ts';
 import { DETECTORS } from './detectors/detectors.ts';
 import { inferCauses } from './detectors/inferred.ts';
+import { unexplainedInSample } from './detectors/snapshot.ts';
 import { unexplainedFailures } from './detectors/unexplained.ts';
 import { editsBefore } from './edits.ts';
 import { identifyCondition, identifyIncident } from './identities.ts';
@@ -44,6 +46,11 @@ export interface ConditionFacts
   extends Omit<Condition, 'events' | 'operations' | 'lines'>,
     Pick<ConditionStep, 'identity' | 'ledToBy'> {
   citations: Citation[];
+  /** Those whose logs show it. */
+  writers: string[];
+  /** A snapshot shows it, and whether nothing else does. */
+  holdsNow?: boolean;
+  isOfNow?: boolean;
 }
 
 export interface Incidents {
@@ -128,6 +135,7 @@ function findConditions(evidence: Evidence): Owners {
     ),
   );
   owners.add(unexplainedFailures(evidence, (failure) => owners.ofEvent(failure) !== undefined));
+  owners.add(unexplainedInSample(evidence, owners.conditions));
   return owners;
 }
 
@@ -157,6 +165,9 @@ function incidentOf(
       identity: identifyCondition(condition, identity),
       ledToBy: cause && identifyCondition(cause, identity),
       citations: citationsOf(condition, counted),
+      writers: writersOf(condition),
+      holdsNow: holdsNow(condition),
+      isOfNow: isOfNow(condition),
     };
   };
   const impact = impactOf(toll, period, evidence);
@@ -175,10 +186,22 @@ function incidentOf(
       toll.operations.some(({ traits }) => traits.hasFailed) ||
       failuresAmong(toll.events).some(({ worstMs }) => worstMs >= SLOW_SPAN_MS),
     failing: failingTimeOf(failuresAmong(toll.events)),
-    mayGoOn: root.backMs === undefined && lasting.some(isOpen) && !haveRecovered(impact, period, evidence),
+    mayGoOn:
+      conditions.some(holdsNow) ||
+      (root.backMs === undefined && lasting.some(isOpen) && !haveRecovered(impact, period, evidence)),
     keptLeases: keptLeasesIn(period, conditions, evidence),
   } as const;
   return { ...facts, harm: harmOf(conditions, facts, evidence), conditions: [factsOf(root), ...effects.map(factsOf)] };
+}
+
+/** Whoever took a lease over did not lose it. */
+function writersOf({ events, operations }: Condition): string[] {
+  const logged = events.filter((event) => !isOfSnapshot(event) && event.signal !== 'lease-acquired');
+  return [...new Set([...logged.map(({ writer }) => writer), ...operations.map(({ server }) => server)])];
+}
+
+function holdsNow({ events }: Condition): boolean {
+  return events.some(isOfSnapshot);
 }
 
 /** The requests that had been failing went through afterwards. */

@@ -1,17 +1,21 @@
 // How far the logs can be trusted to show trouble, which decides what their silence means.
 
-import { lengthOf } from '../common/periods.ts';
+import { lengthOf, overlaps, periodFrom } from '../common/periods.ts';
 import { countOf } from '../evidence/events.ts';
 import type { Evidence } from '../evidence/evidence.ts';
 import type { Omissions } from '../evidence/omissions.ts';
 import type { SilentServer } from '../evidence/server-starts.ts';
 import { operationsOf } from '../evidence/slowness.ts';
+import { isLoss } from '../model/bundle.ts';
 import type { Cause } from '../model/incident.ts';
+import type { Observation } from '../model/snapshot.ts';
 
 /** What can be said when no incident did harm. */
 const CAUSES = {
   'empty-input': { id: 'unknown', basis: 'inferred' },
   'packed-files': { id: 'unknown', basis: 'inferred' },
+  'logs-lost': { id: 'unknown', basis: 'inferred' },
+  'only-snapshot': { id: 'unknown', basis: 'inferred' },
   'unused-lines': { id: 'unknown', basis: 'inferred' },
   'untimed-warnings': { id: 'unknown', basis: 'inferred' },
   'untimed-audit-log': { id: 'unknown', basis: 'inferred' },
@@ -39,6 +43,10 @@ export interface Outlook {
   hasEtcdLog: boolean;
   silentServer: SilentServer | undefined;
   packedFiles: number;
+  /** Two samples of /metrics were compared, in the time that was asked for. */
+  hasSample: boolean;
+  /** Its counters have failed calls to a webhook, of an unknown time. */
+  hasFailedWebhook: boolean;
   untimedWarnings: number;
   /** Those too short for anyone to feel. */
   shortCalls: { count: number; worstMs: number };
@@ -55,12 +63,17 @@ export function outlookOf(evidence: Evidence, omissions: Omissions): Outlook {
   const { coverage, slowness, servers, logs, events } = evidence;
   const operations = operationsOf(slowness.servers);
   const clock = servers.find(({ isEtcd }) => !isEtcd) ?? servers[0];
+  const { observations = [] } = evidence.snapshot ?? {};
+  const isSample = ({ observed, end }: Observation): boolean =>
+    observed === 'sample' && overlaps(periodFrom({ start: end, durationMs: 0 }), evidence.period);
   const facts = {
     hasAuditLog: coverage.hasAuditLog,
     hasApiServerLog: coverage.hasApiServerLog,
     hasEtcdLog: coverage.etcdMembers.length > 0,
     silentServer: evidence.starts.silentServer,
     packedFiles: omissions.packedFiles,
+    hasSample: observations.some(isSample),
+    hasFailedWebhook: observations.some(({ observed }) => observed === 'webhook-failed-earlier'),
     untimedWarnings: evidence.untimedEvents.count,
     shortCalls: {
       count: evidence.shortCalls + operations.length,
@@ -78,11 +91,13 @@ export function outlookOf(evidence: Evidence, omissions: Omissions): Outlook {
 
 /** What makes the logs blind comes before what they clear. */
 function calmOf(facts: Omit<Outlook, 'calm' | 'causeIfCalm'>, evidence: Evidence, omissions: Omissions): Calm {
-  const { coverage, slowness, audit, logs, starts } = evidence;
+  const { coverage, slowness, audit, logs, starts, snapshot } = evidence;
   const isEtcdAlone = facts.hasEtcdLog && !facts.hasApiServerLog && !facts.hasAuditLog;
   const holds: Record<Calm, boolean> = {
     'empty-input': omissions.isInputEmpty,
     'packed-files': omissions.packedFiles > 0,
+    'only-snapshot': snapshot !== undefined && !facts.hasApiServerLog && !facts.hasAuditLog,
+    'logs-lost': snapshot?.gaps.some(isLoss) === true,
     'untimed-warnings': facts.untimedWarnings > 0 && !audit.hasRequests,
     'missed-renewals': facts.missedRenewals > 0 && !coverage.couldShowSlowRequest,
     'only-harmless-delays': slowness.slow.all.length > 0,

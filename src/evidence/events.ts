@@ -9,7 +9,7 @@ import type { FaultId } from '../kubernetes/faults.ts';
 import { keyOfTopic, type LineEvent, type SignalId, type Topic } from '../model/event.ts';
 
 /** One line, or several of one topic and writer. Its period is that of what they report, which ends as they are logged. */
-export interface LogEvent extends Topic, Period, Pick<LineEvent, 'quote' | 'note' | 'phrase'> {
+export interface LogEvent extends Topic, Period, Pick<LineEvent, 'quote' | 'note' | 'phrase' | 'outOf'> {
   writer: string;
   count: number;
   /** When the first was logged, and where. */
@@ -68,6 +68,7 @@ export class Events {
       quote: copyOf(line.quote),
       note: line.note && copyOf(line.note),
       phrase: line.phrase,
+      outOf: line.outOf,
       position: { file, line: lineNumber },
     };
     this.#size += put(series, event);

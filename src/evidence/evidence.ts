@@ -12,6 +12,7 @@ import type { Failure } from '../model/findings.ts';
 import type { Log } from '../model/line.ts';
 import type { LogRecord } from '../model/record.ts';
 import { alone, failureOf, handlerOf, type Request, tracesAndUnplacedIn, tracesIn } from '../model/request.ts';
+import type { Snapshot } from '../model/snapshot.ts';
 import { durationMsOf, periodOf, type Trace } from '../model/trace.ts';
 import { AuditLogs } from './audit-logs.ts';
 import { blamesOf } from './blame.ts';
@@ -85,6 +86,8 @@ export class Evidence {
   readonly failedRequests = new FailedRequests();
   /** After redaction. */
   readonly slowest = new Heaviest<Request>(SLOWEST_KEPT);
+  /** The latest, if any bundle was read. */
+  snapshot: Snapshot | undefined;
   /** A block is of a SQL store. */
   hasSqlBlock = false;
   incomplete = 0;
@@ -155,6 +158,9 @@ export class Evidence {
         break;
       case 'silence':
         this.audit.addSilence(record);
+        break;
+      case 'snapshot':
+        if (!this.snapshot || record.snapshot.end > this.snapshot.end) this.snapshot = record.snapshot;
         break;
       case 'unused-audit':
         this.audit.untimedLines++;

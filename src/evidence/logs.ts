@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import { getOrAdd, MOST_NAMES } from '../common/collections.ts';
 import { type Period, stretchOver } from '../common/time.ts';
 import { isApiServerName, isEtcdName } from '../kubernetes/programs.ts';
-import { isAudited, type LineEvent, type SignalId } from '../model/event.ts';
+import { isAudited, isOfSnapshot, type LineEvent, type SignalId } from '../model/event.ts';
 import type { Log } from '../model/line.ts';
 import type { LogRecord } from '../model/record.ts';
 import { likelyWriterOf } from '../read/writers.ts';
@@ -75,6 +75,7 @@ export class Logs {
     this.isZoneKnown ||= time !== undefined && time.zone !== 'assumed';
     this.isZoneAssumed ||= time?.zone === 'assumed';
     this.isYearGuessed ||= time?.guessed === 'year';
+    if (kind === 'snapshot' || (kind === 'event' && isOfSnapshot(record.event))) return;
     if (this.#byWriter.size >= 10 * MOST_NAMES && !this.#byWriter.has(writer)) return;
     const log = this.#logOf(writer, origin.service);
     log.cluster ??= origin.cluster;

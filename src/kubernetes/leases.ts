@@ -18,8 +18,12 @@ export function leaseOf(fields: Fields, request: ApiRequest | undefined): Lease 
   if (!name || (request?.resource !== 'leases' && !isOldLock)) return undefined;
   if (namespace === 'kube-node-lease') return { name, kind: 'node heartbeat' };
   if (/^(?:kube-)?apiserver-/.test(name)) return { name, kind: 'identity' };
-  const isControlPlane = /^kube-(?:scheduler|controller-manager)$/.test(name);
-  return { name, kind: isElection || isControlPlane ? 'leader election' : 'lease' };
+  return { name, kind: isElection || isControlPlaneLease(name) ? 'leader election' : 'lease' };
+}
+
+/** Each goes by its program's name. */
+export function isControlPlaneLease(name: string): boolean {
+  return name === 'kube-scheduler' || name === 'kube-controller-manager';
 }
 
 /** The API server writes these to etcd by itself, with no request behind them. */

@@ -20,6 +20,8 @@ const POD_LOG_PATHS = [
   /(?:^|\/)audit_logs\/(?<service>[a-z-]+)\/[^/]+$/,
   // Troubleshoot's support bundle: cluster-resources/pods/logs/kube-system/etcd-a/etcd-previous.log
   /(?:^|\/)cluster-resources\/pods\/logs\/(?<namespace>[^/]+)\/(?<pod>[^/]+)\/(?<container>[^/]+?)(?:-previous)?\.log$/,
+  // Our own bundle: logs-by-pod/kube-system/etcd-a/etcd-previous.log
+  /(?:^|\/)logs-by-pod\/(?<namespace>[^/]+)\/(?<pod>[^/]+)\/(?<container>[^/]+?)(?:-previous)?\.log$/,
 ];
 const POD_NAME = /^[a-z\d][a-z\d.]*-[a-z\d.-]+$/;
 /** A static pod's name ends in its node's, which can be anything. */

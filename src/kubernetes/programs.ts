@@ -1,5 +1,7 @@
 // Which program a container, a unit or a log file is, by its name in the distributions that we know.
 
+export const CONTROL_PLANE = ['kube-apiserver', 'etcd', 'kube-scheduler', 'kube-controller-manager'];
+
 export function isApiServerName(name: string): boolean {
   return /^(?:kube-?)?api(?:server)?(?:$|[^a-z])/.test(name) || isBundle(name);
 }

@@ -1,6 +1,20 @@
 import type { Fault } from '../kubernetes/faults.ts';
 import type { FailedAccess } from './access.ts';
 
+const OF_SNAPSHOT = [
+  'sampled-failure',
+  'sampled-failed-open',
+  'sampled-slow-webhook',
+  'sampled-queue-wait',
+  'sampled-etcd-error',
+  'sampled-slow-etcd',
+  'sampled-server-error',
+  'sampled-slow-request',
+  'apiservice-down',
+  'check-failed',
+  'lease-expired',
+] as const;
+
 /** What a line means. The tables in signals/ have the messages that say each. */
 export type SignalId =
   // etcd
@@ -73,6 +87,8 @@ export type SignalId =
   | 'busy-client'
   | 'edit'
   | 'unanswered'
+  // a snapshot of a cluster
+  | (typeof OF_SNAPSHOT)[number]
   // all the requests of an audit log, and those of one action or user
   | 'requests'
   | 'requests-of-user'
@@ -97,6 +113,8 @@ export interface LineEvent extends Topic {
   /** The words of it that are the same in every cluster. */
   phrase: string;
   tookMs?: number;
+  /** For what a sample counted: how many calls there were in all. */
+  outOf?: number;
   /** The id of the etcd member that logged it. */
   memberId?: string;
   /** For a failed request. Of several that were folded, it is the first. */
@@ -121,4 +139,9 @@ const AUDITED: SignalId[] = [
 
 export function isAudited({ signal }: Topic): boolean {
   return AUDITED.includes(signal);
+}
+
+/** It is of the moment at which a cluster was asked, and of no log. */
+export function isOfSnapshot({ signal }: Topic): boolean {
+  return OF_SNAPSHOT.some((id) => id === signal);
 }

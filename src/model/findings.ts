@@ -17,6 +17,26 @@ export interface Findings extends Facts {
   next: string[];
   /** In order of time. */
   incidents: Incident[];
+  /** Only for a bundle, or `--context`. Of several bundles it is the latest's. */
+  snapshot?: SnapshotFindings;
+}
+
+export interface SnapshotFindings {
+  context: string;
+  /** The logs were asked for from `since`, and the collection ended at `end`. */
+  since: string;
+  end: string;
+  /** Sentences for people: what the cluster said that is no incident, but may explain one. */
+  notes: string[];
+  unseen: Unseen[];
+}
+
+/** What a collection could not see. */
+export interface Unseen {
+  what: string;
+  why: string;
+  /** Absent where none would get it. */
+  command?: string;
 }
 
 /** What was counted. */

@@ -95,7 +95,7 @@ export interface Incident {
   rank: number;
   start: string;
   end: string;
-  /** The logs end within it, and show no recovery. */
+  /** The logs end within it and show no recovery, or it held when the cluster was asked. */
   mayGoOn: boolean;
   harm: Harm;
   /** That of the first of `conditions`. */
@@ -117,6 +117,8 @@ export interface ConditionFinding {
   start: string;
   end: string;
   basis: Basis;
+  /** No log shows it: the cluster said so when it was asked. Absent otherwise. */
+  isOfNow?: true;
   summary: string;
   lines: QuotedLine[];
 }

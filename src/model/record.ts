@@ -3,6 +3,7 @@ import type { Period } from '../common/time.ts';
 import type { Origin } from '../kubernetes/pod-paths.ts';
 import type { Access } from './access.ts';
 import { isAudited, type LineEvent } from './event.ts';
+import type { Snapshot } from './snapshot.ts';
 import type { BlockTrace, Trace } from './trace.ts';
 import type { Call } from './traffic.ts';
 
@@ -72,6 +73,7 @@ export type Notice =
   | { kind: 'unused-audit'; why: UnusedAudit }
   | { kind: 'version'; version: string }
   | { kind: 'blocks-on' }
+  | { kind: 'snapshot'; snapshot: Snapshot }
   | { kind: 'line'; isEtcds: boolean };
 
 /**

@@ -1,3 +1,5 @@
+import { basename } from 'node:path';
+import { SNAPSHOT_FILE } from '../model/bundle.ts';
 import type { LogRecord } from '../model/record.ts';
 import { sourcesInArchive } from '../sources/archives/archive-sources.ts';
 import type { OpenedArchive } from '../sources/archives/open-archive.ts';
@@ -30,11 +32,28 @@ export async function* readSources(sources: Source[], given: ReadSettings): Asyn
   for (const source of sources) {
     const archives: OpenedArchive[] = [];
     try {
-      yield* readLog(source, settings, (archive) => archives.push(archive));
+      const read = basename(source.log.name) === SNAPSHOT_FILE ? readSnapshots : readLog;
+      yield* read(source, settings, (archive) => archives.push(archive));
       for (const archive of archives) yield* readSources(sourcesInArchive(archive, settings.onProblem), settings);
     } finally {
       for (const archive of archives) await archive.close();
     }
+  }
+}
+
+async function* readSnapshots(
+  { files }: Source,
+  { keeps, onProblem, onBytes }: ReadSettings,
+  onArchive: (archive: OpenedArchive) => void,
+): AsyncGenerator<LogRecord[]> {
+  // Few runs need the library that checks it.
+  const { readSnapshot } = await import('./snapshot.ts');
+  for (const file of files) {
+    const chunks: Buffer[] = [];
+    for await (const chunk of readFile(file, onArchive, onProblem)) chunks.push(Buffer.from(chunk));
+    const bytes = Buffer.concat(chunks);
+    onBytes?.(bytes.length);
+    yield readSnapshot(file.name, bytes.toString(), onProblem).filter(keeps);
   }
 }
 

@@ -24,6 +24,10 @@ const SUBJECT_FIELDS: Partial<Record<SignalId, string[]>> = {
   'cache-failed': OF_RESOURCE,
   'lease-lost': ['name', 'url'],
 };
+const CULPRITS_WITHOUT_FAULT: Partial<Record<SignalId, string[]>> = {
+  edit: OF_EDITED,
+  'sampled-slow-webhook': ['webhook'],
+};
 /** Any other is an address in an error. */
 const CULPRIT_FIELDS: Partial<Record<FaultId, string[]>> = {
   webhook: ['webhook'],
@@ -84,7 +88,7 @@ export class Aliases {
     const sender = isOfProgram ? ['user-agent'] : ['user', 'impersonated-user'];
     if (subject?.includes(':serviceaccount:')) sender.push('namespace');
     hideFor(action ? sender : SUBJECT_FIELDS[signal], subject, subject?.split('/').at(-1));
-    hideFor(signal === 'edit' ? OF_EDITED : fault && (CULPRIT_FIELDS[fault] ?? ['err']), culprit);
+    hideFor(CULPRITS_WITHOUT_FAULT[signal] ?? (fault && (CULPRIT_FIELDS[fault] ?? ['err'])), culprit);
     hideFor(OF_RESOURCE, action?.slice(action.indexOf(' ') + 1));
   }
 

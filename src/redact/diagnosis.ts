@@ -7,9 +7,12 @@ import { OF_CLIENT } from '../diagnose/stalls.ts';
 import type { Facts } from '../model/findings.ts';
 import type { Cause } from '../model/incident.ts';
 import type { Aliases } from './aliases.ts';
+import { redactSnapshot } from './snapshot.ts';
 
 /** Changes it in place. Its errors and references are made from redacted requests already. */
-export function redactDiagnosis({ facts, incidents }: Diagnosis, aliases: Aliases): void {
+export function redactDiagnosis(diagnosis: Diagnosis, aliases: Aliases): void {
+  const { facts, incidents, snapshot } = diagnosis;
+  diagnosis.snapshot = snapshot && redactSnapshot(snapshot, aliases.redactor);
   for (const incident of incidents) redactIncident(incident, aliases);
   redactFacts(facts, aliases);
 }

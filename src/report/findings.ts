@@ -8,6 +8,7 @@ import { noteRepeats, worthTelling } from './repeats.ts';
 import { describeCalm } from './wording/calm.ts';
 import { describeIncident } from './wording/incident.ts';
 import { said } from './wording/phrases.ts';
+import { describeSnapshot } from './wording/snapshot.ts';
 
 /** The findings, and what the page needs to list the requests behind them. */
 export interface Report extends Pick<Diagnosis, 'members'> {
@@ -24,18 +25,19 @@ const MOST_STEPS = 8;
 const MOST_OTHERS = 3;
 
 /** Puts a diagnosis in words, once it is redacted. */
-export function findingsOf({ incidents: found, facts, outlook }: Diagnosis): Findings {
+export function findingsOf({ incidents: found, facts, outlook, snapshot }: Diagnosis): Findings {
   const ranks = new Map(found.toSorted(byImpact).map((incident, index) => [incident, index + 1]));
   const incidents = found.map((incident) => describeIncident(incident, ranks.get(incident) ?? 0, outlook));
   noteRepeats(incidents, outlook);
   const told = worthTelling(incidents);
   const [main, ...rest] = told;
   const common = { schemaVersion: SCHEMA_VERSION };
+  const details = { incidents, ...(snapshot && { snapshot: describeSnapshot(snapshot, outlook) }), ...facts };
   if (!main || main.harm === 'none') {
     const { verdict, evidence, next } = describeCalm(outlook, facts);
     const harm = outlook.causeIfCalm.id === 'none' ? 'none' : 'unknown';
     const all = [...evidence, ...othersInWords(told, HARMLESS)];
-    return { ...common, verdict, cause: outlook.causeIfCalm, harm, evidence: all, next, incidents, ...facts };
+    return { ...common, verdict, cause: outlook.causeIfCalm, harm, evidence: all, next, ...details };
   }
   const {
     verdict,
@@ -56,7 +58,7 @@ export function findingsOf({ incidents: found, facts, outlook }: Diagnosis): Fin
       'Another incident',
     ),
   ];
-  return { ...common, verdict, cause: { id, culprit, basis }, harm, evidence, next, incidents, ...facts };
+  return { ...common, verdict, cause: { id, culprit, basis }, harm, evidence, next, ...details };
 }
 
 function othersInWords(others: Incident[], label: string): string[] {

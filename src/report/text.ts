@@ -1,5 +1,5 @@
 import { printable } from '../common/text.ts';
-import type { Findings } from '../model/findings.ts';
+import type { Findings, SnapshotFindings } from '../model/findings.ts';
 import { renderIncidents } from './incident-text.ts';
 import { caveatsOf, headingsOf } from './scope.ts';
 import { tabulate } from './tables.ts';
@@ -21,7 +21,20 @@ export function renderText(findings: Findings, width: number, hasDetails = false
     ...renderIncidents(findings, width),
     ...(hasDetails ? renderDetails(findings, width) : []),
     hints.length > 0 ? wrap(hints.join(' '), width, '') : [],
+    ...(findings.snapshot ? renderSnapshot(findings.snapshot, width) : []),
   ]);
+}
+
+function renderSnapshot({ notes, unseen }: SnapshotFindings, width: number): string[][] {
+  const item = (text: string): string[] => wrap(`- ${text}`, width, '  ');
+  // A command stays on one line, to be pasted.
+  const gaps = unseen.flatMap(({ what, why, command }) =>
+    said([...item(`${what}. ${why}`), command && `    ${printable(command)}`]),
+  );
+  return [
+    notes.length > 0 ? ['THE CLUSTER ALSO SAYS', ...notes.flatMap(item)] : [],
+    gaps.length > 0 ? ['NOT SEEN', ...gaps] : [],
+  ];
 }
 
 function renderDetails(findings: Findings, width: number): string[][] {

@@ -22,6 +22,7 @@ import { etcdElections, etcdMemberDown, etcdNoQuorum } from './etcd-raft.ts';
 import { apiServiceUnavailable, conversionFailing, conversionSlow, webhookFailing, webhookSlow } from './extensions.ts';
 import { leaseLost } from './leases.ts';
 import { backendSlow, operationSlow } from './other-programs.ts';
+import { leaseExpired, notReady, slowInSample } from './snapshot.ts';
 import { storeFailing, storeSlow } from './store.ts';
 
 /** Their order decides nothing. */
@@ -47,13 +48,16 @@ export const DETECTORS: Detector[] = [
   etcdSlowDisk,
   etcdSlowPeers,
   heavyLists,
+  leaseExpired,
   leaseLost,
+  notReady,
   operationSlow,
   queueFull,
   requestsHanging,
   requestStorm,
   retryLoop,
   slowBeforeHandler,
+  slowInSample,
   slowInStep,
   startUp,
   storeFailing,

@@ -61,7 +61,7 @@ export function slowAdmission(operations: Operation[], basis: Basis): Condition 
 export const webhookFailing: Detector = ({ events }) => {
   const failures = events.naming('webhook').all.filter(({ reason }) => reason !== 'canceled');
   return runsBy(failures, byCulprit, PAUSE_MS.long).map((run) => {
-    const isClosed = run.some(({ signal }) => signal !== 'failed-open');
+    const isClosed = run.some(({ signal }) => signal !== 'failed-open' && signal !== 'sampled-failed-open');
     const calls = run.filter(({ signal }) => signal === 'failed-open' || signal === 'failed-closed');
     return conditionOf('webhook-failing', {
       subject: run[0].culprit,

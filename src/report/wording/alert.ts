@@ -26,6 +26,7 @@ export function describeAlert(id: ConditionId, subject: string | undefined): { t
     last: 0,
     clues: [],
     citations: [],
+    writers: [],
     logs: LOGS,
     range: THAT_TIME,
     clock: () => THAT_TIME,

@@ -22,6 +22,17 @@ const CALM: Record<Calm, (logs: Outlook, facts: Facts) => Words> = {
   'packed-files': ({ packedFiles }) => ({
     verdict: `Nothing is wrong in what could be read, but ${counted(packedFiles, 'packed file')} could not be.`,
   }),
+  'only-snapshot': ({ hasSample, hasFailedWebhook }) => {
+    if (!hasSample)
+      return { verdict: "Neither the API server's log nor its /metrics could be used, so nothing is cleared." };
+    if (!hasFailedWebhook)
+      return { verdict: "The cluster shows no harm now. Without the API server's log, that says nothing of the past." };
+    return {
+      verdict: 'No harm showed while the cluster was sampled, but a webhook has failed before, and may still be down.',
+      next: 'Run this again, and repeat the request that failed while it samples.',
+    };
+  },
+  'logs-lost': () => ({ verdict: 'Nothing is wrong in what was collected, but some logs are missing or cut.' }),
   'unused-lines': () => ({ verdict: 'The log has Trace lines, but none could be used.' }),
   'untimed-warnings': ({ untimedWarnings }) => ({
     verdict: `${counted(untimedWarnings, 'line')} may show trouble, but without a time none can be judged.`,

@@ -13,7 +13,7 @@ const NOUNS = { 'api-server': 'request', etcd: 'traced etcd call', other: 'opera
 
 /** `failedWhen` is for failures that are counted over a shorter time than the incident's. */
 export function describeImpact(incident: IncidentFacts, failedWhen: string): string[] {
-  const { impact, harm, program, keptLeases, conditions, mayGoOn } = incident;
+  const { impact, harm, program, keptLeases, conditions } = incident;
   const noun = NOUNS[program];
   const counts = said([
     describeFailures(impact, program === 'other' ? noun : 'request', failedWhen),
@@ -39,8 +39,15 @@ export function describeImpact(incident: IncidentFacts, failedWhen: string): str
       `${listSome(losers, MOST_NAMED)} lost the lead, which makes a controller exit.`,
     keptLeases.length > 0 &&
       `${listSome(keptLeases, MOST_NAMED)} failed to renew a lease, but no loss of it is logged.`,
-    mayGoOn && harm !== 'none' && 'The logs end within it, so it may still be going on.',
+    describeEnd(incident),
   ]);
+}
+
+function describeEnd({ conditions, mayGoOn, harm }: IncidentFacts): string | false {
+  if (conditions[0].isOfNow)
+    return 'This is of now, not of the past: the cluster said so when it was asked, and no log here shows it.';
+  if (conditions.some(({ holdsNow }) => holdsNow)) return 'It was not over when the cluster was asked.';
+  return mayGoOn && harm !== 'none' && 'The logs end within it, so it may still be going on.';
 }
 
 /** For a span's name: `137 requests failed, and 4 were slow, up to 7.16s`. Empty when nothing was counted. */

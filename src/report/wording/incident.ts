@@ -55,6 +55,8 @@ export function describeIncident(incident: IncidentFacts, rank: number, logs: Ou
   const { harm, cause, impact, mayGoOn, failing, changes } = incident;
   const { cases, root, title, period } = headlineOf(incident, logs);
   const isBrief = failedIn(impact) > 0 && lengthOf(failing) < lengthOf(period) - MOST_UNSAID_MS;
+  // A lease is lost in a moment, which is not that of the asking.
+  const upToNow = root.isOfNow && root.id !== 'lease-lost' ? ', when the cluster was asked' : '';
   return {
     rank,
     ...extentOf(incident),
@@ -64,7 +66,7 @@ export function describeIncident(incident: IncidentFacts, rank: number, logs: Ou
     impact,
     conditions: cases.map(describeCondition),
     changes,
-    verdict: asSentence(`${title} ${when(period, logs)}`),
+    verdict: asSentence(`${title} ${when(period, logs)}${upToNow}`),
     summary: describeImpact(incident, isBrief ? ` ${between(failing, logs)}` : ''),
     leads: describeChanges(incident, logs),
     next: said([WORDINGS[root.id].next(root)]),
@@ -84,7 +86,12 @@ function caseOf(condition: ConditionFacts, logs: Outlook): Case {
 
 export function spanNameOf(found: Case): string {
   const { spanName, title } = WORDINGS[found.id];
-  return hedged(found, spanName?.(found) ?? title(found));
+  return asName(hedged(found, spanName?.(found) ?? title(found)));
+}
+
+/** A title may end in a comma, for the time that follows it in a sentence. */
+export function asName(title: string): string {
+  return title.replace(/,$/, '');
 }
 
 function titleOf(found: Case): string {
@@ -97,13 +104,14 @@ function hedged({ id, basis }: Case, title: string): string {
 
 export function describeCondition(found: Case): ConditionFinding {
   const { id, basis, clues, citations, clock, first, last, atMs, backMs = last } = found;
-  const title = asSentence(titleOf(found).replace(/,$/, ''));
+  const title = asSentence(asName(titleOf(found)));
   const details = said([...(WORDINGS[id].details?.(found) ?? []), ...clues.map((clue) => CLUES[clue])]);
   return {
     id,
     subject: subjectOf(found),
     ...extentOf({ first, last: Math.max(last, backMs) }),
     basis,
+    isOfNow: found.isOfNow || undefined,
     summary: [clock(atMs ?? first), title, ...details].join(' '),
     lines: citations.map(lineOf),
   };

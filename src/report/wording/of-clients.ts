@@ -101,7 +101,8 @@ export const OF_CLIENTS = {
     },
     titleOfSeveral: (programs) => `${programs} lost their leases`,
     details: ({ backMs, clock }) => [backMs && `The lease was taken again at ${clock(backMs)}.`],
-    next: whyCallsFailed,
+    next: (found) =>
+      found.isOfNow ? 'Nobody leads now. See whether its pods run, and what they last logged.' : whyCallsFailed(found),
     inAlert: { next: () => `${CHECK_ITS_SERVER}.` },
   },
   'apiserver-unreachable': {
@@ -148,13 +149,13 @@ export const OF_CLIENTS = {
   },
   'requests-failing': {
     title: ({ subject }) => (subject ? `calls from ${subject} to the API server failed` : 'requests failed'),
-    details: ({ count }) => [
+    details: ({ count, isOfNow }) => [
       count && `It logged ${counted(count, 'failure')}.`,
-      'Their errors name no cause that is known here.',
+      isOfNow ? 'A counter does not say why.' : 'Their errors name no cause that is known here.',
     ],
     next: (found) => {
-      const { subject, logs, range } = found;
-      if (subject) return whyCallsFailed(found);
+      const { subject, logs, range, isOfNow } = found;
+      if (subject || isOfNow) return whyCallsFailed(found);
       return `Start from the quoted error.${logs.hasAuditLog ? '' : ` The audit log for ${range} would show whose requests they were.`}`;
     },
     inAlert: { next: ({ subject }) => (subject ? `${CHECK_ITS_SERVER}.` : SEE_WHAT_FAILS) },

@@ -124,8 +124,8 @@ export const OF_REQUESTS = {
   },
   'apiservice-unavailable': {
     title: ({ subject, reason }) => `the APIService ${subject} ${reason ? FAILED_BY[reason] : 'was unavailable'}`,
-    details: ({ backMs, clock }) => [
-      backMs ? `It was back at ${clock(backMs)}.` : 'It may have stayed down past its last line.',
+    details: ({ backMs, holdsNow, clock }) => [
+      backMs ? `It was back at ${clock(backMs)}.` : !holdsNow && 'It may have stayed down past its last line.',
     ],
     next: () =>
       'Restore its pods and the way to them from the control plane, or delete it. To see its state: kubectl get apiservice.',

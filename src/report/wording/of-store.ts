@@ -116,7 +116,7 @@ export const OF_STORE = {
     inAlert: { next: () => `${DISK_OR_PEERS}. If both are low, check ${WAY_TO_ETCD}.` },
   },
   'etcd-failing': {
-    title: () => 'etcd could not serve requests in time',
+    title: ({ has }) => (has('errors-unread') ? 'calls to etcd failed' : 'etcd could not serve requests in time'),
     next: (found) =>
       `Check etcd's health, its disk and its leader: etcdctl endpoint status --cluster.${askForMembers(found)}`,
   },
