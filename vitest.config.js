@@ -35,6 +35,8 @@ export default defineConfig({
           hookTimeout: 120_000,
         },
       },
+      // test/e2e/own-network/run starts these, once the others have fetched their programs.
+      { test: { name: 'own-network', include: ['test/e2e/own-network/*.test.js'], testTimeout: 180_000 } },
     ],
   },
 });

@@ -7,7 +7,7 @@ const architecture = readFileSync(join(ROOT, 'docs/architecture.md'), 'utf8');
 const FOLDERS = [...architecture.matchAll(/^\| `(\w+)\/` +\|/gm)]
   .map(([, name]) => name)
   .filter((name) => name !== 'src');
-const MAY_DO_IO = ['sources', 'export', 'follow', 'view', 'cli'];
+const MAY_DO_IO = ['sources', 'export', 'collect', 'follow', 'view', 'cli'];
 
 const imports = readdirSync(join(ROOT, 'src'), { recursive: true })
   .map((path) => path.replaceAll('\\', '/'))

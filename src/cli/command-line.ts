@@ -3,6 +3,7 @@ import { UsageError } from '../common/errors.ts';
 import { VERSION } from '../common/package.ts';
 import type { Command, ExitCode, Flags } from './command.ts';
 import { COMMANDS } from './commands.ts';
+import { IS_PLUGIN } from './plugin.ts';
 
 const PATH_HELP = 'PATH is a file, a directory, an archive or a glob. "-", or no PATH in a pipe, is stdin.';
 const RUN_HELP = 'RUN is all the logs of one run: a file, a directory, an archive or a glob in quotes.';
@@ -11,7 +12,7 @@ const WIDEST_HELP = 110;
 export async function runCommandLine(args: string[]): Promise<ExitCode> {
   let chosen: Command | undefined;
   const parser = yargs(joinNegativeValues(args))
-    .scriptName('klogtrace')
+    .scriptName(IS_PLUGIN ? 'kubectl klogtrace' : 'klogtrace')
     .usage(
       'Says why a Kubernetes API was slow or failing, and rebuilds its requests from the logs as OpenTelemetry spans.\n\nUsage: $0 COMMAND [PATH...] [flags]',
     )
@@ -48,7 +49,8 @@ function describe({ name, usage, summary, flags, examples }: Command, builder: A
   for (const [heading, options] of Object.entries(flags))
     builder.options(options).group(Object.keys(options), `${heading}:`);
   for (const [commandLine, purpose] of examples) builder.example(`$0 ${commandLine}`, purpose);
-  return builder.epilogue(usage.includes('PATH') ? PATH_HELP : RUN_HELP);
+  if (usage.includes('RUN')) return builder.epilogue(RUN_HELP);
+  return usage.includes('PATH') ? builder.epilogue(PATH_HELP) : builder;
 }
 
 /** yargs would take the value in `--timezone -05:00` for flags. */

@@ -3,6 +3,12 @@ import type { Options } from 'yargs';
 /** Every flag of every command, as yargs gives it. */
 export interface Flags {
   paths: string[];
+  context?: string;
+  kubeconfig?: string;
+  pods?: string[];
+  sampleFor?: string;
+  requestTimeout?: string;
+  maxSize?: string;
   timezone?: string;
   since?: string;
   until?: string;

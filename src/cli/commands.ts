@@ -21,6 +21,19 @@ const READING = {
   'drop-field': repeatable('Leave out a field, what derives from it, and its value in other fields and errors'),
 };
 
+const COLLECTING = {
+  kubeconfig: value('Default: KUBECONFIG, else ~/.kube/config'),
+  pods: repeatable("Add other pods' logs, as NAMESPACE, NAMESPACE/NAME or NAMESPACE/LABEL=VALUE"),
+  'sample-for': value('The time between the two samples of /metrics. Default: 10s'),
+  'request-timeout': value('Give up on a call that sends nothing for this long. Default: 20s'),
+  'max-size': value('The most text of logs to take. Default: 1GiB'),
+};
+
+const FROM_CLUSTER = {
+  context: value('Read this context of your kubeconfig in place of PATHs, from --since or else for the last hour'),
+  ...COLLECTING,
+};
+
 const JOINING: Record<string, Options> = {
   join: {
     type: 'boolean',
@@ -64,6 +77,7 @@ export const COMMANDS: Command[] = [
       Output: { output: value('Write to this file, and replace it only on success. Default: stdout', { alias: 'o' }) },
       Reading: { ...INCIDENTS, ...JOINING, ...READING },
       Naming: NAMING,
+      'From a cluster': FROM_CLUSTER,
     },
     examples: [
       ['convert apiserver.log -o spans.jsonl', "A file for Jaeger's upload or the Collector"],
@@ -85,6 +99,7 @@ export const COMMANDS: Command[] = [
       },
       Reading: { ...INCIDENTS, ...JOINING, ...READING },
       Naming: NAMING,
+      'From a cluster': FROM_CLUSTER,
     },
     examples: [
       ['send apiserver.log', 'To a Jaeger or Collector on this machine'],
@@ -141,6 +156,7 @@ export const COMMANDS: Command[] = [
       },
       Reading: READING,
       Naming: NAMING,
+      'From a cluster': FROM_CLUSTER,
     },
     examples: [
       ['view apiserver.log', 'In a local Jaeger, started if need be'],
@@ -163,14 +179,34 @@ export const COMMANDS: Command[] = [
         trace: value('Draw one request, by the number in Trace[...] or its audit-id'),
       },
       Reading: READING,
+      'From a cluster': FROM_CLUSTER,
     },
     examples: [
+      ['report --context prod --since 30m', 'What is wrong with a cluster, from your kubeconfig alone'],
       ['report logs/', 'The incidents in every log of a control plane'],
       ['report apiserver.log --html incident.html', 'A page to attach to an incident'],
       ['report logs/ --fail-on failures', 'A gate in CI'],
       ['report apiserver.log --trace 410285619', 'One request as a waterfall'],
     ],
     load: () => import('./report.ts'),
+  },
+  {
+    name: 'collect',
+    usage: '[--context NAME] [--since 1h] [-o FILE]',
+    summary: "Save a cluster's logs and its state as one bundle, with your kubectl. It only reads",
+    flags: {
+      Output: { output: value('Default: klogtrace-TIME.tar.gz', { alias: 'o' }) },
+      Collecting: {
+        context: value('A context of your kubeconfig. Default: the current one'),
+        since: value('From this time (2024-07-10T03:30:00Z), or this age. Default: 1h'),
+        ...COLLECTING,
+      },
+    },
+    examples: [
+      ['collect --context prod -o bundle.tar.gz', 'The last hour, for any command to read'],
+      ['collect --since 3h --pods cert-manager', "With an operator's logs"],
+    ],
+    load: () => import('./collect.ts'),
   },
   {
     name: 'top',
@@ -184,6 +220,7 @@ export const COMMANDS: Command[] = [
         json: { type: 'boolean', describe: 'Print the figures as JSON' },
       },
       Reading: READING,
+      'From a cluster': FROM_CLUSTER,
     },
     examples: [
       ['top audit.log', 'The busiest users'],

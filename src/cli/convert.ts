@@ -12,7 +12,7 @@ import { onAnyExit, stopSignal } from './signals.ts';
 
 export async function run(flags: Flags): Promise<ExitCode> {
   const toTraces = createToTraces(spanSettings(flags));
-  const inputs = new Inputs(flags);
+  const inputs = await Inputs.open(flags);
   // Before the output exists, so that no Ctrl-C can leave it behind.
   const signal = inputs.isEndless ? stopSignal() : undefined;
   let spanCount = 0;

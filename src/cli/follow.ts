@@ -14,13 +14,17 @@ import { Status } from '../follow/status.ts';
 import { findFiles } from '../sources/find-files.ts';
 import type { ExitCode, Flags } from './command.ts';
 import { say } from './messages.ts';
-import { destinationOptions, readingSettings, refuseIncidentsUnjoined, spanSettings } from './settings.ts';
+import {
+  destinationOptions,
+  parseSizeFlag,
+  readingSettings,
+  refuseIncidentsUnjoined,
+  spanSettings,
+} from './settings.ts';
 import { afterGrace, stopSignal } from './signals.ts';
 
 // 127.0.0.1:9464, [::1]:9464, or :9464 for every interface
 const ADDRESS = /^(?:\[(?<ipv6>[\da-f:.]+)\]|(?<host>[\w.-]*)):(?<port>\d{1,5})$/i;
-// 64MiB, or 64Mi as in a manifest
-const SIZE = /^(?<amount>\d+(?:\.\d+)?) ?(?<unit>[kmg])i?b?$/i;
 
 export async function run(flags: Flags): Promise<ExitCode> {
   const { paths, stateDir: stateDirectory } = flags;
@@ -34,7 +38,7 @@ export async function run(flags: Flags): Promise<ExitCode> {
   const settings = readingSettings(flags);
   const { resource } = spanSettings(flags);
   checkCombination(flags);
-  const spoolBytes = parseSpoolSize(flags.spoolSize);
+  const spoolBytes = parseSizeFlag('--spool-size', flags.spoolSize ?? '256MiB');
   const destination = flags.send === false ? undefined : resolveDestination(destinationOptions(flags), process.env);
   // V8 would double its space for new objects whenever many survive, up to 48 MB, which an idle sidecar then keeps.
   setFlagsFromString('--semi-space-growth-factor=1');
@@ -74,13 +78,6 @@ function checkCombination(flags: Flags): void {
   if (listen === undefined) throw new UsageError('--no-send leaves only the metrics, so it needs --listen HOST:PORT.');
   if (incidents || endpoint !== undefined)
     throw new UsageError(`--no-send cannot go with ${incidents ? '--incidents' : '--endpoint'}. Leave one out.`);
-}
-
-function parseSpoolSize(text = '256MiB'): number {
-  const { amount, unit = '' } = SIZE.exec(text)?.groups ?? {};
-  const bytes = Math.round(Number(amount) * 1024 ** ('kmg'.indexOf(unit.toLowerCase()) + 1));
-  if (bytes > 0) return bytes;
-  throw new UsageError(`--spool-size is "${text}". Give a size above zero with its unit, as in 64MiB or 2GiB.`);
 }
 
 function parseAddress(text: string): ListenOptions {

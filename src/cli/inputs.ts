@@ -9,14 +9,16 @@ import { endMsOf } from '../model/trace.ts';
 import type { Top, TrafficQuery } from '../model/traffic.ts';
 import type { PipelineSettings, ReadOptions } from '../pipeline.ts';
 import type { Output } from '../redact/redactor.ts';
+import { redactSnapshot } from '../redact/snapshot.ts';
 import type { Report } from '../report/findings.ts';
+import { describeGaps, gapsInLines } from '../report/wording/gaps.ts';
 import { fileId, idOf } from '../sources/find-files.ts';
 import { findSources, type Source, streamSource } from '../sources/sources.ts';
 import type { ExitCode, Flags } from './command.ts';
 import { isLogFile } from './log-file.ts';
 import { say, showProgress } from './messages.ts';
-import { readingSettings, refuseIncidentsUnjoined } from './settings.ts';
-import { stopSignal } from './signals.ts';
+import { namesCluster, readingSettings, refuseIncidentsUnjoined } from './settings.ts';
+import { stopSignal, untilStopped } from './signals.ts';
 import { Tally } from './tally.ts';
 
 const STDIN = '-';
@@ -31,11 +33,22 @@ export class Inputs {
   readonly #settings: Omit<PipelineSettings, 'onProblem' | 'onNotice'>;
   readonly #analysis: Analysis;
   readonly #tally: Tally;
-  readonly #sources: Source[];
-  readonly #stdinFile: BigIntStats | undefined;
+  readonly #sources: Source[] = [];
   readonly #wantsIncidents: boolean;
+  #stdinFile: BigIntStats | undefined;
+  #hasCollectionFailed = false;
+  /** Findings have said what a collection could not see. */
+  #hasFindings = false;
 
-  constructor(flags: Flags) {
+  /** With --context, it collects first. */
+  static async open(flags: Flags): Promise<Inputs> {
+    const inputs = new Inputs(flags);
+    if (namesCluster(flags)) await inputs.#addCluster(flags);
+    else inputs.#addPaths(flags.paths);
+    return inputs;
+  }
+
+  private constructor(flags: Flags) {
     this.#wantsIncidents = flags.incidents === true;
     refuseIncidentsUnjoined(flags);
     this.#settings = { ...readingSettings(flags), join: flags.join };
@@ -45,12 +58,25 @@ export class Inputs {
       onProblem: (problem) => this.#tally.addProblem(problem),
       onNotice: (message) => this.#notify(message),
     });
-    if (flags.paths.length === 0 && process.stdin.isTTY) {
-      throw new UsageError('No log given. Name a file or directory, or pipe one in: kubectl logs POD | klogtrace ...');
-    }
-    const readsStdin = flags.paths.length === 0 || flags.paths.includes(STDIN);
-    const paths = flags.paths.filter((path) => path !== STDIN);
-    this.#sources = findSources(paths, this.#analysis.pipeline.onProblem);
+  }
+
+  async #addCluster(flags: Flags): Promise<void> {
+    const { collectAsAsked } = await import('./cluster.ts');
+    const { selection = {} } = this.#settings;
+    const { bundle, snapshot, failure } = await untilStopped((signal) => collectAsAsked(flags, selection, signal));
+    const name = snapshot.context;
+    const file = { name, isNamed: true, canReopen: true, open: () => bundle.tar() };
+    this.#sources.push({ log: { name }, files: [file], isLive: false });
+    this.#hasCollectionFailed = failure !== undefined;
+    if (failure) this.#notify(failure);
+  }
+
+  #addPaths(given: string[]): void {
+    if (given.length === 0 && process.stdin.isTTY)
+      throw new UsageError('No log given. Name a file or directory, or a cluster with --context, or pipe a log in.');
+    const readsStdin = given.length === 0 || given.includes(STDIN);
+    const paths = given.filter((path) => path !== STDIN);
+    this.#sources.push(...findSources(paths, this.#analysis.pipeline.onProblem));
     if (readsStdin) this.#sources.push(streamSource('stdin', () => process.stdin));
     const stdin = readsStdin ? fstatSync(0, { bigint: true }) : undefined;
     this.#stdinFile = stdin?.isFile() ? stdin : undefined;
@@ -79,7 +105,11 @@ export class Inputs {
   }
 
   get exitCode(): ExitCode {
-    return this.#tally.hasFailed ? 1 : 0;
+    return this.hasUnread || this.#hasCollectionFailed ? 1 : 0;
+  }
+
+  get hasUnread(): boolean {
+    return this.#tally.hasFailed;
   }
 
   refuseToOverwrite(flag: string, path: string): void {
@@ -113,6 +143,7 @@ export class Inputs {
   async report(onMeasured?: EvidenceSettings['onMeasured']): Promise<Report> {
     const options = this.#readOptions({});
     const report = await this.#analysis.report(this.#sources, { ...options, onMeasured });
+    this.#hasFindings = true;
     this.#noteInterruption(options);
     return report;
   }
@@ -144,7 +175,9 @@ export class Inputs {
   describe(done: string | undefined, hasReport: boolean): string[] {
     const { redactor, selector } = this.#analysis.pipeline;
     const misspelt = this.requestCount > 0 || redactor.hasCountedRequests ? redactor.describeUnmetKeys() : [];
-    return [...misspelt, ...this.#tally.describe(selector, done, hasReport)];
+    const untold = this.#hasFindings ? [] : this.#tally.snapshots;
+    const unseen = untold.flatMap((snapshot) => describeGaps(redactSnapshot(snapshot, redactor)));
+    return [...misspelt, ...this.#tally.describe(selector, done, hasReport), ...gapsInLines(unseen)];
   }
 
   /** The first Ctrl-C ends an endless input, and the command goes on to its result. */

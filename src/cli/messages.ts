@@ -35,7 +35,7 @@ export function terminalWidth(): number {
 
 /** Resolves when stdout can take more, so that a slow reader slows us down. */
 export async function print(text: string): Promise<void> {
-  if (process.stdout.isTTY) clearProgress();
+  clearProgress();
   const { fd } = process.stdout;
   isStdoutFile ??= fstatSync(fd).isFile();
   // For a file, process.stdout takes a short write for a whole one.

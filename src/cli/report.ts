@@ -21,7 +21,7 @@ export async function run(flags: Flags): Promise<ExitCode> {
     throw new UsageError('--trace draws in the terminal, so it cannot go with --json, --html or --fail-on.');
   if (html === '-') throw new UsageError('--html needs the name of a file, since stdout has the findings.');
   const finder = trace === undefined ? undefined : new TraceFinder(trace);
-  const inputs = new Inputs(flags);
+  const inputs = await Inputs.open(flags);
   const width = terminalWidth();
   if (finder) return drawTrace(inputs, finder, width);
 
@@ -42,7 +42,7 @@ export async function run(flags: Flags): Promise<ExitCode> {
 export async function makeReport(inputs: Inputs, htmlPath: string | undefined): Promise<Findings> {
   const store = new RequestStore();
   const report = await inputs.report(htmlPath === undefined ? undefined : store.add);
-  if (inputs.requestCount + report.findings.incidents.length === 0 && inputs.exitCode !== 0) {
+  if (inputs.requestCount + report.findings.incidents.length === 0 && inputs.hasUnread) {
     inputs.summarise();
     throw new Error('no slow operation was found, but not all could be read, so there is no report.');
   }

@@ -20,7 +20,7 @@ export async function run(flags: Flags): Promise<ExitCode> {
   const destination = resolveDestination(destinationOptions(flags), process.env);
   const retryForMs = parseDurationFlag('--retry-for', flags.retryFor) ?? DEFAULT_RETRY_FOR_MS;
   const settings = spanSettings(flags);
-  const inputs = new Inputs(flags);
+  const inputs = await Inputs.open(flags);
   const shiftMs = flags.shiftToNow ? await shiftToNow(inputs) : 0;
   const toTraces = createToTraces({ ...settings, shiftMs });
   const note = shiftMs === 0 ? '' : `, moved by ${formatAge(Math.abs(shiftMs))}`;

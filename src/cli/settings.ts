@@ -1,5 +1,6 @@
 // Turns flags and variables into plain settings, or says what is wrong with them.
 
+import { fstatSync } from 'node:fs';
 import { UsageError } from '../common/errors.ts';
 import { parsePair, parsePairs } from '../common/pairs.ts';
 import { millisOf, NANOS_PER_MILLI, parseDuration, parseTimestamp } from '../common/time.ts';
@@ -8,6 +9,7 @@ import type { Selection } from '../read/selector.ts';
 import type { SpanSettings } from '../spans/to-spans.ts';
 import { parseZone, type Zone } from '../timing/zone.ts';
 import type { Flags } from './command.ts';
+import { IS_PLUGIN } from './plugin.ts';
 
 export interface ReadingSettings {
   zone: Zone | undefined;
@@ -18,6 +20,8 @@ export interface ReadingSettings {
 // 2024-07-10, 2024-07-10 03:30, 2024-07-10T03:30:00.5+02:00
 const TIME =
   /^(?<date>\d{4}-\d\d-\d\d)(?:[T ](?<minute>\d\d:\d\d)(?<second>:\d\d(?:\.\d{1,9})?)?(?<offset> ?(?:Z|UTC|[+-]\d\d:?\d\d))?)?$/;
+// 64MiB, or 64Mi as in a manifest
+const SIZE = /^(?<amount>\d+(?:\.\d+)?) ?(?<unit>[kmg])i?b?$/i;
 
 export function readingSettings(flags: Flags): ReadingSettings {
   const zone = flags.timezone === undefined ? undefined : parseZone(flags.timezone);
@@ -26,6 +30,17 @@ export function readingSettings(flags: Flags): ReadingSettings {
   if (since && until && since > until) throw new UsageError('--since is later than --until, so nothing could be kept.');
   const minDurationMs = parseDurationFlag('--min-duration', flags.minDuration);
   return { zone, selection: { since, until, minDurationMs }, droppedFields: droppedKeys(flags) };
+}
+
+/** Any flag of a collection asks for one, of the current context unless it is named. */
+export function namesCluster({ paths, context, kubeconfig, pods, sampleFor, requestTimeout, maxSize }: Flags): boolean {
+  const isAsked = [context, kubeconfig, pods, sampleFor, requestTimeout, maxSize].some((flag) => flag !== undefined);
+  if (isAsked && paths.length > 0)
+    throw new UsageError(
+      '--context and its flags stand in place of PATHs. To read both, run klogtrace collect, and name its bundle too.',
+    );
+  // A terminal, or cron's /dev/null.
+  return isAsked || (IS_PLUGIN && paths.length === 0 && fstatSync(0).isCharacterDevice());
 }
 
 export function refuseIncidentsUnjoined({ incidents, join }: Flags): void {
@@ -55,6 +70,13 @@ export function parseDurationFlag(flag: string, text: string | undefined): numbe
   const ms = millisOf(text);
   if (ms !== undefined) return ms;
   throw new UsageError(`${flag} is "${text}", which is not a duration. Give a unit, as in 500ms, 1.5s or 2m.`);
+}
+
+export function parseSizeFlag(flag: string, text: string): number {
+  const { amount, unit = '' } = SIZE.exec(text)?.groups ?? {};
+  const bytes = Math.round(Number(amount) * 1024 ** ('kmg'.indexOf(unit.toLowerCase()) + 1));
+  if (bytes > 0) return bytes;
+  throw new UsageError(`${flag} is "${text}". Give a size above zero with its unit, as in 64MiB or 2GiB.`);
 }
 
 /** No key has a comma, so one can only be meant as a list. */

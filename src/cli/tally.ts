@@ -4,6 +4,7 @@ import { counted, formatCount, WHY_NO_BLOCKS } from '../common/text.ts';
 import { ServerStarts } from '../evidence/server-starts.ts';
 import { type LogRecord, UNUSED_AUDIT, type UnusedAudit } from '../model/record.ts';
 import { type Request, tracesIn } from '../model/request.ts';
+import type { Snapshot } from '../model/snapshot.ts';
 import type { Selector } from '../read/selector.ts';
 import { describeSilence } from '../report/advice.ts';
 import { say } from './messages.ts';
@@ -20,6 +21,7 @@ export class Tally {
   /** Those that became traces. */
   incidents = 0;
   bytes = 0;
+  readonly snapshots: Snapshot[] = [];
   #blocks = 0;
   #wholeRequests = 0;
   #hasLost = false;
@@ -48,6 +50,7 @@ export class Tally {
   addRecord(record: LogRecord): void {
     this.#starts.add(record);
     if (record.kind === 'trace') this.blocksSeen++;
+    if (record.kind === 'snapshot') this.snapshots.push(record.snapshot);
     if (record.kind === 'traffic') this.#hasAuditLog = true;
     if (record.kind === 'unused-audit')
       getOrAdd(this.#unusedAudit, record.why, () => ({ count: 0, first: record.position })).count++;

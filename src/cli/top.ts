@@ -10,7 +10,7 @@ import { print, terminalWidth } from './messages.ts';
 export async function run(flags: Flags): Promise<ExitCode> {
   const query = { by: keysIn(flags.by), where: filtersIn(flags.where) };
   const mostRows = flags.limit === undefined ? undefined : parseLimit(flags.limit);
-  const inputs = new Inputs(flags);
+  const inputs = await Inputs.open(flags);
   const top = await inputs.top(query);
   await print(
     flags.json

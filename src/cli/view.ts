@@ -40,7 +40,7 @@ interface Job {
 export async function run(flags: Flags): Promise<ExitCode> {
   const settings = spanSettings(flags);
   const serviceName = settings.resource?.['service.name'];
-  const inputs = new Inputs({ ...flags, incidents: true });
+  const inputs = await Inputs.open({ ...flags, incidents: true });
   const job = { flags, serviceName, toTraces: createToTraces(settings), inputs };
   if (job.inputs.isEmpty) {
     job.inputs.summarise();

@@ -19,9 +19,9 @@ export function describeError(error: unknown): string {
 }
 
 /** Does the work, or fails with "cannot WHAT: CAUSE". */
-export async function tryTo(what: string, work: () => unknown): Promise<void> {
+export async function tryTo<T>(what: string, work: () => T | Promise<T>): Promise<T> {
   try {
-    await work();
+    return await work();
   } catch (error) {
     throw new Error(`cannot ${what}: ${describeError(error)}`);
   }

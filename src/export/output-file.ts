@@ -8,12 +8,13 @@ export class OutputFile {
   readonly #descriptor: number;
   #isOpen = true;
 
-  constructor(path: string, temporary?: string) {
+  /** Without a `mode`, it gets that of the file that it replaces. */
+  constructor(path: string, { temporary, mode }: { temporary?: string; mode?: number } = {}) {
     const existing = fs.statSync(path, { throwIfNoEntry: false });
     // Through a link, the file that it points to is replaced.
     this.path = existing?.isFile() ? fs.realpathSync(path) : path;
     this.#temporary = existing && !existing.isFile() ? undefined : (temporary ?? `${this.path}.${process.pid}.tmp`);
-    this.#descriptor = fs.openSync(this.#temporary ?? path, 'w', existing?.mode);
+    this.#descriptor = fs.openSync(this.#temporary ?? path, 'w', mode ?? existing?.mode);
   }
 
   get replacesFile(): boolean {
@@ -47,7 +48,7 @@ export class OutputFile {
 export function replaceFile(path: string, data: string, temporary?: string): void {
   // One that a kill left behind may be another user's.
   if (temporary) fs.rmSync(temporary, { force: true });
-  const file = new OutputFile(path, temporary);
+  const file = new OutputFile(path, { temporary });
   try {
     file.write(data);
     file.commit();

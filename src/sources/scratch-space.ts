@@ -38,7 +38,7 @@ export class ScratchSpace {
 }
 
 /** The file has no name, so nobody else can open it, and it goes however the process ends. */
-function openNameless(): number {
+export function openNameless(): number {
   const path = join(tmpdir(), `klogtrace-${randomUUID()}`);
   const descriptor = openSync(path, 'ax+', 0o600);
   unlinkSync(path);

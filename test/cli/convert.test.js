@@ -130,7 +130,7 @@ test('--help shows the examples that every command has', async () => {
   const { code, stdout } = await klogtrace(['send', '--help']);
   expect([code, stdout]).toEqual([0, expect.stringMatching(/Examples:\s+klogtrace send /)]);
   const exemplified = COMMANDS.map(({ examples: [[commandLine]] }) => commandLine.split(' ')[0]);
-  expect(exemplified).toEqual(['convert', 'send', 'follow', 'view', 'report', 'top', 'compare']);
+  expect(exemplified).toEqual(['convert', 'send', 'follow', 'view', 'report', 'collect', 'top', 'compare']);
 });
 
 test('completion offers commands and flags', async () => {

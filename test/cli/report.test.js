@@ -44,10 +44,10 @@ test.each([
   ['a.json', '{"level":"info","ts":"2024-07-10T03:29:25.421Z","msg":"ready"}', true],
   ['page.html', 'anything', false],
   ['page.log', '<!doctype html> Trace[1]', false],
-])('%s, which is no input, may be a log', (name, content, isLog) => {
+])('%s, which is no input, may be a log', async (name, content, isLog) => {
   const directory = scratch({ [name]: content, 'b.log': LONE });
-  const overwrite = () =>
-    new Inputs({ paths: [join(directory, 'b.log')] }).refuseToOverwrite('--html', join(directory, name));
+  const inputs = await Inputs.open({ paths: [join(directory, 'b.log')] });
+  const overwrite = () => inputs.refuseToOverwrite('--html', join(directory, name));
   if (isLog) expect(overwrite).toThrow(/would overwrite a log/);
   else expect(overwrite).not.toThrow();
 });

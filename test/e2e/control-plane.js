@@ -1,11 +1,10 @@
 // One node of a control plane as kubeadm lays it out, and the etcd members of two others.
-import { join } from 'node:path';
 import { expect } from 'vitest';
 import { eventually } from '../support/otlp.js';
-import { scratch, start } from '../support/processes.js';
+import { start } from '../support/processes.js';
 import { NODE_NAME, podLogOf } from './pod.js';
 import { program } from './programs.js';
-import { createEtcdMembers, flags, startApiServer } from './servers.js';
+import { createEtcdMembers, flags, kubeconfigOf, startApiServer } from './servers.js';
 
 /** Only this node's programs log to `node`. Resolves once the scheduler and the controller manager lead. */
 export async function startControlPlane(node) {
@@ -39,15 +38,4 @@ export async function startControlPlane(node) {
       await untilQuorum();
     },
   };
-}
-
-function kubeconfigOf({ url, certificate }) {
-  const name = 'test';
-  const config = {
-    clusters: [{ name, cluster: { server: url, 'certificate-authority': certificate } }],
-    users: [{ name, user: { token: 'test-token' } }],
-    contexts: [{ name, context: { cluster: name, user: name } }],
-    'current-context': name,
-  };
-  return join(scratch({ config: JSON.stringify(config) }), 'config');
 }

@@ -3,6 +3,7 @@ import { cpSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { EXAMPLE, ROOT, run, scratch } from '../support/processes.js';
+import { program } from './programs.js';
 
 const PROGRAM = `
 import * as library from 'klogtrace';
@@ -37,6 +38,9 @@ test("the README's command installs the CLI globally from a git URL, without the
   const prefix = scratch();
   shell(scratch(), `${command.replace('git+URL', gitUrlOf(copyOfProject()))} --prefix ${prefix}`);
   await expectToReport(join(prefix, 'bin/klogtrace'));
+  const env = { PATH: `${join(prefix, 'bin')}:${process.env.PATH}` };
+  const { stdout } = await run(program('kubectl'), ['klogtrace', 'collect', '--help'], { env });
+  expect(stdout).toContain('Usage: kubectl klogtrace collect');
   expect(readdirSync(join(prefix, 'lib/node_modules'))).toEqual(['klogtrace']);
   expect(readdirSync(join(prefix, 'lib/node_modules/klogtrace/node_modules'))).not.toContain('typescript');
 });

@@ -32,11 +32,14 @@ const PROGRAMS = {
   proxy: ['TINYPROXY_BIN', () => onPath('tinyproxy')],
   etcd: ['ETCD_BIN', () => fromConda('etcd')],
   kubectl: ['KUBECTL_BIN', () => fromConda('kubectl')],
+  // Up to 1.33, `get --raw` drops the path of a server's address.
+  oldKubectl: ['OLD_KUBECTL_BIN', () => fromConda('kubectl', ['kubernetes-client=1.29.4'])],
   compose: ['COMPOSE_BIN', () => fromConda('docker-compose')],
   prometheus: ['PROMETHEUS_BIN', () => onPath('prometheus')],
   promtool: ['PROMTOOL_BIN', () => onPath('promtool')],
   prometheusCrds: ['PROMETHEUS_CRDS', () => join(fromGoModule(PROMETHEUS_OPERATOR), 'example/prometheus-operator-crd')],
   chromium: ['CHROMIUM_BIN', () => onPath('chromium')],
+  firefox: ['FIREFOX_BIN', () => onPath('firefox-esr')],
 };
 
 export const PROGRAM_NAMES = Object.keys(PROGRAMS);

@@ -157,7 +157,7 @@ export async function createEtcdMembers(names) {
 export async function startCluster(onLog, moreFlags, apiServer) {
   const [{ url, args }] = await createEtcdMembers(['default']);
   const etcd = await startServer(program('etcd'), args, `${url}/health`);
-  return { etcd, ...(await startApiServer(url, onLog, moreFlags, apiServer)) };
+  return { etcd, etcdUrl: url, ...(await startApiServer(url, onLog, moreFlags, apiServer)) };
 }
 
 /** Its stderr goes to `onLog`. Its admin passes every authorizer, and `dev-token` is dev's. */
@@ -180,13 +180,14 @@ export async function startApiServer(etcdUrl, onLog = () => {}, moreFlags = {}, 
     v: 2,
     ...moreFlags,
   });
-  start(apiServer, apiFlags, { cwd }).child.stderr.on('data', onLog);
+  const server = start(apiServer, apiFlags, { cwd });
+  server.child.stderr.on('data', onLog);
 
   const certificate = join(cwd, 'certs/apiserver.crt');
-  const call = (path, body, token = 'test-token') =>
+  const call = (path, body, token = 'test-token', method = body ? 'POST' : 'GET') =>
     new Promise((resolve, reject) => {
       const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
-      const options = { ca: readFileSync(certificate), headers, method: body ? 'POST' : 'GET' };
+      const options = { ca: readFileSync(certificate), headers, method };
       request(url + path, options, (response) => resolve(response.resume()))
         .on('error', reject)
         .end(JSON.stringify(body));
@@ -200,7 +201,22 @@ export async function startApiServer(etcdUrl, onLog = () => {}, moreFlags = {}, 
     'cache-dir': join(cwd, 'cache'),
     kubeconfig: '/dev/null',
   });
-  return { url, certificate, call, kubectlFlags };
+  return { server, url, certificate, call, kubectlFlags };
+}
+
+/** Its current context, prod, is the admin's, and dev is dev's. `more` has other contexts' cluster or user. */
+export function kubeconfigOf({ url, certificate }, more = {}) {
+  const contexts = Object.entries({ prod: {}, dev: { user: { token: 'dev-token' } }, ...more });
+  const config = {
+    clusters: contexts.map(([name, { server = url }]) => ({
+      name,
+      cluster: { server, 'certificate-authority': certificate },
+    })),
+    users: contexts.map(([name, { user = { token: 'test-token' } }]) => ({ name, user })),
+    contexts: contexts.map(([name]) => ({ name, context: { cluster: name, user: name } })),
+    'current-context': 'prod',
+  };
+  return join(scratch({ config: JSON.stringify(config) }), 'config');
 }
 
 /** A self-signed certificate for 127.0.0.1, which is its own CA. */

@@ -28,7 +28,7 @@ export const LONE = print(at(3, 30_000, 700));
 export async function findingsOf(files, flags = {}) {
   const directory = Array.isArray(files) ? undefined : scratch(files);
   const paths = directory ? Object.keys(files).map((name) => join(directory, name)) : files;
-  const inputs = new Inputs({ paths, ...flags });
+  const inputs = await Inputs.open({ paths, ...flags });
   const json = JSON.stringify(await makeReport(inputs));
   expect(inputs.exitCode).toBe(0);
   return JSON.parse(directory ? json.replaceAll(`${directory}/`, '') : json);
