@@ -5,20 +5,21 @@ import { limitPassed } from './common/problem.ts';
 import { diagnose } from './diagnose/diagnose.ts';
 import { byImpact, findIncidents } from './diagnose/incidents.ts';
 import { outlookOf } from './diagnose/outlook.ts';
-import { Evidence, type EvidenceSettings, LIMIT, refusePastLimit } from './evidence/evidence.ts';
+import { Evidence, LIMIT, refusePastLimit } from './evidence/evidence.ts';
 import { TrafficTables } from './evidence/top/tables.ts';
 import type { Traceable } from './model/incident-trace.ts';
 import type { LogRecord } from './model/record.ts';
 import type { Request } from './model/request.ts';
 import type { Top, TrafficQuery } from './model/traffic.ts';
 import { JOIN_KINDS, TRAFFIC_KINDS, UNJOINED_KINDS } from './parse/kinds.ts';
-import { Pipeline, type PipelineSettings, type ReadOptions } from './pipeline.ts';
+import { type Counting, Pipeline, type PipelineSettings, type ReadOptions } from './pipeline.ts';
 import { Runs } from './read/runs.ts';
 import { Aliases } from './redact/aliases.ts';
 import { redactDiagnosis, redactIncident } from './redact/diagnosis.ts';
 import type { Output } from './redact/redactor.ts';
 import { redactFigures } from './redact/traffic.ts';
 import { findingsOf, type Report } from './report/findings.ts';
+import type { PageStore } from './report/html/page-data.ts';
 import { incidentTraceOf } from './report/incident-trace.ts';
 import { topOf } from './report/top.ts';
 import { ALL_KINDS } from './signals/signals.ts';
@@ -42,12 +43,12 @@ export class Analysis {
       yield requests.map((request) => this.pipeline.redactor.request(request, output));
   }
 
-  async report(sources: Source[], options: ReadOptions & Pick<EvidenceSettings, 'onMeasured'> = {}): Promise<Report> {
-    const { onMeasured, onRecord } = options;
+  /** `store` is filled with what a page shows beside the findings. */
+  async report(sources: Source[], options: ReadOptions = {}, store?: PageStore): Promise<Report> {
     const evidence = new Evidence({
       logs: sources.map(({ log }) => log),
       period: this.pipeline.selector.period,
-      onMeasured,
+      onMeasured: store?.requests.add,
     });
     const aliases = new Aliases(this.pipeline.redactor);
     let handlerCount = 0;
@@ -55,13 +56,15 @@ export class Analysis {
       // Each will be an operation, so there is no need to read on to know.
       if (record.kind === 'trace' && record.trace.request && this.pipeline.selector.wantsAll)
         refusePastLimit(++handlerCount);
-      onRecord?.(record);
+      options.onRecord?.(record);
     };
-    for await (const requests of this.#readAll(sources, { ...options, onRecord: noteRead }, evidence, aliases))
+    const reading = { ...options, onRecord: noteRead, onStage: store?.calls.addStage, onCall: store?.calls.addLine };
+    for await (const requests of this.#readAll(sources, reading, evidence, aliases))
       for (const request of requests) this.#addRequest(request, evidence, aliases);
+    for (const line of store?.calls.end(this.pipeline.clock) ?? []) evidence.addRecord(line);
     const diagnosis = diagnose(evidence, this.pipeline.omissions.describe(this.pipeline.selector.filtered));
     redactDiagnosis(diagnosis, aliases);
-    return { findings: findingsOf(diagnosis), evidence, members: diagnosis.members, show: aliases.show };
+    return { findings: findingsOf(diagnosis), diagnosis, evidence, aliases };
   }
 
   /** Gives the requests as `requests` does. If asked, it gives the incidents last, most impact first. */
@@ -106,7 +109,12 @@ export class Analysis {
   }
 
   /** Reads every kind of record into the evidence, and gives the requests. */
-  #readAll(sources: Source[], options: ReadOptions, evidence: Evidence, aliases: Aliases): AsyncGenerator<Request[]> {
+  #readAll(
+    sources: Source[],
+    options: ReadOptions & Counting,
+    evidence: Evidence,
+    aliases: Aliases,
+  ): AsyncGenerator<Request[]> {
     const runs = new Runs();
     const onRecord = (record: LogRecord): void => {
       if (record.kind === 'trace') record.trace.run = runs.add(record.trace);

@@ -9,7 +9,7 @@ import { clamp } from './common/time.ts';
 import { OmissionCounter } from './evidence/omissions.ts';
 import { Backlog } from './join/backlog.ts';
 import { isJoined, Joiner, type Release } from './join/joiner.ts';
-import { isOfAuditLog, type LogRecord } from './model/record.ts';
+import { isOfAuditLog, type LogRecord, type RecordOf } from './model/record.ts';
 import { alone, type Request } from './model/request.ts';
 import { JOIN_KINDS, type RecordKind } from './parse/kinds.ts';
 import { AuditParts } from './read/audit-parts.ts';
@@ -56,6 +56,12 @@ export interface ReadOptions extends Pick<ReadSettings, 'isPrompt' | 'signal' | 
   /** Gets each record as it is read, so its time may not be final. */
   onRecord?(record: LogRecord): void;
   onRequest?(request: Request): void;
+}
+
+/** For counting every request, and not only the slow ones. */
+export interface Counting extends Pick<ParseSettings, 'onStage'> {
+  /** Takes each httplog line's call undated, since millions would be slow to hold and put in order. */
+  onCall?(record: RecordOf<'call'>): void;
 }
 
 export class Pipeline {
@@ -112,7 +118,7 @@ export class Pipeline {
   async *read(
     sources: Source[],
     kinds: RecordKind[],
-    options: ReadOptions & Pick<ParseSettings, 'onStage'>,
+    options: ReadOptions & Counting,
     onDated?: (record: LogRecord) => void,
   ): AsyncGenerator<Request[]> {
     const backlog = new Backlog(this.clock, this.#holding);
@@ -144,6 +150,7 @@ export class Pipeline {
           if (record.kind === 'traffic') this.#auditParts.noteTraffic(record);
           if (record.time && record.position.file === livePipe) pace.note(record.time.ms, performance.now());
           if (this.#settings.join === false) this.#giveAlone(record);
+          else if (record.kind === 'call' && options.onCall) options.onCall(record);
           else if (isJoined(record) || (onDated && mayYetChange(record))) backlog.add(record);
           else onDated?.(record);
         }

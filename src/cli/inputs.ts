@@ -2,7 +2,6 @@ import { type BigIntStats, fstatSync } from 'node:fs';
 import { Analysis } from '../analyze.ts';
 import { UsageError } from '../common/errors.ts';
 import { counted } from '../common/text.ts';
-import type { EvidenceSettings } from '../evidence/evidence.ts';
 import type { Traceable } from '../model/incident-trace.ts';
 import type { Request } from '../model/request.ts';
 import { endMsOf } from '../model/trace.ts';
@@ -11,6 +10,7 @@ import type { PipelineSettings, ReadOptions } from '../pipeline.ts';
 import type { Output } from '../redact/redactor.ts';
 import { redactSnapshot } from '../redact/snapshot.ts';
 import type { Report } from '../report/findings.ts';
+import type { PageStore } from '../report/html/page-data.ts';
 import { describeGaps, gapsInLines } from '../report/wording/gaps.ts';
 import { fileId, idOf } from '../sources/find-files.ts';
 import { findSources, type Source, streamSource } from '../sources/sources.ts';
@@ -140,9 +140,9 @@ export class Inputs {
     this.#noteInterruption(options);
   }
 
-  async report(onMeasured?: EvidenceSettings['onMeasured']): Promise<Report> {
+  async report(store?: PageStore): Promise<Report> {
     const options = this.#readOptions({});
-    const report = await this.#analysis.report(this.#sources, { ...options, onMeasured });
+    const report = await this.#analysis.report(this.#sources, options, store);
     this.#hasFindings = true;
     this.#noteInterruption(options);
     return report;

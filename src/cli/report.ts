@@ -4,9 +4,8 @@ import { counted, printableJson } from '../common/text.ts';
 import { replaceFile } from '../export/output-file.ts';
 import type { Findings } from '../model/findings.ts';
 import { didHarm, whyBlind } from '../report/gate.ts';
-import { renderHtml } from '../report/html.ts';
-import { toPageData } from '../report/page-data.ts';
-import { RequestStore } from '../report/request-store.ts';
+import { renderHtml } from '../report/html/html.ts';
+import { PageStore, toPageData } from '../report/html/page-data.ts';
 import { renderText } from '../report/text.ts';
 import { TraceFinder } from '../report/trace-finder.ts';
 import { toWaterfall } from '../report/waterfall.ts';
@@ -40,8 +39,8 @@ export async function run(flags: Flags): Promise<ExitCode> {
 
 /** Reads everything, and writes the page if there is a path for it. */
 export async function makeReport(inputs: Inputs, htmlPath: string | undefined): Promise<Findings> {
-  const store = new RequestStore();
-  const report = await inputs.report(htmlPath === undefined ? undefined : store.add);
+  const store = new PageStore();
+  const report = await inputs.report(htmlPath === undefined ? undefined : store);
   if (inputs.requestCount + report.findings.incidents.length === 0 && inputs.hasUnread) {
     inputs.summarise();
     throw new Error('no slow operation was found, but not all could be read, so there is no report.');

@@ -9,8 +9,8 @@ import { LINKS, type Link, USUAL_LAG_MS } from './links.ts';
 import { byRank } from './owners.ts';
 
 export interface Chain {
-  /** Each as its detector gave it. */
-  found: Condition[];
+  /** Each as its detector gave it, with the one of `conditions` that it went into. */
+  found: Map<Condition, Condition>;
   /** With the repeats of each taken together. The roots come first, and the rest in order of time. */
   conditions: [Condition, ...Condition[]];
   /** How many of those are roots. Two members that are down lose a quorum together. */
@@ -106,7 +106,7 @@ function chainOf(found: [Condition, ...Condition[]], pathFrom: (condition: Condi
   const root = steps.find(({ depth }) => depth === 1)?.condition ?? found[0];
   const roots = steps.filter(({ depth, condition }) => depth === 1 && condition.id === root.id);
   const [, ...rest] = [...roots, ...steps.filter((step) => !roots.includes(step))].map(({ condition }) => condition);
-  return { found, conditions: [root, ...rest], roots: roots.length, ledToBy };
+  return { found: mergedInto, conditions: [root, ...rest], roots: roots.length, ledToBy };
 }
 
 /** It has the figures of the one with most to show, and the counts of all that were counted alike. */

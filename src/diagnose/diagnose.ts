@@ -14,7 +14,7 @@ import type { Facts, SlowTime, Stall } from '../model/findings.ts';
 import type { Cause } from '../model/incident.ts';
 import type { Snapshot } from '../model/snapshot.ts';
 import { failedConnections } from './detectors/connections.ts';
-import { causeIdOf, findIncidents, type IncidentFacts } from './incidents.ts';
+import { causeIdOf, findIncidents, type Incidents } from './incidents.ts';
 import { type Outlook, outlookOf } from './outlook.ts';
 import { causeOfSpell, describeStall } from './stalls.ts';
 
@@ -22,8 +22,7 @@ const MOST_SLOWEST = 10;
 const MOST_USERS = 100;
 
 /** Data, and no prose. Its names are the real ones until it is redacted. */
-export interface Diagnosis {
-  incidents: IncidentFacts[];
+export interface Diagnosis extends Pick<Incidents, 'incidents' | 'conditionsOf'> {
   facts: Facts;
   outlook: Outlook;
   snapshot: Snapshot | undefined;
@@ -34,7 +33,7 @@ export interface Diagnosis {
 export function diagnose(evidence: Evidence, omissions: Omissions): Diagnosis {
   const { starts, leftApart, events, coverage } = evidence;
   const { servers, timed, witnesses, spells, freezes, covered } = evidence.slowness;
-  const { incidents, causeOf } = findIncidents(evidence);
+  const { incidents, causeOf, conditionsOf } = findIncidents(evidence);
   const stalls = spells.filter((spell) => spell.operations.length > 1);
   const described = stalls.map((spell, index) => {
     const meanwhile = etcdLogDuring(evidence, spell, stalls[index - 1]?.last ?? -Infinity);
@@ -94,7 +93,7 @@ export function diagnose(evidence: Evidence, omissions: Omissions): Diagnosis {
   };
   const members = new Map(described.map(({ spell, stall }) => [stall, spell.operations]));
   const outlook = outlookOf(evidence, omissions);
-  return { incidents, facts, outlook, snapshot: evidence.snapshot, members };
+  return { incidents, conditionsOf, facts, outlook, snapshot: evidence.snapshot, members };
 }
 
 /** The slow time of each cause, with any freeze that caught no request. */

@@ -59,6 +59,8 @@ export interface Incidents {
   causeOf: Map<Operation, Incident['cause']>;
   /** The lines about failed requests, by the cause of their incident. Some are of none. */
   tolls: { cause: RootCauseId | undefined; events: LogEvent[] }[];
+  /** Those that a slow or failed request shows or counts for, its owner first. All are of one incident. */
+  conditionsOf(toll: Operation | LogEvent): ConditionFacts[];
 }
 
 /** One request that is slow, but within the upstream SLO, is felt by nobody in an audit log this long. */
@@ -71,7 +73,7 @@ const HARMS: Harm[] = ['failures', 'delays', 'unknown', 'none'];
 export function findIncidents(evidence: Evidence): Incidents {
   const owners = findConditions(evidence);
   const chains = chainsOf(owners.conditions);
-  const chainOf = new Map(chains.flatMap((chain) => chain.found.map((condition) => [condition, chain])));
+  const chainOf = new Map(chains.flatMap((chain) => Array.from(chain.found.keys(), (found) => [found, chain])));
   const tolls = new Map<Chain | undefined, Toll>();
   const tollOf = (chain: Chain | undefined): Toll => getOrAdd(tolls, chain, () => ({ operations: [], events: [] }));
   const tollFor = (owner: Condition | undefined): Toll => tollOf(owner && chainOf.get(owner));
@@ -80,9 +82,14 @@ export function findIncidents(evidence: Evidence): Incidents {
 
   const causeOf = new Map<Operation, Incident['cause']>();
   const worst = new WorstRequests(evidence);
+  const toldAs = new Map<Condition, ConditionFacts>();
   const incidents = chains.map((chain) => {
     const incident = incidentOf(chain, tollOf(chain), evidence);
     for (const operation of tollOf(chain).operations) causeOf.set(operation, incident.cause);
+    for (const [found, merged] of chain.found) {
+      const told = incident.conditions.find(({ id, subject }) => id === merged.id && subject === merged.subject);
+      toldAs.set(found, told ?? incident.conditions[0]);
+    }
     return { ...incident, worstRequests: worst.of(tollOf(chain)) };
   });
   const rises = new Rises(incidents, evidence);
@@ -100,6 +107,11 @@ export function findIncidents(evidence: Evidence): Incidents {
       cause: chain && CONDITIONS[chain.conditions[0].id].cause,
       events,
     })),
+    conditionsOf(toll) {
+      const all = owners.conditionsOf(toll);
+      const own = all.filter((condition) => all[0] && chainOf.get(condition) === chainOf.get(all[0]));
+      return own.flatMap((condition) => toldAs.get(condition) ?? []);
+    },
   };
 }
 

@@ -80,6 +80,12 @@ export class Owners {
     return fault ? undefined : this.#stalling(failure, !action?.startsWith('read'));
   }
 
+  /** Its owner first, and then all others that rest on it. */
+  conditionsOf(toll: Operation | LogEvent): Condition[] {
+    const owner = 'signal' in toll ? this.ofEvent(toll) : isSlow(toll) ? this.ofOperation(toll) : undefined;
+    return [...(owner ? [owner] : []), ...(this.#shownBy.get(toll) ?? [])];
+  }
+
   #stalling(period: Period, isAdmitted: boolean): Condition | undefined {
     return this.#during(period).find(({ id, clues, atMs = 0 }) => {
       const { stalls } = CONDITIONS[id];

@@ -14,7 +14,7 @@ export interface Call {
   userAgent: string;
   /** 0 while it has none. */
   status: number;
-  /** Undefined until it has ended, and where the log does not say. */
+  /** Undefined where the log does not say. Before its last stage, it is the time so far. */
   durationMs: number | undefined;
 }
 

@@ -5,13 +5,16 @@ import { SLOW_REQUEST_MS } from '../kubernetes/operations.ts';
 import { keyOfTopic } from '../model/event.ts';
 import type { LogRecord, RecordOf } from '../model/record.ts';
 
-/** These many of a topic's lines in each second pass one by one. One that took long can be matched to its request. */
-const MOST_UNFOLDED = { slow: 20, quick: 1 };
+/**
+ * These many of a topic's lines in each second pass one by one. One that took long can be matched to its request, and
+ * one that carries its request can be shown as that.
+ */
+const MOST_UNFOLDED = { traceable: 20, other: 1 };
 const MOST_TOPICS = 1000;
 
 interface Second {
   second: number;
-  count: { slow: number; quick: number };
+  count: Record<keyof typeof MOST_UNFOLDED, number>;
   folded?: RecordOf<'event'>;
 }
 
@@ -32,11 +35,11 @@ export class Floods {
     if (current?.second !== second) {
       if (this.#topics.size >= MOST_TOPICS) this.flush();
       else if (current?.folded) this.#onRecord(current.folded);
-      current = { second, count: { slow: 0, quick: 0 } };
+      current = { second, count: { traceable: 0, other: 0 } };
       this.#topics.set(key, current);
     }
-    const speed = (event.tookMs ?? 0) >= SLOW_REQUEST_MS ? 'slow' : 'quick';
-    if (event.folded || ++current.count[speed] <= MOST_UNFOLDED[speed]) this.#onRecord(record);
+    const sort = event.access || (event.tookMs ?? 0) >= SLOW_REQUEST_MS ? 'traceable' : 'other';
+    if (event.folded || ++current.count[sort] <= MOST_UNFOLDED[sort]) this.#onRecord(record);
     else if (current.folded) fold(current.folded, record);
     else current.folded = record;
   }

@@ -30,7 +30,7 @@ export interface ParseSettings {
   writers?: Writers;
   /** False for an audited request that some log has had. Default: every request is counted. */
   isNewRequest?(request: Digest, log: Log): boolean;
-  /** With this, audit events go here and give no records, and every httplog line gives a `call`. */
+  /** Gets every audit event, which then gives no record except for a diagnosis. Every httplog line gives a `call`. */
   onStage?(event: CallStage): void;
 }
 

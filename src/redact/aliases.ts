@@ -11,8 +11,10 @@ import type { LineEvent, SignalId, Topic } from '../model/event.ts';
 import type { LogRecord } from '../model/record.ts';
 import { failureOf, handlerOf, type Request, tracesAndUnplacedIn } from '../model/request.ts';
 import { nodesOf } from '../model/trace.ts';
+import type { TrafficKey } from '../model/traffic.ts';
 import type { Redactor } from './redactor.ts';
 import { withoutSecrets } from './secrets.ts';
+import { hidesValue } from './traffic.ts';
 
 /** The findings shorten a long name, and so it is known by its start. */
 const TELLING_LENGTH = 100;
@@ -69,6 +71,12 @@ export class Aliases {
     if (!this.#hidden.has(name.slice(0, TELLING_LENGTH))) return withoutSecrets(name);
     return `(dropped ${getOrAdd(this.#numbers, name, () => this.#numbers.size + 1)})`;
   };
+
+  /** The same for a name that requests are only counted by, which no finding may have had. */
+  showCounted(key: TrafficKey, name: string): string {
+    if (hidesValue(key, name, this.redactor)) this.#hide(name);
+    return this.show(name);
+  }
 
   /** Nothing says which of a line's words are a dropped field's, so only those that every such line has are left. */
   quote({ quote, note, phrase }: Pick<LineEvent, 'quote' | 'note' | 'phrase'>): Pick<LineEvent, 'quote' | 'note'> {

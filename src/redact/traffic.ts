@@ -18,17 +18,21 @@ const FIELDS: Record<TrafficKey, string[]> = {
 export function redactFigures({ by, rows, slo }: Figures, redactor: Redactor): void {
   redactor.noteCountedRequests();
   const numbers = new Map<string, number>();
-  const isDropped = (key: TrafficKey): boolean => FIELDS[key].some((field) => redactor.drops(field));
-  const show = (key: TrafficKey, value: string): string => {
-    // A service account's name has its namespace in it.
-    const hides = isDropped(key) || (key === 'user' && isDropped('namespace') && value.includes(':serviceaccount:'));
-    return hides ? `(dropped ${getOrAdd(numbers, `${key} ${value}`, () => numbers.size + 1)})` : withoutSecrets(value);
-  };
+  const show = (key: TrafficKey, value: string): string =>
+    hidesValue(key, value, redactor)
+      ? `(dropped ${getOrAdd(numbers, `${key} ${value}`, () => numbers.size + 1)})`
+      : withoutSecrets(value);
   for (const row of rows) {
     for (const key of by) {
       if (key !== 'status') row[key] = row[key] && show(key, row[key]);
-      else if (isDropped(key)) row.status = undefined;
+      else if (hidesValue(key, '', redactor)) row.status = undefined;
     }
   }
   for (const row of slo) Object.assign(row, { verb: show('verb', row.verb), resource: show('resource', row.resource) });
+}
+
+export function hidesValue(key: TrafficKey, value: string, redactor: Redactor): boolean {
+  // A service account's name has its namespace in it.
+  const hasNamespace = key === 'user' && value.includes(':serviceaccount:');
+  return [...FIELDS[key], ...(hasNamespace ? FIELDS.namespace : [])].some((field) => redactor.drops(field));
 }

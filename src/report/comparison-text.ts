@@ -2,9 +2,8 @@ import { groupBy } from '../common/collections.ts';
 import { commonDirectory, formatCount, formatRate } from '../common/text.ts';
 import { formatMs } from '../common/time.ts';
 import type { Comparison, Difference, RateDifference, RunRow } from '../model/comparison.ts';
-import { formatCause } from './format.ts';
+import { columnsOf, formatCause } from './format.ts';
 import type { Row } from './page/data.ts';
-import { columnsOf } from './tables.ts';
 import { joinParagraphs, renderTable, wrap } from './terminal.ts';
 
 export function renderComparison(comparison: Comparison, width: number): string {

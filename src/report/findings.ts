@@ -4,18 +4,21 @@ import { byImpact } from '../diagnose/incidents.ts';
 import type { Evidence } from '../evidence/evidence.ts';
 import { type Findings, SCHEMA_VERSION } from '../model/findings.ts';
 import type { Incident } from '../model/incident.ts';
+import type { Aliases } from '../redact/aliases.ts';
 import { noteRepeats, worthTelling } from './repeats.ts';
 import { describeCalm } from './wording/calm.ts';
 import { describeIncident } from './wording/incident.ts';
 import { said } from './wording/phrases.ts';
 import { describeSnapshot } from './wording/snapshot.ts';
 
-/** The findings, and what the page needs to list the requests behind them. */
-export interface Report extends Pick<Diagnosis, 'members'> {
+/** The findings, and what a page needs to show the evidence behind them. */
+export interface Report {
   findings: Findings;
+  /** Redacted. */
+  diagnosis: Diagnosis;
+  /** Its names are the real ones, which may be shown only through `aliases`. */
   evidence: Evidence;
-  /** How the findings give a name that the evidence has. */
-  show(name: string): string;
+  aliases: Aliases;
 }
 
 /** Before each sentence of the evidence that is about an incident which did no harm. */

@@ -2,6 +2,7 @@
 import type { Count } from '../common/collections.ts';
 import { formatMs, formatZone } from '../common/time.ts';
 import type { Cause } from '../model/incident.ts';
+import type { Table } from './page/data.ts';
 
 export type Clock = (time: string | number) => string;
 
@@ -72,6 +73,11 @@ export function listCounts(counts: Count[]): string {
     return figures.length > 0 ? `${name} (${figures.join(', ')})` : name;
   });
   return entries.join(', ');
+}
+
+/** `>` before a title marks a column of numbers. */
+export function columnsOf(titles: string[]): Table['columns'] {
+  return titles.map((title) => ({ title: title.replace(/^>/, ''), isNumeric: title.startsWith('>') }));
 }
 
 function shifted(time: string | number, offsetMs: number): string {

@@ -5,15 +5,16 @@ import { commonDirectory, counted, formatCount, printable, shortenMiddle } from 
 import type { Findings } from '../model/findings.ts';
 import type { Incident, QuotedLine } from '../model/incident.ts';
 import { HARMLESS } from './findings.ts';
-import { isOfRepeats, worthTelling } from './repeats.ts';
+import { isOfRepeats, toldInFull, worthTelling } from './repeats.ts';
 import { wrap } from './terminal.ts';
 
-/** Any more get a line each, and past those a count. */
-const MOST_SHOWN = { inFull: 3, inBrief: 7 };
+/** Of those that are not told in full, these get a line each, and the rest a count. */
+const MOST_IN_BRIEF = 7;
 const MOST_STEPS = 8;
 /** The root has most to prove. */
 const MOST_QUOTES = { root: 3, effect: 1 };
 const NARROWEST_QUOTE = 60;
+const LONGEST_PLACE = 60;
 const QUOTE_INDENT = ' '.repeat(4);
 const STEP_INDENT = ' '.repeat('  13:34:33 '.length);
 
@@ -24,12 +25,11 @@ export function renderIncidents(findings: Findings, width: number): string[][] {
   const harmless = worthTelling(incidents).filter(
     ({ harm, cause }) => harm === 'none' && (harmful.length === 0 || cause.condition !== 'start-up'),
   );
-  const leading = harmful.length > 0 ? harmful : harmless.filter(({ cause }) => cause.condition !== 'start-up');
-  const inFull = new Set(leading.slice(0, MOST_SHOWN.inFull));
+  const told = toldInFull(incidents);
+  const inFull = new Set(told);
   const directory = commonDirectory(
-    [...inFull].flatMap(({ conditions }) => conditions.flatMap(({ lines }) => lines.map(({ file }) => file))),
+    told.flatMap(({ conditions }) => conditions.flatMap(({ lines }) => lines.map(({ file }) => file))),
   );
-  const told = incidents.filter((incident) => inFull.has(incident));
   const labelOf = ({ harm }: Incident, index: number): string[] => {
     if (harm === 'none') return ['WORTH KNOWING, THOUGH HARMLESS'];
     return harmful.length > 1 ? [`INCIDENT ${index + 1}`] : [];
@@ -100,9 +100,12 @@ function renderQuote(
 ): string[] {
   const place = `${QUOTE_INDENT}> ${printable(placeOf(position).slice(directory.length))}  `;
   const words = printable(note ? `${text}  ${note}` : text);
+  const indent = `${QUOTE_INDENT}>   `;
+  // A bundle's paths leave no room beside them.
+  if (place.length > LONGEST_PLACE)
+    return [place.trimEnd(), indent + shortenMiddle(words, Math.max(NARROWEST_QUOTE, width - indent.length))];
   const room = Math.max(NARROWEST_QUOTE, width - place.length);
   if (rows === 1 || words.length <= room) return [place + shortenMiddle(words, room)];
-  const indent = `${QUOTE_INDENT}>   `;
   const cut = words.lastIndexOf(' ', room) > room / 2 ? words.lastIndexOf(' ', room) : room;
   const rest = words.slice(cut).trimStart();
   const restRoom = Math.max(NARROWEST_QUOTE, width - indent.length);
@@ -115,7 +118,7 @@ function renderNext(next: string[], width: number): string[] {
 
 function renderInBrief(title: string, incidents: Incident[], width: number): string[] {
   const lines = incidents
-    .slice(0, MOST_SHOWN.inBrief)
+    .slice(0, MOST_IN_BRIEF)
     .flatMap(({ verdict, summary, harm }) =>
       wrap(
         ['-', verdict, ...(harm === 'none' ? [] : summary.slice(0, 1)), ...summary.filter(isOfRepeats)].join(' '),
@@ -123,7 +126,7 @@ function renderInBrief(title: string, incidents: Incident[], width: number): str
         '  ',
       ),
     );
-  const more = incidents.length - MOST_SHOWN.inBrief;
+  const more = incidents.length - MOST_IN_BRIEF;
   return incidents.length > 0
     ? [title, ...lines, ...(more > 0 ? [`- and ${formatCount(more)} more, which --json has`] : [])]
     : [];

@@ -4,7 +4,7 @@ import type { IncidentFacts } from '../diagnose/incidents.ts';
 import type { Outlook } from '../diagnose/outlook.ts';
 import type { ConditionStep, IncidentTrace } from '../model/incident-trace.ts';
 import { impactInBrief } from './wording/impact.ts';
-import { describeCondition, describeIncident, headlineOf, lineOf, spanNameOf } from './wording/incident.ts';
+import { asName, describeCondition, describeIncident, headlineOf, lineOf, spanNameOf } from './wording/incident.ts';
 import { said } from './wording/phrases.ts';
 import type { Case } from './wording/wording.ts';
 
@@ -32,7 +32,7 @@ export function incidentTraceOf(incident: IncidentFacts, logs: Outlook): Inciden
   };
 }
 
-function stepOf(found: Case): ConditionStep {
+export function stepOf(found: Case): ConditionStep {
   const { identity, ledToBy, first, last, backMs = last, citations } = found;
   const { id, subject, basis, summary } = describeCondition(found);
   return {
@@ -43,13 +43,8 @@ function stepOf(found: Case): ConditionStep {
     basis,
     first,
     last: Math.max(last, backMs),
-    title: asName(spanNameOf(found)),
+    title: spanNameOf(found),
     summary,
     lines: citations.map((citation) => ({ ...lineOf(citation), atMs: citation.atMs })),
   };
-}
-
-/** A title may end in a comma, for the time that follows it in a sentence. */
-function asName(title: string): string {
-  return title.replace(/,$/, '');
 }

@@ -8,12 +8,22 @@ import { when } from './wording/phrases.ts';
 
 /** Two can each be told in full. */
 const FEWEST_REPEATS = 3;
+const MOST_IN_FULL = 3;
 const OPENING = 'It is the worst of';
 
 /** Most impact first, and of each series only the worst. */
 export function worthTelling(incidents: Incident[]): Incident[] {
   const repeats = new Set(seriesAmong(incidents).flatMap((series) => byRank(series).slice(1)));
   return byRank(incidents.filter((incident) => !repeats.has(incident)));
+}
+
+/** The few that are told in full, in order of time. Harmless ones are among them only where none did harm. */
+export function toldInFull(incidents: Incident[]): Incident[] {
+  const told = worthTelling(incidents);
+  const harmful = told.filter(({ harm }) => harm !== 'none');
+  const leading = harmful.length > 0 ? harmful : told.filter(({ cause }) => cause.condition !== 'start-up');
+  const inFull = leading.slice(0, MOST_IN_FULL);
+  return incidents.filter((incident) => inFull.includes(incident));
 }
 
 /** Has the worst of each series speak for it. They are given in order of time. */

@@ -43,6 +43,6 @@ export function stallRow({ stall, isLoad, key }: NumberedStall, name: string, fi
   return {
     cells: [hasRivals ? `${name} on ${where}` : name, ...extent, why, together, listCounts(stall.what)],
     note: etcd,
-    link: { fact: 'stall', value: key, count: stall.operations },
+    links: [{ facts: { stall: key }, count: stall.operations }],
   };
 }

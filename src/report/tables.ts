@@ -4,8 +4,8 @@ import { commonDirectory, counted, formatCount } from '../common/text.ts';
 import { formatMs } from '../common/time.ts';
 import { UNEXPLAINED } from '../evidence/time-shares.ts';
 import type { ClientFinding, Findings, UserFinding, WebhookFailure, WebhookFinding } from '../model/findings.ts';
-import { clockFor, formatShare, listCounts, listSome } from './format.ts';
-import type { Fact, Link, Row, Table } from './page/data.ts';
+import { clockFor, columnsOf, formatShare, listCounts, listSome } from './format.ts';
+import type { Chosen, Link, Row, Table } from './page/data.ts';
 import { extentOf } from './scope.ts';
 import { basisOf } from './shares.ts';
 import { type NumberedStall, numberStalls, STALL_COLUMNS, stallRow } from './stall-table.ts';
@@ -46,10 +46,7 @@ export function tabulate(findings: Findings, medium: 'terminal' | 'page', mostRo
       share: entry.share,
     }),
   );
-  const spells = [
-    stallTable('load', 'Load', true),
-    stallTable('stalls', isPage ? 'Stalls, worst first' : 'Stall', false),
-  ];
+  const spells = [stallTable('load', 'Load', true), stallTable('stalls', 'Stall', false)];
   return [
     ...(isPage ? [...spells, timeTable] : [timeTable, ...spells]),
     table('users', ['User', '>Slow', '>Waited', '>Worst', '>429s', '>5xx'], users, userRow),
@@ -74,45 +71,47 @@ export function tabulate(findings: Findings, medium: 'terminal' | 'page', mostRo
           where(example),
           error,
         ],
-        link: { fact: 'error', value: String(index + 1), count },
+        links: [linkTo({ error: String(index + 1) }, count)],
       }),
     ),
     table('slowest', ['Slowest', '>Took', 'Start', 'Client', 'Trace', 'Where'], slowest, (block) => {
       const { name, durationMs, start, client = '', number, traceId } = block;
       const cells = [name, formatMs(durationMs), clock(start), client, number, where(block)];
-      return { cells, link: { fact: 'id', value: traceId, count: 1 } };
+      return { cells, links: [linkTo({ id: traceId }, 1)] };
     }),
   ].filter(({ rows }) => rows.length > 0);
-}
-
-/** `>` before a title marks a column of numbers. */
-export function columnsOf(titles: string[]): Table['columns'] {
-  return titles.map((title) => ({ title: title.replace(/^>/, ''), isNumeric: title.startsWith('>') }));
 }
 
 function userRow({ name, operations, waitedMs, worstMs, throttled, serverErrors }: UserFinding): Row {
   const waits = operations > 0 ? [waitedMs, worstMs].map(formatMs) : ['-', '-'];
   const cells = [name, String(operations), ...waits, formatCount(throttled), formatCount(serverErrors)];
   // Users past a bound are lumped together, and no request goes by that name.
-  return { cells, link: name === 'others' ? undefined : linkTo('user', name, operations) };
+  if (name === 'others') return { cells };
+  const failures = Object.entries({ 429: throttled, '5xx': serverErrors }).map(([status, count]) =>
+    linkTo({ user: name, status }, count),
+  );
+  return {
+    cells,
+    links: [linkTo({ user: name, speed: 'slow' }, operations), undefined, undefined, undefined, ...failures],
+  };
 }
 
 function clientRow({ name, operations, waitedMs, worstMs, leases }: ClientFinding): Row {
   const groups = [...groupBy(leases, (lease) => (lease.kind === 'lease' ? lease.name : lease.kind))].slice(0, 4);
   const counts = groups.map(([name, alike]) => ({ ...alike[0], name, count: sum(alike, ({ count }) => count) }));
   const cells = [name, String(operations), formatMs(waitedMs), formatMs(worstMs), listCounts(counts)];
-  return { cells, link: linkTo('client', name, operations) };
+  return { cells, links: [linkTo({ client: name, speed: 'slow' }, operations)] };
 }
 
 function webhookRow(finding: WebhookFinding): Row {
   const { webhook, operations, calls, slowCalls, estimatedCalls, totalMs, worstMs } = finding;
   const caveat = estimatedCalls > 0 ? `${counted(estimatedCalls, 'end')} estimated` : '';
   const cells = [webhook, ...[operations, calls, slowCalls].map(String), formatMs(totalMs), formatMs(worstMs), caveat];
-  return { cells, link: linkTo('webhook', webhook, operations) };
+  return { cells, links: [linkTo({ webhook }, operations)] };
 }
 
-function linkTo(fact: Fact, value: string, count: number): Link | undefined {
-  return count > 0 ? { fact, value, count } : undefined;
+function linkTo(facts: Chosen, count: number): Link | undefined {
+  return count > 0 ? { facts, count } : undefined;
 }
 
 function howItFailed({ failedOpen, failedClosed, duringStalls }: WebhookFailure, { stalls }: Findings): string {

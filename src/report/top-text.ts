@@ -1,16 +1,14 @@
 import { sum } from '../common/collections.ts';
-import { counted, formatCount, formatRate } from '../common/text.ts';
+import { counted, formatCount } from '../common/text.ts';
 import { formatMs } from '../common/time.ts';
-import type { SloRow, Top, TrafficRow } from '../model/traffic.ts';
+import type { SloRow, Top } from '../model/traffic.ts';
+import { columnsOf } from './format.ts';
 import type { Row } from './page/data.ts';
-import { columnsOf } from './tables.ts';
 import { joinParagraphs, renderTable, wrap } from './terminal.ts';
+import { FIGURES, figuresOf } from './traffic-row.ts';
 
 const USUAL_ROWS = 20;
 const MOST_MISSES = 10;
-/** The first is for no request at all. */
-const BARS = [...'·▁▂▃▄▅▆▇█'];
-const FIGURES = ['>Requests', '>Per s', '>4xx', '>429', '>5xx', '>p50', '>p99', 'Over time'];
 
 export function renderTop({ by, covers, notes, rows, slo }: Top, width: number, mostRows = USUAL_ROWS): string {
   const [heading = '', ...caveats] = notes;
@@ -31,18 +29,6 @@ export function renderTop({ by, covers, notes, rows, slo }: Top, width: number, 
       : [],
     covers ? wrap([...legend, ...caveats].join(' '), width, '') : [],
   ]);
-}
-
-function figuresOf(row: TrafficRow): string[] {
-  const { requests, perSecond, clientErrors, throttled, serverErrors, p50Ms, p99Ms, overTime } = row;
-  const peak = Math.max(...overTime);
-  return [
-    formatCount(requests),
-    formatRate(perSecond),
-    ...[clientErrors, throttled, serverErrors].map(formatCount),
-    ...[p50Ms, p99Ms].map((ms) => (ms === undefined ? '-' : formatMs(ms))),
-    overTime.map((count) => BARS[Math.ceil((count / peak) * (BARS.length - 1))]).join(''),
-  ];
 }
 
 function describeSlo(slo: SloRow[], misses: SloRow[]): string {

@@ -11,7 +11,7 @@ import { durationMsOf, isMeasuredWait, periodOf, startMsOf, type Trace, type Tra
 import { SLACK_MS } from '../timing/step-times.ts';
 import type { Bar, Waterfall } from './page/data.ts';
 
-const LONGEST_VALUE = 2000;
+export const LONGEST_VALUE = 2000;
 
 /** Lays out a request's traces on one axis, each part below the span that ran it. */
 export function toWaterfall(request: Request): Waterfall {

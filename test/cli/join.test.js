@@ -1,12 +1,11 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { call } from '../support/call.js';
 import { printBlock } from '../support/go-printer.js';
 import { findingsOf, klog } from '../support/incident.js';
 import { request } from '../support/models.js';
 import { spansOfLines, startReceiver } from '../support/otlp.js';
-import { fixture, klogtrace, scratch } from '../support/processes.js';
+import { pageDataOf } from '../support/page-data.js';
+import { fixture, scratch } from '../support/processes.js';
 import { eventOf, logsOf, served } from '../support/request-logs.js';
 
 const LOGS = logsOf(
@@ -74,8 +73,8 @@ describe('fields are dropped last', () => {
       const report = async (...flags) =>
         (await call(['report', ...flags, '--drop-field', key, 'audit.log'], { cwd })).stdout;
       const shown = [await report('--json'), await report('--trace', served(0).id)];
-      await klogtrace(['report', '--html', 'page.html', '--drop-field', key, 'audit.log'], { cwd });
-      for (const text of [...shown, readFileSync(join(cwd, 'page.html'), 'utf8')]) {
+      const page = JSON.stringify(await pageDataOf({ 'audit.log': LOGS['audit.log'] }, ['--drop-field', key]));
+      for (const text of [...shown, page]) {
         expect([text.includes('configmaps'), text.includes('alice')]).toEqual([true, false]);
       }
     },

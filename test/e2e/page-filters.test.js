@@ -9,6 +9,7 @@ import {
   chipsOf,
   countOf,
   detailOf,
+  example,
   expectLinksToListWhatTheyCount,
   listLengthOf,
   openReport,
@@ -34,7 +35,8 @@ test("every link of a real log's tables lists as many requests as its row counts
 test('so do those of users, and of stalls that span servers', async () => {
   const models = traffic((each) => isDuring(each) && { etcdMs: 900, status: each.user === 'bob' ? 500 : 200 });
   const audited = await openReport({ 'api.log': serverLogOf(models), 'audit.log': auditLogOf(models) });
-  expect(await expectLinksToListWhatTheyCount(audited)).toMatchObject({ users: 8, clients: 8, failures: 1 });
+  expect(await expectLinksToListWhatTheyCount(audited)).toMatchObject({ users: 9, clients: 8, failures: 1 });
+  expect(await expectLinksToListWhatTheyCount(await openReport(example('flood')))).toMatchObject({ users: 8 });
   const day = await openReport(dayOfThreeServers());
   expect(await expectLinksToListWhatTheyCount(day)).toMatchObject({ stalls: 5, clients: 5, webhooks: 1 });
 });
@@ -45,7 +47,7 @@ test("so do those of dropped names, and of etcd's log alone", async () => {
   expect(await expectLinksToListWhatTheyCount(dropped)).toMatchObject({ users: 8 });
   expect(await dropped.content()).not.toContain('carol');
   const etcd = await openReport(EXAMPLE.slice(1));
-  expect(await countOf(etcd)).toBe('20 of 20 requests');
+  expect(await countOf(etcd)).toBe('20 of 20 etcd records');
   expect((await expectLinksToListWhatTheyCount(etcd)).stalls).toBeGreaterThan(1);
 });
 
@@ -62,16 +64,13 @@ test('filters combine, and each chip removes its own', async () => {
   const page = await openReport({ 'kubelet.log': log });
   await page.locator('#clients').getByRole('link', { name: 'kube-scheduler' }).click();
   await page.getByLabel('Failed only').check();
-  expect([await countOf(page), await detailOf(page)]).toEqual([
-    '0 of 5 requests',
-    expect.stringMatching(/^No request matches. Only slow/),
-  ]);
+  expect([await countOf(page), await detailOf(page)]).toEqual(['0 of 5 requests', 'No request passes the filters.']);
   await page.getByLabel('Add to the filters: client: kubelet').click();
   expect([await chipsOf(page), await listLengthOf(page)]).toEqual([['client: kubelet', 'failed'], 1]);
 
   await page.getByLabel('Remove the filter failed').click();
   await search(page, 'leases');
-  await page.locator('.stall-tab').click();
+  await page.getByLabel('Stall', { exact: true }).selectOption('1');
   expect(await chipsOf(page)).toEqual(['Stall 1: etcd', 'client: kubelet', '"leases"']);
   expect([await countOf(page), await titleOf(page)]).toEqual(['1 of 5 requests', expect.stringContaining('node-1')]);
 
@@ -106,9 +105,9 @@ test('a reload keeps the filters, the zoom and the open request, and Back undoes
   await page.getByLabel('Exact ms').check();
   await search(page, 'helm');
   await page.locator('.request').nth(2).click();
-  const look = () => page.locator('.explorer').innerText();
+  const look = async () => (await page.locator('.timeline, .explorer').allInnerTexts()).join();
   const before = await look();
-  expect(before).toMatch(/6 of 262 requests[\s\S]*7\.50s in view/);
+  expect(before).toMatch(/7\.50s in view[\s\S]*6 of 262 requests/);
   await page.reload();
   await expect.poll(look).toBe(before);
   expect(await page.getByLabel('Search requests').inputValue()).toBe('helm');

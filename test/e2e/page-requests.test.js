@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { at, print } from '../support/incident.js';
 import { nested, step } from '../support/models.js';
 import { logsOf, served } from '../support/request-logs.js';
-import { countOf, detailOf, openReport, PHONE, search, titleOf } from './report-page.js';
+import { countOf, detailOf, example, openReport, PHONE, search, titleOf } from './report-page.js';
 
 const MARKUP = '</script><img src=x onerror=document.title=1337><b>&amp;';
 const INCIDENT = {
@@ -32,14 +32,17 @@ const overflowsOf = (page) =>
 test('works by keyboard alone', async () => {
   const page = await openReport(INCIDENT);
   expect(await titleOf(page)).toContain('node-0');
-  await press(page, 'Tab', 'Tab', 'Tab', 'Tab', 'Tab', 'ArrowDown');
+  await press(page, 'Tab', 'Enter');
+  expect(await page.locator('.evidence:focus').innerText()).toContain('api.log:');
+  await page.locator('.chip').press('Enter');
+  await page.getByRole('combobox', { name: 'Stall' }).press('ArrowDown');
   expect(await countOf(page)).toBe('2 of 3 requests');
   await press(page, 'ArrowUp', '/');
   await page.keyboard.type('helm');
   expect([await countOf(page), await titleOf(page)]).toEqual(['1 of 3 requests', expect.stringContaining('node-2')]);
   await press(page, 'Control+a', 'Backspace', 'ArrowDown', 'ArrowDown');
   expect(await titleOf(page)).toContain('node-1');
-  await page.locator('summary').first().press('Enter');
+  await page.locator('.span summary').first().press('Enter');
   expect(await page.locator('details[open] dl').first().innerText()).toContain('192.0.2.94');
   expect(page.problems).toEqual([]);
 });
@@ -78,12 +81,66 @@ test("gives exact milliseconds on demand, and says why a nested call's differ fr
   expect(await page.locator('details[open]').count()).toBe(1);
 });
 
-test('the focus stays in the page when its control goes', async () => {
+test('the focus stays in sight when its control goes', async () => {
   const page = await openReport(INCIDENT);
-  for (const name of ['Stall 1: etcd', 'Show all', 'verb: PUT', 'Clear all', 'client: kubelet', /^Remove the filter/]) {
+  const names = [
+    'Stall 1: etcd',
+    'Show all',
+    'verb: PUT',
+    'Clear all',
+    'client: kubelet',
+    /^Remove the filter/,
+    /^Close/,
+  ];
+  for (const name of names) {
     await page.getByRole('button', { name, exact: true }).press('Enter');
-    expect(await page.locator('.explorer :focus').count(), String(name)).toBe(1);
+    expect(await styleOf(page.locator('main :focus'), 'outlineStyle'), String(name)).toBe('solid');
   }
+});
+
+test('Escape closes a request and leaves the reader at its row', async () => {
+  const page = await openReport(INCIDENT);
+  await page.locator('.request').nth(1).click();
+  await press(page, 'Escape');
+  expect(await page.locator('.detail').isVisible()).toBe(false);
+  await press(page, 'Enter');
+  expect(await titleOf(page)).toContain('node-1');
+});
+
+test('a request says what it is part of, and that a freeze made its webhooks look slow', async () => {
+  const page = await openReport(example('frozen'));
+  expect(await detailOf(page)).toMatch(
+    /Part of Incident 1: probably the API server .* stood still\s+Time: 99% with its server standing still/,
+  );
+  expect(await detailOf(page)).not.toContain('(measured)');
+});
+
+test("a failed request's error is at its top, and on the span that failed", async () => {
+  const page = await openReport(example('webhook'));
+  expect(await page.locator('.detail h3 + .error').innerText()).toContain('context deadline exceeded');
+  expect(await page.locator('.span summary', { hasText: 'Call validating' }).innerText()).toContain('context deadline');
+});
+
+test('a warning that has no duration shows none', async () => {
+  const lost = {
+    level: 'info',
+    ts: '2024-07-10T03:29:26.000Z',
+    logger: 'raft',
+    msg: 'raft.node: a lost leader b at term 3',
+  };
+  const page = await openReport({ ...INCIDENT, 'etcd.log': `${JSON.stringify(lost)}\n` });
+  expect((await page.locator('.meanwhile summary').innerText()).trim()).toBe('leader lost');
+});
+
+test('a name that fits a line is not broken, and one that is cut keeps its end', async () => {
+  const page = await openReport(example('flood'), PHONE);
+  const heights = await page
+    .locator('header .whole')
+    .evaluateAll((names) =>
+      names.filter(({ textContent }) => textContent.length < 36).map(({ offsetHeight }) => offsetHeight),
+    );
+  expect(Math.max(...heights)).toBeLessThan(30);
+  expect(await page.locator('.request .note').first().innerText()).toMatch(/\sbatch:sync-operator$/);
 });
 
 test("a call that only its time joins says so, and an empty log of etcd's clears nobody", async () => {
@@ -128,7 +185,7 @@ test('on a phone, a tapped request comes into sight, and no table is taller than
   const topOf = async (selector) => (await page.locator(selector).boundingBox()).y;
   await page.locator('.request').nth(1).tap();
   expect(await topOf('.detail h3')).toBeLessThan(100);
-  await page.getByText('Back to the list').tap();
+  await page.getByText('Close').tap();
   expect(await topOf('.requests')).toBeCloseTo(12, -1);
   const heights = await page.locator('.findings .card').evaluateAll((cards) => cards.map((card) => card.offsetHeight));
   expect(Math.max(...heights)).toBeLessThan(PHONE.viewport.height);

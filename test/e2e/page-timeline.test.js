@@ -3,20 +3,44 @@ import { auditLogOf, traffic } from '../support/cluster.js';
 import { dayOfThreeServers } from '../support/day.js';
 import { at, print } from '../support/incident.js';
 import { served } from '../support/request-logs.js';
-import { chipsOf, countOf, detailOf, openReport, PHONE, search, titleOf } from './report-page.js';
+import { chipsOf, countOf, detailOf, example, openReport, PHONE, search, titleOf } from './report-page.js';
 
-const inView = async (page) => /^\S+/.exec(await page.locator('.timeline .controls .note').innerText())[0];
+const inView = async (page) => /^\S+/.exec(await page.locator('.in-view').innerText())[0];
 const ticksOf = (page) => page.locator('.tick').allInnerTexts();
-const boxOf = (page, lane) => page.locator('.lane', { hasText: lane }).locator('canvas').boundingBox();
+async function boxOf(page, lane) {
+  await page.locator('.plot').scrollIntoViewIfNeeded();
+  return page
+    .locator('.lane', { has: page.getByTitle(lane, { exact: true }) })
+    .locator('canvas')
+    .boundingBox();
+}
+
+/** The share of a lane that is in the colour of a swatch of the legend. */
+const shareIn = (page, swatch) =>
+  page
+    .locator('.plot > .lane canvas')
+    .first()
+    .evaluate((canvas, selector) => {
+      const colour = getComputedStyle(document.querySelector(selector)).backgroundColor;
+      const { data } = canvas.getContext('2d').getImageData(0, 0, canvas.width, 1);
+      const pixels = Array.from({ length: canvas.width }, (_, x) => `rgb(${data.slice(4 * x, 4 * x + 3).join(', ')})`);
+      return pixels.filter((pixel) => pixel === colour).length / pixels.length;
+    }, `.timeline > p .swatch.${swatch}`);
+
 const pickWorstStall = (page) => page.getByLabel('Stall', { exact: true }).selectOption({ index: 1 });
 
 test('has a lane for each server and for etcd, dates across midnight, and the stalls worst first', async () => {
   const page = await openReport(dayOfThreeServers());
-  expect(await page.locator('.lane-name').allInnerTexts()).toEqual(['api-a.log', 'api-b.log', 'api-c.log', 'etcd.log']);
-  expect(await ticksOf(page)).toEqual(expect.arrayContaining(['04:00\n2024-07-10', '22:00', '00:00\n2024-07-11']));
+  expect(await page.locator('.lane-name').allInnerTexts()).toEqual([
+    'api-a.log',
+    'api-b.log',
+    'api-c.log',
+    'etcd.log',
+    'policy.example.com',
+  ]);
+  expect(await ticksOf(page)).toEqual(expect.arrayContaining(['06:00\n2024-07-10', '21:00', '00:00\n2024-07-11']));
   const stalls = await page.locator('#stalls a').allInnerTexts();
   expect(stalls.map((text) => text.slice(0, 7))).toEqual(['Stall 3', 'Stall 2', 'Stall 5', 'Stall 4', 'Stall 1']);
-  expect(await page.locator('.stall-tab').allInnerTexts()).toContain('Stall 2: admission-webhook (policy.example.com)');
   await page.locator('.lane-name').getByText('api-b.log').click();
   expect(await countOf(page)).toBe('93 of 262 requests');
 });
@@ -48,7 +72,9 @@ test('zooms by drag, wheel and keys, and lists the time in view', async () => {
   expect(await inView(page)).toBe('24h21m');
   await drag(0.75, 0.5);
   expect(await inView(page)).toBe('6h05m');
+  await page.keyboard.down('Control');
   await page.mouse.wheel(0, -200);
+  await page.keyboard.up('Control');
   await expect.poll(() => inView(page)).toBe('3h03m');
   await page.keyboard.press('+');
   expect(await inView(page)).toBe('1h31m');
@@ -90,15 +116,67 @@ test('a freeze that caught no request still has its timeline', async () => {
   expect(await page.locator('.timeline').innerText()).toMatch(/audit\.log[\s\S]*the server stood still/);
 });
 
-test.for([{}, PHONE])('the tabs of 200 stalls do not cover each other, or the way to the search', async (options) => {
-  const models = Array.from({ length: 400 }, (_, index) => at(index, Math.floor(index / 2) * 60_000, 600 + index));
-  const page = await openReport({ 'api.log': print(...models) }, options);
-  const boxes = await page.locator('.stall-tab').evaluateAll((tabs) => tabs.map((tab) => tab.getBoundingClientRect()));
-  boxes.sort((a, b) => a.left - b.left);
-  expect(boxes.length).toBeGreaterThan(2);
-  for (const [index, box] of boxes.slice(1).entries()) expect(box.left).toBeGreaterThan(boxes[index].right);
-  expect(await page.locator('.stall-tab').first().innerText()).toBe('Stall 200: etcd');
+test('a freeze has the colour of the legend, and its times', async () => {
+  const page = await openReport(example('frozen'));
+  expect(await shareIn(page, 'freeze')).toBeCloseTo(8.5 / 21.8, 1);
+  const { x, y, width, height } = await boxOf(page, 'apiserver.log');
+  await page.mouse.move(x + width * 0.35, y + height / 2);
+  expect(await page.locator('.tip:visible').innerText()).toContain('15:34:49.597 to 15:34:50.854 (1.26s)');
+});
 
-  await page.keyboard.press('Tab');
-  expect(await page.locator(':focus').getAttribute('type')).toBe('search');
+test('thousands of stalls over a day shade nothing, and no bars cover each other', async () => {
+  const models = Array.from({ length: 6000 }, (_, index) =>
+    at(index, (index >> 1) * 28_800 + (index >> 4) * 61_000, 600),
+  );
+  const page = await openReport({ 'api.log': print(...models) });
+  expect(await shareIn(page, 'band')).toBe(0);
+  const boxes = await page.locator('.chain-bar').evaluateAll((bars) => bars.map((bar) => bar.getBoundingClientRect()));
+  boxes.sort((a, b) => a.left - b.left);
+  expect(boxes.length).toBeGreaterThan(20);
+  for (const [index, box] of boxes.slice(1).entries()) expect(box.left).toBeGreaterThanOrEqual(boxes[index].right);
+});
+
+test("the plain wheel is the page's, and a greyed button does nothing", async () => {
+  const page = await openReport(dayOfThreeServers(), { hash: '#during=1720582165421-1720582265421' });
+  await page.getByText('List this time').click({ force: true });
+  expect(await chipsOf(page)).toHaveLength(1);
+  const { x, y } = await boxOf(page, 'api-a.log');
+  const scrolled = await page.evaluate(() => scrollY);
+  await page.getByLabel('Zoom in').click();
+  await page.mouse.move(x + 50, y + 10);
+  await page.mouse.wheel(0, 100);
+  await expect.poll(() => page.evaluate(() => scrollY)).toBeGreaterThan(scrolled);
+  expect(await inView(page)).toBe('12h11m');
+});
+
+test('#stall= zooms, and "Show all" outlasts a reload', async () => {
+  const page = await openReport(dayOfThreeServers(), { hash: '#stall=3' });
+  expect(await inView(page)).toBe('7.50s');
+  await page.getByText('Show all', { exact: true }).click();
+  await page.reload();
+  expect(await inView(page)).toBe('24h21m');
+});
+
+test('on a phone, fingers that spread zoom in, one pans, and a pinch zooms out', async () => {
+  const page = await openReport(dayOfThreeServers(), PHONE);
+  const { x, y } = await boxOf(page, 'api-a.log');
+  const session = await page.context().newCDPSession(page);
+  const touch = (type, xs) =>
+    session.send('Input.dispatchTouchEvent', { type, touchPoints: xs.map((at, id) => ({ x: x + at, y: y + 10, id })) });
+  async function slide(from, to) {
+    await touch('touchStart', from);
+    for (const share of [0.5, 1])
+      await touch(
+        'touchMove',
+        from.map((at, index) => at + share * (to[index] - at)),
+      );
+    await touch('touchEnd', []);
+  }
+  await slide([125, 175], [50, 250]);
+  await expect.poll(() => inView(page)).toBe('6h05m');
+  const ticks = await ticksOf(page);
+  await slide([250], [50]);
+  await expect.poll(() => ticksOf(page)).not.toEqual(ticks);
+  await slide([50, 250], [100, 200]);
+  await expect.poll(() => inView(page)).toBe('12h11m');
 });

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect } from 'vitest';
-import { klogtrace, scratch } from '../support/processes.js';
+import { klogtrace, ROOT, scratch } from '../support/processes.js';
 import { openPage } from './servers.js';
 
 export const PHONE = { viewport: { width: 390, height: 844 }, hasTouch: true };
@@ -14,13 +14,15 @@ export async function openReport(files, { hash = '', flags = [], ...options } = 
   expect(terminal.code, terminal.stderr).toBe(0);
   const page = await openPage({ offline: true, ...options });
   await page.goto(pathToFileURL(join(cwd, 'report.html')).href + hash);
+  await page.locator('main').waitFor();
   return Object.assign(page, { terminal });
 }
 
+export const example = (name) => [join(ROOT, 'examples/incidents', name)];
 export const countOf = (page) => page.getByRole('status').innerText();
 export const titleOf = (page) => page.locator('.detail h3').innerText();
 export const detailOf = (page) => page.locator('.detail').innerText();
-export const chipsOf = (page) => page.locator('.chip span').allInnerTexts();
+export const chipsOf = (page) => page.locator('.chip > span').allInnerTexts();
 export const search = (page, text) => page.getByLabel('Search requests').fill(text);
 
 /** How many rows the list has, in sight or not. */
@@ -36,9 +38,8 @@ export async function expectLinksToListWhatTheyCount(page) {
   const followed = {};
   for (const link of await page.locator('.findings a').all()) {
     const { table, text, count } = await link.evaluate((anchor) => {
-      const counter = anchor
-        .closest('tr')
-        .querySelector('[data-title=Slow], [data-title=Requests], [data-title=Count]');
+      const counts = '[data-title=Slow], [data-title=Requests], [data-title=Count]';
+      const counter = anchor.closest('.numeric') ?? anchor.closest('tr').querySelector(counts);
       return { table: anchor.closest('.card').id, text: anchor.textContent, count: Number(counter?.textContent ?? 1) };
     });
     await link.click();

@@ -35,6 +35,9 @@ test.each([
   ['"username":"alice"', ['o1']],
   ['"code":500', ['o2']],
   ['status:5', ['o2']],
+  ['5xx', ['o2']],
+  ['status:2xx', ['o1', 'o10']],
+  [auditLine({ ...MODELS[1], id: served(77).id }).text, []],
   ['name:o1', ['o1']],
   ['user:system:node:a', ['o2']],
   ['system:node:a', ['o10', 'o2']],
@@ -74,4 +77,29 @@ test('requests that share an audit id each have an address', async () => {
   const retries = new Catalogue(await pageDataOf({ 'api.log': print(retry(0), retry(1)) }));
   const { requests } = retries.data;
   expect(requests.map((request) => retries.at(retries.addressOf(request)).place)).toEqual(['api.log:1', 'api.log:5']);
+});
+
+test("a block that has only a URL is found by its namespace and name, and by the page's own words", async () => {
+  const pod = (name) => ({
+    fields: { url: `/api/v1/namespaces/kube-system/pods/${name}/status`, namespace: '', name: '' },
+  });
+  const stall = (index, ms, name) => [0, 1].map((late) => at(index + late, ms + late, 900, 'kubelet', pod(name)));
+  const own = new Catalogue(
+    await pageDataOf({ 'api.log': print(...stall(0, 0, 'a-1'), ...stall(2, 500_000, 'a-10')) }),
+  );
+  const countOf = (search) => listRequests(own, new Search(own), { facts: {}, search }).requests.length;
+  const { title, cause } = own.incident('1');
+  const counts = {
+    'namespace:kube-system': 4,
+    'name:a-1': 2,
+    'Stall 2': 2,
+    'stall 2 kubelet': 2,
+    'Stall 3': 0,
+    [`Stall 1: ${own.stall('1').cause}`]: 2,
+    'Incident 2': 2,
+    [title]: 4,
+    [cause]: 4,
+    [own.condition('1.1').id]: 4,
+  };
+  expect(Object.fromEntries(Object.keys(counts).map((search) => [search, countOf(search)]))).toEqual(counts);
 });

@@ -56,6 +56,8 @@ test('any state comes back from its address', () => {
     zoom: fc.option(periods, { nil: undefined }),
     isInTimeOrder: fc.boolean(),
     isExact: fc.boolean(),
+    isClosed: fc.boolean(),
+    isSplit: fc.boolean(),
   });
   fc.assert(
     fc.property(states, (state) => expect(fromHash(toHash(state))).toEqual(state) && undefined),
@@ -63,30 +65,30 @@ test('any state comes back from its address', () => {
   );
 });
 
-test("a stall is shaded on its own servers and on etcd's lane", async () => {
+test('a stall is shaded only on its own servers', async () => {
   const tracks = tracksOf(new Catalogue(await pageDataOf(dayOfThreeServers())));
   const shaded = tracks.filter(({ stalls }) => stalls.some(({ key }) => key === '2'));
-  expect(shaded.map(({ label }) => label)).toEqual(['api-b.log', 'etcd.log']);
+  expect(shaded.map(({ label }) => label)).toEqual(['api-b.log']);
 });
 
 test('past eight servers the least busy share a lane, and no request is left out', async () => {
   const files = Array.from({ length: 12 }, (_, index) => [`api-${index}.log`, print(at(index, 9000 * index, 600))]);
   const tracks = tracksOf(new Catalogue(await pageDataOf(Object.fromEntries(files))));
-  expect(tracks.map(({ items }) => items.length)).toEqual([1, 1, 1, 1, 1, 1, 1, 5]);
-  expect(tracks.at(-1).label).toBe('5 more');
+  expect(tracks.map(({ items }) => items.length)).toEqual([1, 1, 1, 1, 1, 1, 1, 5, 0]);
+  expect(tracks.at(-2).label).toBe('5 more');
 });
 
 test('a file whose lines name their own writer has no lane of its own, nor has an empty one', async () => {
   const wrapped = print(at(0, 0, 600)).replace(/^(?=.)/gm, '[pod/kube-apiserver-a/kube-apiserver] ');
   const { lanes } = await pageDataOf({ 'kube-apiserver.log': wrapped, 'etcd.log': '' });
-  expect(lanes.map(({ label }) => label)).toEqual([expect.stringContaining('kube-apiserver')]);
+  expect(lanes.map(({ label }) => label)).toEqual([expect.stringContaining('kube-apiserver'), 'etcd']);
   expect(lanes[0].label).not.toContain('.log');
 });
 
 test('the list of a stall that no table has says how many of it are past the cut', async () => {
   const models = Array.from({ length: 240 }, (_, index) => at(index, 60_000 * (index >> 2), 600 + index));
   const data = await pageDataOf({ 'api.log': print(...models) });
-  const catalogue = new Catalogue({ ...data, requests: data.requests.slice(0, -3) });
+  const catalogue = new Catalogue({ ...data, requests: data.requests.slice(0, -3), cuts: ['It is cut.'] });
   const filters = { facts: { stall: '1' }, search: '' };
   const listing = listRequests(catalogue, new Search(catalogue), filters);
   expect(remarksOn(listing, filters, catalogue)).toEqual(['3 more are past the cut.']);

@@ -1,7 +1,7 @@
 // A request has up to three audit events, in any of the files, and copies of a log have them again.
 
 import { LIMITS } from '../../common/limits.ts';
-import type { CallStage } from '../../model/traffic.ts';
+import type { Call, CallStage } from '../../model/traffic.ts';
 import { digestOfRequest, RecentKeys } from '../../read/recent-keys.ts';
 
 /** Each keeps its line. Past this many, the earlier half is taken to have got no answer. */
@@ -9,11 +9,11 @@ const MOST_UNANSWERED = 20_000;
 
 /** Gives each request once: as soon as it has a status, and else at the end. */
 export class EachOnce {
-  readonly #onRequest: (event: CallStage) => void;
+  readonly #onRequest: (call: Call, atMs: number) => void;
   readonly #given = new RecentKeys(LIMITS.rememberedRecords);
   readonly #unanswered = new Map<string, CallStage>();
 
-  constructor(onRequest: (event: CallStage) => void) {
+  constructor(onRequest: (call: Call, atMs: number) => void) {
     this.#onRequest = onRequest;
   }
 
@@ -39,6 +39,8 @@ export class EachOnce {
   }
 
   #give(event: CallStage): void {
-    if (this.#given.add(digestOfRequest(event.auditId, event.receivedMs))) this.#onRequest(event);
+    if (!this.#given.add(digestOfRequest(event.auditId, event.receivedMs))) return;
+    const { call, stage, atMs } = event;
+    this.#onRequest(stage === 'ended' ? call : { ...call, durationMs: undefined }, atMs);
   }
 }

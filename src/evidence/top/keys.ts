@@ -38,7 +38,7 @@ export function rowKeyOf(by: TrafficKey[], call: Call, path: ApiPath): string {
   return joined ?? '';
 }
 
-function valueUnder(key: TrafficKey, call: Call, path: ApiPath): string {
+export function valueUnder(key: TrafficKey, call: Call, path: ApiPath): string {
   const value = VALUES[key](call, path);
   const isPlain = value.length <= LONGEST_VALUE && !value.includes(SEPARATOR);
   return isPlain ? value : value.slice(0, LONGEST_VALUE).replaceAll(SEPARATOR, '\ufffd');

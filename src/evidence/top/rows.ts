@@ -3,8 +3,8 @@
 import { largestFirst } from '../../common/collections.ts';
 import { copyOf } from '../../common/heap.ts';
 import { type Period, SECOND_MS, stretchOver } from '../../common/time.ts';
-import { TOO_MANY_REQUESTS } from '../../parse/requests/request-events.ts';
 import { Latencies } from './latencies.ts';
+import { outcomeOf } from './outcomes.ts';
 
 export const MOST_ROWS = 10_000;
 /** As many as a sparkline has room for. */
@@ -65,9 +65,8 @@ export class Rows {
   add(key: string, status: number, atMs: number): Row {
     const row = this.byKey.get(key) ?? this.#open(key);
     row.requests++;
-    if (status >= 500) row.serverErrors++;
-    else if (status === TOO_MANY_REQUESTS) row.throttled++;
-    else if (status >= 400) row.clientErrors++;
+    const outcome = outcomeOf(status);
+    if (outcome !== 'succeeded') row[outcome]++;
     row.addStep(this.#stepOf(atMs), 1);
     return row;
   }

@@ -4,11 +4,12 @@ import { sum } from '../../common/collections.ts';
 import { lengthOf, runsOf, spanning } from '../../common/periods.ts';
 import { compareText } from '../../common/text.ts';
 import { isoTime, type Period, ratePerSecond, roundMs } from '../../common/time.ts';
-import { type ApiPath, isStream, parseApiPath } from '../../kubernetes/requests.ts';
+import { type ApiPath, parseApiPath } from '../../kubernetes/requests.ts';
 import type { Call, SloRow, TrafficCoverage, TrafficKey, TrafficRow } from '../../model/traffic.ts';
 import { LONGEST_QUIET_MS } from '../audit-logs.ts';
 import { type Filter, rowKeyOf, SEPARATOR } from './keys.ts';
 import { Objectives } from './objectives.ts';
+import { hasLatency } from './outcomes.ts';
 import { type Row, Rows } from './rows.ts';
 
 export interface TableSettings {
@@ -63,17 +64,17 @@ export class TrafficTable {
     const path = parseApiPath(call.path);
     if (this.#lacks.some((usual) => USUAL[usual](call, path)))
       this.#lacks = this.#lacks.filter((usual) => !USUAL[usual](call, path));
-    const hasLatency = call.status !== 0 && !isStream(call.verb, path, call.status);
-    if (hasLatency && call.durationMs === undefined) this.#untimed++;
+    const takesTime = hasLatency(call, path);
+    if (takesTime && call.durationMs === undefined) this.#untimed++;
     const fits = filter(call, path);
     // Of the slow ones alone, any call would miss the SLO.
-    if (fits && hasLatency) this.#objectives.add(call, path);
-    if (!fits || ((hasLatency && call.durationMs) || 0) < minDurationMs) {
+    if (fits && takesTime) this.#objectives.add(call, path);
+    if (!fits || ((takesTime && call.durationMs) || 0) < minDurationMs) {
       this.#filtered++;
       return;
     }
     const row = this.#rows.add(rowKeyOf(by, call, path), call.status, atMs);
-    if (hasLatency) row.latencies.add(call.durationMs);
+    if (takesTime) row.latencies.add(call.durationMs);
   }
 
   /** Notes that the log runs to there. False outside the time that was asked for. */

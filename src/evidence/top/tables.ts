@@ -19,7 +19,7 @@ export interface CountedTraffic {
 export class TrafficTables {
   readonly #audited: TrafficTable;
   readonly #logged: TrafficTable;
-  readonly #eachOnce = new EachOnce(({ call, atMs }) => this.#audited.add(call, atMs));
+  readonly #eachOnce = new EachOnce((call, atMs) => this.#audited.add(call, atMs));
   readonly #clock = { offsetMs: 0, isZoneKnown: true, isYearGuessed: false };
 
   constructor({ by = [], where }: TrafficQuery, period: Period, minDurationMs = 0) {

@@ -50,16 +50,17 @@ function countIfFast(line: string, traffic: TrafficCounter): boolean {
   if (!event) return false;
   const { stage, status, receivedMs, stagedMs } = event;
   const isTimed = !isCutToSeconds(receivedMs, stagedMs);
-  if (traffic.settings.onStage) {
-    if (isTimed) traffic.settings.onStage(callStageOf(event));
+  const { onStage, isDetailed } = traffic.settings;
+  if (traffic.isOnlyCounted) {
+    if (isTimed) onStage?.(callStageOf(event));
     return isTimed;
   }
   if (stage === 'received') traffic.noteArrival();
   const isLast = stage === 'ended';
   if (isLast && isWorthKeeping(stagedMs - receivedMs, status)) return false;
   const isSlowStart = stage === 'started' && stagedMs - receivedMs >= SLOW_REQUEST_MS;
-  if (traffic.settings.isDetailed && (isSlowStart || isFailure(status) || editsControlPlane(event.verb, event.path)))
-    return false;
+  if (isDetailed && (isSlowStart || isFailure(status) || editsControlPlane(event.verb, event.path))) return false;
+  onStage?.(callStageOf(isTimed ? event : { ...event, durationMs: undefined }));
   const position = traffic.settings.where();
   if (isTimed) traffic.order.add(new OrderedEvent(event, position));
   if (isLast) traffic.add(event.auditId, stagedMs, event, position);
@@ -68,7 +69,6 @@ function countIfFast(line: string, traffic: TrafficCounter): boolean {
 
 function callStageOf(event: Skimmed): CallStage {
   const { auditId, stage, receivedMs, stagedMs } = event;
-  if (stage !== 'ended') event.durationMs = undefined;
   return { call: event, stage, auditId, receivedMs, atMs: stagedMs };
 }
 
@@ -93,7 +93,8 @@ function readEvent(event: AuditEvent, traffic: TrafficCounter): LineReading | un
   const { status, annotations, received, staged } = event;
   const [receivedMs, stagedMs] = [received, staged].map((stamp) => epochMsOf(String(stamp)));
   const stage = stageOf(event);
-  if (stage === 'received' && !traffic.settings.onStage) traffic.noteArrival();
+  const { onStage, isDetailed } = traffic.settings;
+  if (stage === 'received' && !traffic.isOnlyCounted) traffic.noteArrival();
   const isLast = stage === 'ended';
   if (stagedMs === undefined || (receivedMs === undefined && received !== undefined)) {
     const why = staged === undefined && received === undefined ? 'unstamped' : 'undated';
@@ -103,16 +104,14 @@ function readEvent(event: AuditEvent, traffic: TrafficCounter): LineReading | un
   const isEstimated = receivedMs === undefined || isCutToSeconds(receivedMs, stagedMs);
   const durationMs = isEstimated ? millisOf(annotations[`${LATENCY}total`]) : roundMs(stagedMs - receivedMs);
   const answered = answerOf(event, receivedMs ?? 0, stagedMs, durationMs);
-  if (traffic.settings.onStage) {
-    traffic.settings.onStage(callStageOf(answered));
-    return undefined;
-  }
+  onStage?.(callStageOf(answered));
+  if (traffic.isOnlyCounted) return undefined;
   const position = traffic.settings.where();
   const timed = isEstimated ? undefined : new OrderedEvent(answered, position);
   if (timed) traffic.order.add(timed);
-  if (!isLast) return traffic.settings.isDetailed ? slowWatchListOf(event, answered) : undefined;
+  if (!isLast) return isDetailed ? slowWatchListOf(event, answered) : undefined;
   const isKept = durationMs !== undefined && isWorthKeeping(durationMs, status);
-  const hasFailed = durationMs !== undefined && traffic.settings.isDetailed && isFailure(status);
+  const hasFailed = durationMs !== undefined && isDetailed && isFailure(status);
   const access = isKept || hasFailed ? accessOf(event, durationMs, timed) : undefined;
   const identity = `audit|${access?.fields.get('audit-id')}|${stagedMs}|${durationMs}`;
   if (access && hasFailed) answered.access = failedAccessOf(access, identity);

@@ -30,11 +30,13 @@ export const httplogLines: RecordKind = {
     const pairs = text === 'HTTP' ? content?.record : pairsOf(text);
     const line = pairs && time && lineOf(pairs);
     if (!line) return undefined;
-    if (traffic.settings.onStage) return { kind: 'call', call: callOf(line) };
-    if (line.pairs.hijacked) return undefined;
+    const { onStage, isDetailed } = traffic.settings;
+    const call: LineReading | undefined = onStage && { kind: 'call', call: callOf(line) };
+    if (line.pairs.hijacked || traffic.isOnlyCounted) return call;
     const readings = [
+      call,
       isWorthKeeping(line.durationMs, line.status) ? accessOf(line, time.ms) : undefined,
-      traffic.settings.isDetailed ? failureOf(line, time.ms) : undefined,
+      isDetailed ? failureOf(line, time.ms) : undefined,
     ];
     return readings.filter((reading) => reading !== undefined);
   },

@@ -8,7 +8,7 @@ import { type Answered, eventOfAnswer, eventOfEdit } from './request-events.ts';
 export interface TrafficSettings {
   /** Whether to note who asked for what, and what went wrong. Only a diagnosis needs that. */
   isDetailed: boolean;
-  /** Gets every audit event, in place of any record of it. */
+  /** Gets every audit event. Unless `isDetailed`, that is in place of any record of it. */
   onStage?(event: CallStage): void;
   /** The line that is being read. */
   where(): Position;
@@ -40,6 +40,11 @@ export class TrafficCounter {
 
   constructor(settings: TrafficSettings) {
     this.settings = settings;
+  }
+
+  /** The requests go to `onStage`, and become no records. */
+  get isOnlyCounted(): boolean {
+    return this.settings.onStage !== undefined && !this.settings.isDetailed;
   }
 
   noteArrival(): void {

@@ -23,6 +23,34 @@ export function fill(node: Element, ...children: Child[]): void {
   );
 }
 
+/** A part of the page, whose heading is explained under it. */
+export function card(className: string, heading: string, about: string, ...children: Child[]): HTMLElement {
+  const node = element<'section'>(
+    `section.card.${className}`,
+    element('h2', heading),
+    element('p.note', about),
+    ...children,
+  );
+  return withAttributes(node, { 'aria-label': heading });
+}
+
+/** A long name in it goes whole to the next line. One that is longer than a line breaks after its own punctuation. */
+export function breakable(text: string): HTMLElement {
+  const renderName = (name: string): HTMLElement =>
+    element('span.whole', ...name.split(/(?<=[:/.@,_=])(?=\w)/).flatMap((part) => [part, element('wbr')]));
+  return element(
+    'span',
+    ...text.split(/(\S{20,})/).map((piece, index) => (index % 2 === 1 ? renderName(piece) : piece)),
+  );
+}
+
+/** On one line. Where that is too short it loses its start, since names differ at their ends. */
+export function keepingEnd(name: string): HTMLElement {
+  return withAttributes(element('span.keep-end', withAttributes(element('bdi', name), { dir: 'ltr' })), {
+    title: name,
+  });
+}
+
 export function withAttributes<T extends Element>(node: T, attributes: Record<string, string>): T {
   for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, printable(value));
   return node;

@@ -27,6 +27,7 @@ export function renderEtcdMeanwhile({ catalogue, state }: Explorer, request: Pag
     offsetMs: mark.last - (mark.worstMs ?? 0) - first,
     durationMs: mark.worstMs ?? 0,
     estimated: mark.count > 1 || undefined,
+    isMoment: mark.worstMs === undefined || undefined,
     source: `${mark.number ? `trace[${mark.number}]` : 'a warning'} of ${lanes[mark.lane]?.label}`,
     fields: [['logged', catalogue.clock(mark.last)]],
   });

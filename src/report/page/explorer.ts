@@ -1,8 +1,8 @@
-import { overlaps, periodFrom } from '../../common/periods.ts';
+import { lengthOf, overlaps, periodFrom } from '../../common/periods.ts';
 import type { Period } from '../../common/time.ts';
 import { Address, type Gesture } from './address.ts';
 import { Catalogue } from './catalogue.ts';
-import type { Fact, Link, PageData, PageRequest } from './data.ts';
+import type { Chosen, Fact, PageData, PageRequest } from './data.ts';
 import { type Listing, listRequests } from './listing.ts';
 import { Search } from './search.ts';
 import { NO_FILTERS, type State, toHash } from './state.ts';
@@ -25,14 +25,35 @@ export class Explorer {
   }
 
   /** The address can name one that the filters hide, or none that there is. */
-  get openRequest(): PageRequest | undefined {
+  get chosenRequest(): PageRequest | undefined {
     const { trace } = this.state;
     return trace === undefined ? this.listing.requests[0] : this.catalogue.at(trace);
   }
 
+  get openRequest(): PageRequest | undefined {
+    return this.state.isClosed ? undefined : this.chosenRequest;
+  }
+
+  /** The stall or the incident that the filters name. */
+  get focus(): Period | undefined {
+    return this.catalogue.periodOf(this.state.facts);
+  }
+
   /** The time that the timeline shows. */
   get view(): Period {
-    return within(this.catalogue.data.extent, this.state.zoom);
+    const { focus } = this;
+    return within(this.catalogue.data.extent, this.state.zoom ?? (focus && around(focus)));
+  }
+
+  get isZoomed(): boolean {
+    return lengthOf(this.view) < lengthOf(this.catalogue.data.extent);
+  }
+
+  /** Without a view, it shows all. */
+  zoomTo(view: Period | undefined, gesture?: Gesture): void {
+    const { extent } = this.catalogue.data;
+    const isAll = !view || lengthOf(view) >= lengthOf(extent);
+    this.change({ zoom: isAll && !this.focus ? undefined : within(extent, view) }, gesture);
   }
 
   /** Calls `render` now, and again whenever one of the values that `inputs` gives has changed. */
@@ -53,7 +74,7 @@ export class Explorer {
     this.#show(state);
   }
 
-  /** The first in the new list opens. */
+  /** The first in the new list is chosen. */
   filter(changes: Partial<State>, gesture?: Gesture): void {
     this.change({ ...changes, trace: undefined }, gesture);
   }
@@ -62,27 +83,29 @@ export class Explorer {
   search(text: string): void {
     const [found] = this.#search.byId(text);
     const isOutOfView = found && !overlaps(periodFrom(found), this.view);
-    this.filter({ search: text, zoom: isOutOfView ? around(periodFrom(found)) : this.state.zoom }, 'typing');
+    const zoom = isOutOfView ? around(periodFrom(found)) : this.state.zoom;
+    this.filter({ search: text, zoom, isClosed: this.state.isClosed && !found }, 'typing');
   }
 
   /** Keeps the other filters. Without a value, it removes this one. */
   setFact(fact: Fact, value: string | undefined): void {
-    const stall = fact === 'stall' ? this.catalogue.stall(value) : undefined;
-    const facts = { ...this.state.facts, [fact]: value };
-    // These three could only empty a stall's list.
-    if (stall)
-      this.filter({ facts: { ...facts, kind: undefined, id: undefined }, during: undefined, zoom: around(stall) });
-    else this.filter({ facts });
+    const period = this.catalogue.periodOf({ [fact]: value });
+    // These could only empty the list of a stall or an incident.
+    const rivals = { kind: undefined, id: undefined, stall: undefined, incident: undefined, condition: undefined };
+    const facts = { ...this.state.facts, ...(period && rivals), [fact]: value };
+    this.filter(period ? { facts, during: undefined, zoom: around(period) } : { facts });
   }
 
-  /** The changes that list just what a table's row counts. */
-  targetOf({ fact, value }: Link): Partial<State> {
-    const stall = fact === 'stall' ? this.catalogue.stall(value) : undefined;
-    return { ...NO_FILTERS, facts: { [fact]: value }, zoom: stall && around(stall) };
+  /** The changes that list just the requests with these facts. */
+  targetOf(facts: Chosen, during?: Period): Partial<State> {
+    const period = during ? undefined : this.catalogue.periodOf(facts);
+    const speed = this.catalogue.hasQuickFailures ? facts.speed : undefined;
+    const zoom = during ? this.state.zoom : period && around(period);
+    return { ...NO_FILTERS, facts: { ...facts, speed }, during, zoom, ...(facts.id && { isClosed: false }) };
   }
 
   open(request: PageRequest, gesture?: Gesture): void {
-    this.change({ trace: this.catalogue.addressOf(request) }, gesture);
+    this.change({ trace: this.catalogue.addressOf(request), isClosed: false }, gesture);
   }
 
   #show(state: State): void {

@@ -1,6 +1,6 @@
 import { formatCount } from '../../common/text.ts';
 import { FACTS } from './data.ts';
-import { button, checkbox, element, fill, labelled, select, withAttributes } from './dom.ts';
+import { breakable, button, checkbox, element, fill, labelled, select, withAttributes } from './dom.ts';
 import type { Explorer } from './explorer.ts';
 import { remarksOn } from './remarks.ts';
 import { NO_FILTERS } from './state.ts';
@@ -8,6 +8,7 @@ import { countOfKind, describeFact } from './wording.ts';
 
 /** `onLeave` is called when the reader goes on from the search box to the list. */
 export function createFilterBar(explorer: Explorer, onLeave: () => void): HTMLElement {
+  const { cuts } = explorer.catalogue.data;
   const search = createSearchBox(explorer, onLeave);
   const onlyFailed = checkbox((isChecked) => explorer.setFact('failed', isChecked ? 'yes' : undefined));
   const orders: [string, string][] = [
@@ -41,14 +42,14 @@ export function createFilterBar(explorer: Explorer, onLeave: () => void): HTMLEl
       element('label', isExact, 'Exact ms'),
     ),
     withAttributes(element('div.controls', count, chips), { tabindex: '-1' }),
-    ...explorer.catalogue.data.cuts.map((cut) => element('p.cut', cut)),
+    cuts.length > 0 && element('p.cut', cuts.join(' ')),
   );
 }
 
 function createSearchBox(explorer: Explorer, onLeave: () => void): HTMLInputElement {
   const box = withAttributes(element('input'), {
     type: 'search',
-    placeholder: 'Search ( / ): a word, Trace[123], an audit id, verb:PUT, 03:30:04',
+    placeholder: 'Search ( / ): a word, Trace[123], an audit id, 5xx, namespace:shop, 03:30:04',
     'aria-label': 'Search requests',
     spellcheck: 'false',
     autocapitalize: 'none',
@@ -73,14 +74,14 @@ function describeCount({ catalogue, listing }: Explorer): string {
   const kinds = new Set(requests.map(({ facts }) => facts.kind));
   if (kinds.size > 1) return `${formatCount(requests.length)} found`;
   const [kind] = kinds;
-  const total = catalogue.data.requests.filter(({ facts }) => facts.kind === kind).length;
-  return `${formatCount(requests.length)} of ${countOfKind(total, kind)}`;
+  const total = catalogue.data.totals[kind ?? 'request'];
+  return `${formatCount(requests.length)} of ${countOfKind(total, kind ?? (catalogue.isEtcdAlone ? 'etcd' : undefined))}`;
 }
 
 function renderChips(explorer: Explorer): HTMLElement[] {
   const { catalogue, state } = explorer;
   const chip = (text: string, remove: () => void): HTMLElement =>
-    labelled(button('chip', remove, element('span', text), '×'), `Remove the filter ${text}`);
+    labelled(button('chip', remove, breakable(text), '×'), `Remove the filter ${text}`);
   const chips = FACTS.flatMap((fact) => {
     const value = state.facts[fact];
     return value === undefined

@@ -14,6 +14,8 @@ export interface Listing {
   foundBy: 'id' | 'time' | 'all';
   /** Their id found them, though a filter would hide one. */
   ignoresFilters?: boolean;
+  /** The search has it, and no request. */
+  absentId?: string;
 }
 
 export function listRequests(catalogue: Catalogue, search: Search, filters: Filters): Listing {
@@ -27,16 +29,18 @@ export function listRequests(catalogue: Catalogue, search: Search, filters: Filt
   if (identified.length > 0)
     return { requests: identified, unlisted: [], foundBy: 'id', ignoresFilters: !identified.every(passes) };
 
-  const { ranThen, hasWords } = search.queryOf(filters.search);
+  const { ranThen, hasWords, id } = search.queryOf(filters.search);
   const candidates = catalogue.data.requests.filter((request) => passes(request) && (!ranThen || ranThen(request)));
   const withWords = candidates.filter(hasWords);
-  const foundBy = ranThen && withWords.length === 0 && candidates.length > 0 ? 'time' : 'all';
+  // A line that names its request is of no other.
+  const foundBy = ranThen && !id && withWords.length === 0 && candidates.length > 0 ? 'time' : 'all';
   const found = foundBy === 'time' ? candidates : withWords;
-  if (facts.kind || facts.id) return { requests: found, unlisted: [], foundBy };
+  if (facts.kind || facts.id) return { requests: found, unlisted: [], foundBy, absentId: id };
   const byKind = groupBy(found, (request) => request.facts.kind);
   return {
     requests: byKind.get(undefined) ?? [],
     unlisted: [...byKind].flatMap(([kind, { length }]) => (kind ? [[kind, length]] : [])),
     foundBy,
+    absentId: id,
   };
 }

@@ -1,12 +1,12 @@
 import { clamp } from '../../common/time.ts';
 import type { PageRequest } from './data.ts';
-import { element, fill, withAttributes } from './dom.ts';
+import { element, fill, keepingEnd, withAttributes } from './dom.ts';
 import type { Explorer } from './explorer.ts';
-import { formatDuration } from './wording.ts';
+import { briefNameOf, formatDuration } from './wording.ts';
 
 const ROW_HEIGHT = 48;
 /** A long list has rows only for the stretch of this many that is in sight, and for the one on either side. */
-const STRETCH_ROWS = 200;
+const STRETCH_ROWS = 80;
 const MOVES = new Map(
   Object.entries({ ArrowDown: 1, ArrowUp: -1, PageDown: 10, PageUp: -10, Home: -Infinity, End: Infinity }),
 );
@@ -20,7 +20,8 @@ export function createRequestList(explorer: Explorer, onPick: () => void): HTMLE
     'aria-label': 'Requests',
   });
   list.style.setProperty('--row-height', `${ROW_HEIGHT}px`);
-  const openIndex = (): number => (explorer.openRequest ? explorer.listing.requests.indexOf(explorer.openRequest) : -1);
+  const openIndex = (): number =>
+    explorer.chosenRequest ? explorer.listing.requests.indexOf(explorer.chosenRequest) : -1;
   const stretchInSight = (): number => Math.floor(list.scrollTop / ROW_HEIGHT / STRETCH_ROWS);
   let stretch = 0;
 
@@ -58,8 +59,11 @@ export function createRequestList(explorer: Explorer, onPick: () => void): HTMLE
 
   list.addEventListener('scroll', () => stretch !== stretchInSight() && renderRows());
   list.addEventListener('keydown', (event) => {
-    if (event.key === 'Enter') onPick();
     const { requests } = explorer.listing;
+    if (event.key === 'Enter') {
+      if (explorer.state.isClosed) explorer.change({ isClosed: false });
+      onPick();
+    }
     const move = MOVES.get(event.key);
     const request = move && requests[clamp(openIndex() + move, 0, requests.length - 1)];
     if (!request) return;
@@ -76,7 +80,7 @@ export function createRequestList(explorer: Explorer, onPick: () => void): HTMLE
     },
   );
   explorer.watch(
-    () => [explorer.openRequest],
+    () => [explorer.chosenRequest],
     () => {
       scrollToOpen();
       markOpen();
@@ -89,13 +93,13 @@ export function createRequestList(explorer: Explorer, onPick: () => void): HTMLE
 
 function renderRow({ catalogue, state }: Explorer, request: PageRequest): HTMLElement {
   const { name, start, durationMs, facts } = request;
-  const who = [facts.user ?? facts.client, catalogue.stall(facts.stall)?.title];
+  const [action, ...target] = name.split(' ');
   return element(
     'div.request',
     element('span.took', formatDuration(durationMs, state.isExact)),
-    withAttributes(element('span.name', name), { title: name }),
+    element('span.name', `${action} `, keepingEnd(target.join(' '))),
     renderBadges(request),
-    element('span.note', [catalogue.clock(start), ...who].filter(Boolean).join('  ·  ')),
+    element('span.note', `${catalogue.clock(start)}  `, keepingEnd(briefNameOf(facts.user ?? facts.client ?? ''))),
   );
 }
 

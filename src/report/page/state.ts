@@ -1,25 +1,29 @@
 // What the reader has chosen, and its form in the page's address.
 
 import type { Period } from '../../common/time.ts';
-import { FACTS, type Fact } from './data.ts';
+import { type Chosen, FACTS } from './data.ts';
 
 export interface Filters {
-  facts: Partial<Record<Fact, string>>;
+  facts: Chosen;
   search: string;
   during?: Period;
 }
 
 export interface State extends Filters {
-  /** Any id of the open request. Without one, the first in the list is open. */
+  /** Any id of the chosen request. Without one, that is the first in the list. */
   trace?: string;
+  isClosed: boolean;
+  /** Without one, the timeline shows the stall or incident of the filters, or else all. */
   zoom?: Period;
+  isSplit: boolean;
   isInTimeOrder: boolean;
   isExact: boolean;
 }
 
 export const NO_FILTERS: Filters = { facts: {}, search: '', during: undefined };
 
-export function toHash({ trace, facts = {}, search, during, zoom, isInTimeOrder, isExact }: Partial<State>): string {
+export function toHash(state: Partial<State>): string {
+  const { trace, facts = {}, search, during, zoom, isInTimeOrder, isExact, isClosed, isSplit } = state;
   const values = {
     trace,
     ...facts,
@@ -28,6 +32,8 @@ export function toHash({ trace, facts = {}, search, during, zoom, isInTimeOrder,
     zoom: zoom && formatPeriod(zoom),
     order: isInTimeOrder && 'time',
     exact: isExact && 'yes',
+    closed: isClosed && 'yes',
+    split: isSplit && 'yes',
   };
   const given = Object.entries(values).flatMap(([key, value]) => (value ? [[key, value]] : []));
   return `#${new URLSearchParams(given)}`;
@@ -44,6 +50,8 @@ export function fromHash(hash: string): State {
     zoom: parsePeriod(values.get('zoom')),
     isInTimeOrder: values.get('order') === 'time',
     isExact: values.get('exact') === 'yes',
+    isClosed: values.get('closed') === 'yes',
+    isSplit: values.get('split') === 'yes',
   };
 }
 

@@ -1,6 +1,6 @@
 import { clamp } from '../../common/time.ts';
 import type { Bar } from './data.ts';
-import { element, placeBar } from './dom.ts';
+import { breakable, element, placeBar } from './dom.ts';
 import { formatDuration } from './wording.ts';
 
 const DEEPEST_INDENT = 12;
@@ -21,9 +21,11 @@ export function renderWaterfall(bars: Bar[], isExact: boolean): HTMLElement[] {
   const keys = LEGEND.filter(([mark]) => marks.has(mark)).map(([mark, text]) =>
     element('span', element<'span'>(`span.swatch.bar.${mark}`), text),
   );
+  // An error is passed up through every span above the one that failed.
+  const deepest = new Map(bars.toSorted((a, b) => a.depth - b.depth).map((bar) => [bar.error, bar]));
   const hasPrinted = bars.some(({ printedMs }) => printedMs !== undefined);
   return [
-    element('div.waterfall', ...bars.map((bar) => renderBar(bar, totalMs, isExact))),
+    element('div.waterfall', ...bars.map((bar) => renderBar(bar, totalMs, isExact, bar === deepest.get(bar.error)))),
     element(
       'p.note.inline',
       ...keys,
@@ -38,11 +40,11 @@ export function lengthOfBars(bars: Bar[]): number {
   return bars.reduce((longest, { offsetMs, durationMs }) => Math.max(longest, offsetMs + durationMs), 0.001);
 }
 
-export function renderBar(bar: Bar, totalMs: number, isExact: boolean): HTMLElement {
-  const { name, kind, depth, offsetMs, durationMs, printedMs, estimated, error } = bar;
+export function renderBar(bar: Bar, totalMs: number, isExact: boolean, showsError = true): HTMLElement {
+  const { name, depth, offsetMs, durationMs, printedMs, estimated, error } = bar;
   const label = element(
     'span.name',
-    name,
+    breakable(name),
     error !== undefined && element('span.badge.failed', 'failed'),
     bar.joinedBy === 'time' && element('span.badge', 'probably its own'),
   );
@@ -50,17 +52,22 @@ export function renderBar(bar: Bar, totalMs: number, isExact: boolean): HTMLElem
   const [from, to] = [clamp(offsetMs / totalMs, 0, 1), clamp((offsetMs + durationMs) / totalMs, 0, 1)];
   const drawn = placeBar(element<'span'>(`span.bar.${marksOf(bar).join('.')}`), from, to - from);
   const took = `${estimated && !bar.isLengthMeasured ? '~' : ''}${formatDuration(durationMs, isExact)}${printedMs === undefined ? '' : '*'}`;
-  const summary = element('summary', label, element('span.track', drawn), element('span.took', took));
+  const summary = element(
+    'summary',
+    label,
+    element('span.track', drawn),
+    element('span.took', bar.isMoment ? '' : took),
+  );
+  if (error && showsError) summary.append(element('span.error', breakable(error)));
   const details = element('details.span', summary, renderFields([...explain(bar), ...bar.fields]));
   details.classList.toggle('exact', isExact);
   details.classList.toggle('earlier', offsetMs < 0);
   details.classList.toggle('later', offsetMs + durationMs > totalMs);
-  details.open = error !== undefined && kind !== 'block' && kind !== 'request';
   return details;
 }
 
 export function renderFields(fields: Bar['fields']): HTMLElement {
-  return element('dl', ...fields.flatMap(([key, value]) => [element('dt', key), element('dd', value)]));
+  return element('dl', ...fields.flatMap(([key, value]) => [element('dt', key), element('dd', breakable(value))]));
 }
 
 function marksOf({ kind, estimated, error }: Bar): string[] {
@@ -68,12 +75,12 @@ function marksOf({ kind, estimated, error }: Bar): string[] {
   return [ofKind, ...(estimated ? ['estimated'] : []), ...(error === undefined ? [] : ['failed'])];
 }
 
-function explain({ offsetMs, durationMs, printedMs, source, joinedBy }: Bar): Bar['fields'] {
+function explain({ isMoment, offsetMs, durationMs, printedMs, source, joinedBy }: Bar): Bar['fields'] {
   const exact = (ms: number): string => formatDuration(ms, true);
   const why = 'A nested call prints the time until its whole block was logged, not until it ended.';
   const lines = {
     starts: `${offsetMs < 0 ? '-' : '+'}${exact(Math.abs(offsetMs))}`,
-    took: exact(durationMs),
+    took: !isMoment && exact(durationMs),
     printed: printedMs && `${Math.round(printedMs)}ms. ${why}`,
     from: source,
     'joined by': joinedBy && JOINED_BY[joinedBy],

@@ -1,47 +1,53 @@
 import type { PageData } from '../data.ts';
-import { element, fill, withAttributes } from '../dom.ts';
+import { card, element, fill, withAttributes } from '../dom.ts';
 import type { Explorer } from '../explorer.ts';
 import { listenForZoom } from './gestures.ts';
-import { createLane } from './lane.ts';
-import { renderStallTabs } from './stall-tabs.ts';
+import { createLane, type OnPick } from './lane.ts';
 import { type Tick, ticksOf } from './ticks.ts';
 import { createToolbar } from './toolbar.ts';
 import { tracksOf } from './tracks.ts';
+import { createTrafficChart } from './traffic-chart.ts';
 import { shareAt } from './zoom.ts';
 
 const TICK_SPACING = 100;
-const HELP = 'Drag or scroll to zoom, Shift-drag to pan. Keys: + − 0 ← →';
+const ABOUT =
+  'A lane for each server, member or program. Its bars are the steps of the incidents, each root in bold. Choose one for its evidence.';
+const NO_TRAFFIC = 'These logs do not have every request, so the traffic is not drawn. The audit log would show it.';
+const HELP = 'Drag or Ctrl-scroll to zoom, Shift-drag to pan. Keys: + − 0 ← →';
 
-/** `onPick` is called when a click has opened a request. */
-export function createTimeline(explorer: Explorer, onPick: () => void): HTMLElement {
-  const { data } = explorer.catalogue;
-  const lanes = tracksOf(explorer.catalogue).map((track) => createLane(explorer, track, onPick));
-  const tabs = element('div.stall-tabs');
+export function createTimeline(explorer: Explorer, onPick: OnPick): HTMLElement {
+  const { catalogue } = explorer;
+  const { data, clock } = catalogue;
+  const tracks = tracksOf(catalogue);
+  const lanes = [
+    ...(data.traffic ? [createTrafficChart(explorer, data.traffic)] : []),
+    ...tracks.map((track) => createLane(explorer, track, onPick)),
+  ];
   const axis = element('div.axis');
-  const plot = element('div.plot', data.stalls.length > 0 && tabs, ...lanes.map((lane) => lane.element), axis);
-  withAttributes(plot, { tabindex: '0', role: 'group', 'aria-label': `Timeline. ${HELP}` });
-  plot.style.setProperty('--lanes', String(lanes.length));
+  const plot = element('div.plot', ...lanes.map((lane) => lane.element), axis);
+  withAttributes(plot, { tabindex: '0', role: 'group', 'aria-label': HELP });
+  plot.style.setProperty(
+    '--lanes',
+    String(tracks.filter(({ items, isEtcd }) => items.length > 0 && !isEtcd).length || 1),
+  );
   listenForZoom(explorer, plot);
 
   function draw(): void {
-    const { view, listing, openRequest } = explorer;
+    if (plot.clientWidth === 0) return;
+    const { view, listing, openRequest: open, state } = explorer;
     const ticks = ticksOf(view, Math.max(2, plot.clientWidth / TICK_SPACING), data.offsetMs);
-    const frame = {
-      view,
-      tickTimes: ticks.map(({ time }) => time),
-      freezes: data.freezes,
-      listed: new Set(listing.requests),
-      open: openRequest,
-    };
+    const tickTimes = ticks.map(({ time }) => time);
+    const stall = catalogue.stall(state.facts.stall);
+    const frame = { view, clock, tickTimes, listed: new Set(listing.requests), open, stall };
     for (const lane of lanes) lane.draw(frame);
-    fill(tabs, ...renderStallTabs(explorer, plot.clientWidth));
     fill(axis, ...ticks.map((tick) => renderTick(tick, shareAt(view, tick.time) * plot.clientWidth)));
   }
 
-  explorer.watch(() => [explorer.state.zoom, explorer.listing, explorer.openRequest], draw);
+  explorer.watch(() => [explorer.state.zoom, explorer.state.isSplit, explorer.listing, explorer.openRequest], draw);
   new ResizeObserver(draw).observe(plot);
   matchMedia('(prefers-color-scheme: dark)').addEventListener('change', draw);
-  return element('div.timeline', createToolbar(explorer), plot, renderLegend(data));
+  const about = data.traffic ? ABOUT : `${ABOUT} ${NO_TRAFFIC}`;
+  return card('timeline', 'Timeline', about, createToolbar(explorer), plot, renderLegend(data));
 }
 
 function renderTick({ clock, date }: Tick, x: number): HTMLElement {
@@ -50,15 +56,17 @@ function renderTick({ clock, date }: Tick, x: number): HTMLElement {
   return tick;
 }
 
-function renderLegend({ stalls, freezes, etcd, requests }: PageData): HTMLElement {
+function renderLegend({ stalls, incidents, etcd, requests }: PageData): HTMLElement {
+  const conditions = incidents.flatMap((incident) => incident.conditions);
   const marks = etcd?.marks ?? [];
   const keys: [isShown: boolean, mark: string, text: string][] = [
+    [conditions.some(({ isInferred }) => isInferred), 'guess', 'inferred'],
     [requests.length > 0, 'line', 'request, higher is slower'],
     [requests.some(({ facts, isRoutineError }) => facts.failed && !isRoutineError), 'line.failed', 'failed'],
     [requests.length > 0, 'line.open', 'open'],
     [requests.length > 0, 'line.unlisted', 'filtered out'],
-    [stalls.length > 0, 'band', 'stall'],
-    [freezes.length > 0, 'band.freeze', 'the server stood still, probably'],
+    [stalls.length > 0, 'band', 'stall: slow requests that overlap'],
+    [conditions.some(({ freezes }) => freezes.length > 0), 'band.freeze', 'the server stood still, probably'],
     [marks.some(({ number }) => number), 'line.etcd', "etcd's record"],
     [marks.some(({ number, worstMs }) => !number && worstMs !== undefined), 'diamond', "etcd's warning"],
     [marks.some(({ worstMs }) => worstMs === undefined), 'stroke', "etcd's other warning"],

@@ -1,13 +1,15 @@
 import { hash } from 'node:crypto';
-import type { PageData } from './page/data.ts';
+import { gzipSync } from 'node:zlib';
+import { inColumns } from '../page/columns.ts';
+import type { PageData } from '../page/data.ts';
 
 /** The bundles of page/. */
 export type PageAssets = Record<'script' | 'style', string>;
 
-/** One page that needs nothing else. Log text reaches it only as JSON, and its script writes only text nodes. */
+/** One page that needs nothing else. Log text reaches it only as packed JSON, and its script writes only text nodes. */
 export function renderHtml(data: PageData, { script, style }: PageAssets): string {
   const allow = (source: string): string => `'sha256-${hash('sha256', source, 'base64')}'`;
-  const json = JSON.stringify(data).replaceAll('<', '\\u003c');
+  const packed = gzipSync(JSON.stringify(inColumns(data))).toString('base64');
   return `<!doctype html>
 <html lang="en">
 <head>
@@ -19,7 +21,7 @@ export function renderHtml(data: PageData, { script, style }: PageAssets): strin
 </head>
 <body>
 <noscript>This report needs JavaScript. It loads nothing from anywhere.</noscript>
-<script type="application/json" id="data">${json}</script>
+<script type="application/gzip" id="data">${packed}</script>
 <script>${script}</script>
 </body>
 </html>

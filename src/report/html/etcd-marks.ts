@@ -1,10 +1,10 @@
-import { largestFirst } from '../common/collections.ts';
-import { lengthOf } from '../common/periods.ts';
-import { roundMs } from '../common/time.ts';
-import { ETCD_WARNINGS, nameOfWarning, signalsIn } from '../evidence/etcd-log.ts';
-import type { Evidence } from '../evidence/evidence.ts';
+import { largestFirst } from '../../common/collections.ts';
+import { lengthOf } from '../../common/periods.ts';
+import { roundMs } from '../../common/time.ts';
+import { ETCD_WARNINGS, nameOfWarning, signalsIn } from '../../evidence/etcd-log.ts';
+import type { Evidence } from '../../evidence/evidence.ts';
+import type { EtcdLog, EtcdMark } from '../page/data.ts';
 import type { Lanes } from './lanes.ts';
-import type { EtcdLog, EtcdMark } from './page/data.ts';
 import { type EtcdRecord, MOST_ETCD_MARKS } from './request-store.ts';
 
 /** etcd's warnings and records, for its lanes and for what it did during each request. */

@@ -1,9 +1,9 @@
 // Which requests a page keeps of a log that has too many.
 
-import { largestFirst } from '../common/collections.ts';
-import { formatCount } from '../common/text.ts';
-import { formatMs } from '../common/time.ts';
-import type { Facts, Link } from './page/data.ts';
+import { largestFirst } from '../../common/collections.ts';
+import { formatCount } from '../../common/text.ts';
+import { formatMs } from '../../common/time.ts';
+import type { Chosen, Facts } from '../page/data.ts';
 import type { StoredRequest } from './request-store.ts';
 
 /** A row in the list takes a few hundred bytes, and the spans behind it some thousands. */
@@ -17,13 +17,17 @@ export interface Cut {
   sentences: string[];
 }
 
-/** Up to half of the room goes to what the links lead to, in equal shares, and the rest to the slowest operations. */
-export function cutRequests(all: StoredRequest[], links: Link[], factsOf: (request: StoredRequest) => Facts): Cut {
+/**
+ * Up to half of the room goes to what the links lead to, and the rest to the slowest operations. Each group of links has
+ * an equal share of that half, so that thousands of stalls do not crowd out one outage.
+ */
+export function cutRequests(all: StoredRequest[], groups: Chosen[][], factsOf: (request: StoredRequest) => Facts): Cut {
   const slowestFirst = largestFirst(all, ({ durationMs }) => durationMs);
   const operations = slowestFirst.filter((request) => factsOf(request).kind === undefined);
-  const cited = inTurns(slowestFirst, links, factsOf);
+  const ofGroups = groups.map((links) => inTurns(slowestFirst, links, factsOf));
+  const cited = Array.from({ length: MOST_LISTED }, (_, turn) => ofGroups.flatMap((own) => own[turn] ?? [])).flat();
   const choose = (most: number): StoredRequest[] =>
-    [...new Set([...cited.slice(0, most / 2), ...operations.slice(0, most), ...cited.slice(0, most)])].slice(0, most);
+    [...new Set([...cited.slice(0, most / 2), ...operations.slice(0, most), ...cited])].slice(0, most);
 
   const listed = new Set(choose(MOST_LISTED));
   let length = 0;
@@ -43,10 +47,10 @@ export function cutRequests(all: StoredRequest[], links: Link[], factsOf: (reque
 /** Each link's slowest request, then each link's second, and so on. So a small stall stays whole. */
 function inTurns(
   slowestFirst: StoredRequest[],
-  links: Link[],
+  links: Chosen[],
   factsOf: (request: StoredRequest) => Facts,
 ): StoredRequest[] {
-  const taken = new Map(links.map(({ fact, value }) => [`${fact} ${value}`, 0]));
+  const taken = new Map(links.map((facts) => [Object.entries(facts)[0]?.join(' '), 0]));
   const takeTurn = (link: string): number => {
     const turn = taken.get(link);
     if (turn !== undefined) taken.set(link, turn + 1);
@@ -76,6 +80,6 @@ function describeCut(
   const others = `${formatCount(othersLeft)} of etcd's records, watches and lone calls`;
   if (!left[0]) return othersLeft > 0 ? `This page ${verb} every request, and all but ${others}.` : undefined;
   const share = `${formatCount(operations.length - left.length)} of ${formatCount(operations.length)} requests`;
-  const which = `all that took over ${formatMs(left[0].durationMs)}, and the slowest of each stall and each row in the tables`;
+  const which = `all that took over ${formatMs(left[0].durationMs)}, and the slowest of each condition, stall and row in the tables`;
   return `This page ${verb} ${share}: ${which}.${othersLeft > 0 ? ` It leaves out ${others} too.` : ''}`;
 }

@@ -17,6 +17,11 @@ export class PackedList<T> {
     return json.length;
   }
 
+  *[Symbol.iterator](): Generator<T> {
+    this.#pack();
+    for (const { bytes } of this.#batches) for (const line of linesIn(bytes)) yield JSON.parse(line);
+  }
+
   /** Gives each ticket with the value at its index, in the list's order. */
   *pick<Ticket extends { index: number }>(tickets: Iterable<Ticket>): Generator<[Ticket, T]> {
     this.#pack();
@@ -26,16 +31,21 @@ export class PackedList<T> {
       const wanted = Array.from({ length: count }, (_, place) => byIndex.get(first + place)).filter(
         (each) => each !== undefined,
       );
-      const lines = wanted.length > 0 ? inflateRawSync(bytes).toString().split('\n') : [];
+      const lines = wanted.length > 0 ? linesIn(bytes) : [];
       for (const ticket of wanted) yield [ticket, JSON.parse(lines[ticket.index - first] ?? '')];
       first += count;
     }
   }
 
   #pack(): void {
+    if (this.#open.length === 0) return;
     const bytes = deflateRawSync(this.#open.join('\n'), { level: constants.Z_BEST_SPEED });
     this.#batches.push({ bytes, count: this.#open.length });
     this.#open = [];
     this.#openLength = 0;
   }
+}
+
+function linesIn(bytes: Buffer): string[] {
+  return inflateRawSync(bytes).toString().split('\n');
 }

@@ -1,0 +1,92 @@
+// The requests of a page, each with what the findings count it in.
+
+import { largestFirst } from '../../common/collections.ts';
+import { formatCount } from '../../common/text.ts';
+import { actingUserOf, clientOf } from '../../evidence/describe.ts';
+import type { Report } from '../findings.ts';
+import type { Chosen, Facts, OtherKind, PageData, PageRequest, Table } from '../page/data.ts';
+import { numberStalls } from '../stall-table.ts';
+import { cutRequests } from './cut.ts';
+import { conditionsOfError, failuresIn } from './failures.ts';
+import type { PageIncidents } from './incidents.ts';
+import type { Lanes } from './lanes.ts';
+import type { RequestStore, StoredRequest } from './request-store.ts';
+
+const OTHER_KINDS: OtherKind[] = ['etcd', 'stream', 'call'];
+
+export function chooseRequests(
+  report: Report,
+  store: RequestStore,
+  { lanes, incidents, tables }: { lanes: Lanes; incidents: PageIncidents; tables: Table[] },
+): Pick<PageData, 'requests' | 'totals' | 'cuts'> {
+  const quick = addFailures(report, store, incidents);
+  const factsOf = countedFacts(report);
+  const ofIncidents = incidents.all.flatMap(({ conditions }) => conditions.map(({ key }) => ({ condition: key })));
+  const ofTables: Chosen[] = [
+    ...tables.flatMap(({ rows }) => rows.flatMap((row) => row.links?.find(Boolean)?.facts ?? [])),
+    ...OTHER_KINDS.map((kind) => ({ kind })),
+    { speed: 'quick' },
+  ];
+  const ofStalls = numberStalls(report.findings).map(({ key }) => ({ stall: key }));
+  const { listed, withSpans, sentences } = cutRequests(store.requests, [ofIncidents, ofTables, ofStalls], factsOf);
+  const unpacked = Array.from(store.packed.pick(listed), ([stored, request]): PageRequest => {
+    const facts = incidents.withLostLease({ ...request.facts, ...factsOf(stored) });
+    return { ...request, lane: lanes.indexOf(stored.server), facts, bars: withSpans.has(stored) ? request.bars : [] };
+  });
+
+  const totals = { request: quick.count - quick.kept, etcd: 0, stream: 0, call: 0 };
+  for (const stored of store.requests) totals[factsOf(stored).kind ?? 'request']++;
+  const samples = `This page's quick failures are samples: ${formatCount(quick.kept)} of ${formatCount(quick.count)}. The traffic counts them all.`;
+  return {
+    requests: largestFirst(unpacked, ({ durationMs }) => durationMs),
+    totals,
+    cuts: quick.kept < quick.count ? [...sentences, samples] : sentences,
+  };
+}
+
+/** Gives each request its incident, adds the quick failures, and says how many of those there were. */
+function addFailures(report: Report, store: RequestStore, incidents: PageIncidents): { kept: number; count: number } {
+  const { diagnosis, aliases } = report;
+  const { count, slow, quick } = failuresIn(report);
+  let slowCount = 0;
+  for (const stored of store.requests) {
+    const { operation, hasFailedStatus } = stored;
+    if (!operation) continue;
+    // A failure goes to the cause that its message names, whatever made it slow.
+    const ofFailure = [...(slow.get(operation) ?? []), ...conditionsOfError(report, operation)];
+    stored.blame = incidents.blameFor([...ofFailure, ...diagnosis.conditionsOf(operation)], operation.position);
+    slowCount += Number(hasFailedStatus || slow.has(operation));
+  }
+  for (const [request, conditions] of quick) {
+    const shown = aliases.redactor.request(request, 'report');
+    aliases.noteRequest(request, shown);
+    const sender = { user: actingUserOf(request), client: clientOf(request.lead) };
+    store.addQuickFailure(shown, sender, incidents.blameFor(conditions, request.lead.position));
+  }
+  return { kept: quick.size, count: Math.max(quick.size, count - slowCount) };
+}
+
+/** The facts that the findings count. They come from the same objects, so a table and its list cannot disagree. */
+function countedFacts({ findings, diagnosis, evidence, aliases: { show } }: Report): (request: StoredRequest) => Facts {
+  const stallOf = new Map(
+    numberStalls(findings).flatMap(({ stall, key }) => (diagnosis.members.get(stall) ?? []).map((each) => [each, key])),
+  );
+  const errorOf = new Map(findings.failures.map((failure, index) => [failure, String(index + 1)]));
+  const etcdMembers = new Set<StoredRequest['server']>(evidence.slowness.witnesses);
+  return ({ server, operation, webhooks, failure, isLongByDesign, quick, blame }) => {
+    const sender = operation ?? quick;
+    if (!sender) return { kind: isLongByDesign ? 'stream' : 'call' };
+    if (etcdMembers.has(server)) return { kind: 'etcd', ...blame };
+    const { client, user } = sender;
+    return {
+      incident: blame?.incident,
+      condition: blame?.condition,
+      stall: operation && stallOf.get(operation),
+      client: client && show(client),
+      user: user && show(user),
+      webhook: webhooks?.map(show),
+      error: failure && errorOf.get(failure),
+      speed: quick ? 'quick' : 'slow',
+    };
+  };
+}
