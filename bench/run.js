@@ -7,6 +7,7 @@ import * as run from './contenders.js';
 import { benchFollow, benchFollowJoined } from './follow.js';
 import { inCri, writeAuditLog, writeCluster, writeLog, writePods, writeSignals, writeSmallFiles } from './logs.js';
 import { compare } from './measure.js';
+import { benchPage } from './page.js';
 
 const { values, positionals } = parseArgs({ allowPositionals: true, options: { runs: { type: 'string' } } });
 const runs = Number(values.runs ?? 5);
@@ -124,6 +125,7 @@ const BENCHMARKS = {
       await tenfold(`report, ten million signal lines, ${perSecond} a second`, logs, run.report);
     }
   },
+  page: () => benchPage(directory, runs),
   follow: () => benchFollow(directory),
   'follow-join': () => benchFollowJoined(directory),
   async start() {
