@@ -46,7 +46,8 @@ export function failingTimeOf(failures: LogEvent[]): Period {
   return spanning(failures.map(({ loggedMs, last }) => ({ first: loggedMs, last })));
 }
 
-export function impactOf({ operations, events }: Toll, period: Period, { traffic, coverage }: Evidence): Impact {
+export function impactOf({ operations, events }: Toll, period: Period, evidence: Evidence): Impact {
+  const { traffic, senders, coverage } = evidence;
   const failures = failuresAmong(events);
   const failedWith = (test: (failure: LogEvent) => boolean): number => countOf(failures.filter(test));
   const watches = events.filter(({ signal }) => signal === 'slow-watch-list');
@@ -59,8 +60,12 @@ export function impactOf({ operations, events }: Toll, period: Period, { traffic
     const count = countOf(own);
     return { action, count, of: Math.max(count, traffic.ofActionDuring(action, failing)) };
   });
+  const counted = coverage.isAudited(period) ? spanning([period, ...operations, ...failures]) : undefined;
+  const users = usersOf(operations, watches, failures);
+  const names = users.map(({ name }) => name);
+  const totals = counted && names.length > 0 ? senders.bySecond.during(counted, names) : undefined;
   return {
-    requests: coverage.isAudited(period) ? traffic.during(spanning([period, ...operations, ...failures])) : undefined,
+    requests: counted && traffic.during(counted),
     slow: operations.length + countOf(watches),
     worstMs: roundMs(operations.reduce((worst, operation) => Math.max(worst, lengthOf(operation)), worstOf(watches))),
     serverErrors: countOf(failures) - throttled - unauthorized,
@@ -69,8 +74,13 @@ export function impactOf({ operations, events }: Toll, period: Period, { traffic
     failedProbes: countOf(events.filter(({ signal }) => signal === 'failed-probe')),
     isAudited,
     failed: largestFirst(failed, ({ count }) => count),
-    users: usersOf(operations, watches, failures),
+    users: users.map((user, index) => withTotal(user, totals?.[index])),
   };
+}
+
+/** The audit log lacks what only another log shows: a program's name, or a server that is not audited. */
+function withTotal(user: Impact['users'][number], requests = 0): Impact['users'][number] {
+  return requests >= Math.max(user.failed, user.slow) ? { ...user, requests } : user;
 }
 
 /** Users where an audit log names them, and else programs. Those with failures come first. */

@@ -4,6 +4,7 @@ import { compareText } from '../common/text.ts';
 import { type Period, SECOND_MS } from '../common/time.ts';
 import type { RecordOf } from '../model/record.ts';
 import { Events, type LogEvent } from './events.ts';
+import { UserSeconds } from './user-seconds.ts';
 
 /** Of a crowded second only the busiest users are kept, since a large cluster has thousands that ask now and then. */
 const BUSY = { users: 10, seconds: 50_000 };
@@ -12,11 +13,13 @@ const MOST_USERS = 20_000;
 
 /** How many requests each user has in the audit logs, and in which seconds it was busy. */
 export class Senders {
+  readonly bySecond = new UserSeconds();
   readonly #busySeconds = new Events(BUSY.seconds);
   #totals = new Map<string, number>();
 
   /** In any order. */
   add({ users, secondMs, position }: RecordOf<'senders'>): void {
+    this.bySecond.add({ users, secondMs });
     for (const { name, count } of users) {
       const known = this.#totals.get(name);
       this.#totals.set(known === undefined ? copyOf(name) : name, (known ?? 0) + count);
@@ -38,6 +41,7 @@ export class Senders {
   /** The totals stay, as what is usual for each user. */
   forget(beforeMs: number): void {
     this.#busySeconds.forget(beforeMs);
+    this.bySecond.forget(beforeMs);
   }
 
   totalOf(user: string): number {

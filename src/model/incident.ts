@@ -148,7 +148,8 @@ export interface Impact {
   isAudited: boolean;
   /** What the failed requests did, and how many did the same while they failed. */
   failed: { action: string; count: number; of: number }[];
-  users: { name: string; slow: number; failed: number }[];
+  /** `requests` is all that an audit log has of that user for the incident's time. */
+  users: { name: string; slow: number; failed: number; requests?: number }[];
 }
 
 export function failedIn({ serverErrors, throttled, unauthorized }: Impact): number {
