@@ -34,6 +34,7 @@ export interface Flags {
   open?: boolean;
   details?: boolean;
   json?: boolean;
+  markdown?: boolean;
   html?: string;
   trace?: string;
   failOn?: 'failures' | 'delays';

@@ -166,12 +166,16 @@ export const COMMANDS: Command[] = [
   },
   {
     name: 'report',
-    usage: '[PATH...] [--details] [--json] [--html FILE] [--trace ID] [--fail-on HARM]',
+    usage: '[PATH...] [--details] [--json] [--markdown] [--html FILE] [--trace ID] [--fail-on HARM]',
     summary: 'Tell each incident: its cause, what followed, who was hit and what to do',
     flags: {
       Output: {
         details: { type: 'boolean', describe: 'Add the tables: time, stalls, users, webhooks and the slowest' },
         json: { type: 'boolean', describe: 'Print the findings as JSON' },
+        markdown: {
+          type: 'boolean',
+          describe: 'Print a postmortem to paste: timeline, impact, evidence and next steps',
+        },
         html: value('Also write a self-contained page with a timeline and waterfalls'),
         'fail-on': value('Exit 3 if an incident did this harm or worse, and 1 if the logs cannot tell', {
           choices: ['failures', 'delays'],
@@ -185,6 +189,7 @@ export const COMMANDS: Command[] = [
       ['report --context prod --since 30m', 'What is wrong with a cluster, from your kubeconfig alone'],
       ['report logs/', 'The incidents in every log of a control plane'],
       ['report apiserver.log --html incident.html', 'A page to attach to an incident'],
+      ['report logs/ --markdown', 'A postmortem'],
       ['report logs/ --fail-on failures', 'A gate in CI'],
       ['report apiserver.log --trace 410285619', 'One request as a waterfall'],
     ],

@@ -18,7 +18,7 @@ export async function run(flags: Flags): Promise<ExitCode> {
   let isAllRead = true;
   const readRun = async (name: string): Promise<Run> => {
     const inputs = await Inputs.open({ ...flags, paths: [name] });
-    const findings = await makeReport(inputs, undefined);
+    const { findings } = await makeReport(inputs, undefined);
     for (const line of inputs.describe(undefined, true)) say(`${name}: ${line}`);
     isAllRead &&= inputs.exitCode === 0;
     return { name, findings };

@@ -29,7 +29,7 @@ type Reading = Pick<ReadOptions, 'isPrompt' | 'signal'>;
 export class Inputs {
   wasInterrupted = false;
   /** The guesses and the gaps that the reading has told of. */
-  readonly notices: string[] = [];
+  readonly #notices: string[] = [];
   readonly #settings: Omit<PipelineSettings, 'onProblem' | 'onNotice'>;
   readonly #analysis: Analysis;
   readonly #tally: Tally;
@@ -110,6 +110,11 @@ export class Inputs {
 
   get hasUnread(): boolean {
     return this.#tally.hasFailed;
+  }
+
+  /** All that it says of the reading, for a report that is read without the terminal. */
+  get notes(): string[] {
+    return [...this.#notices, ...this.describe(undefined, true)];
   }
 
   refuseToOverwrite(flag: string, path: string): void {
@@ -201,7 +206,7 @@ export class Inputs {
   }
 
   #notify(message: string): void {
-    this.notices.push(message);
+    this.#notices.push(message);
     say(message);
   }
 }

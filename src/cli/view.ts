@@ -116,7 +116,7 @@ async function showAsPage({ flags, inputs }: Job, why: string[]): Promise<ExitCo
   const path = join(mkdtempSync(join(tmpdir(), 'klogtrace-')), 'report.html');
   let isShown = false;
   onAnyExit(() => isShown || rmSync(dirname(path), { recursive: true, force: true }), inputs);
-  const { verdict, incidents } = await makeReport(inputs, path);
+  const { verdict, incidents } = (await makeReport(inputs, path)).findings;
   inputs.summarise();
   if (inputs.requestCount + incidents.length === 0) return inputs.exitCode;
   isShown = true;

@@ -29,7 +29,7 @@ export async function findingsOf(files, flags = {}) {
   const directory = Array.isArray(files) ? undefined : scratch(files);
   const paths = directory ? Object.keys(files).map((name) => join(directory, name)) : files;
   const inputs = await Inputs.open({ paths, ...flags });
-  const json = JSON.stringify(await makeReport(inputs));
+  const json = JSON.stringify((await makeReport(inputs)).findings);
   expect(inputs.exitCode).toBe(0);
   return JSON.parse(directory ? json.replaceAll(`${directory}/`, '') : json);
 }

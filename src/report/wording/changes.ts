@@ -27,11 +27,15 @@ export function describeChanges({ changes, conditions }: IncidentFacts, logs: Ou
   ]);
 }
 
-function describeEdit({ verb, resource, name, user, time, count, isCulprit }: Edit, logs: Outlook): string {
-  const object = name ? `${resource}/${name}` : resource;
+export function whatWasEdited({ verb, resource, name, user }: Edit): string {
+  return `${user} ${DID[verb] ?? 'deleted'} ${name ? `${resource}/${name}` : resource}`;
+}
+
+function describeEdit(edit: Edit, logs: Outlook): string {
+  const { time, count, isCulprit } = edit;
   const times = count > 1 ? `, the last of ${formatCount(count)} times` : '';
   const weight = isCulprit ? ' That is the culprit, so this is the likely cause.' : '';
-  return `At ${timeOfDay(Date.parse(time), logs)} ${user} ${DID[verb] ?? 'deleted'} ${object}${times}.${weight}`;
+  return `At ${timeOfDay(Date.parse(time), logs)} ${whatWasEdited(edit)}${times}.${weight}`;
 }
 
 function describeRise({ user, start, end, perSecond, usualPerSecond, action }: Rise, logs: Outlook): string {

@@ -1,0 +1,73 @@
+// The findings as a postmortem to paste.
+
+import { counted } from '../../common/text.ts';
+import type { Findings } from '../../model/findings.ts';
+import type { Incident } from '../../model/incident.ts';
+import type { Report } from '../findings.ts';
+import { worthTelling } from '../repeats.ts';
+import { caveatsOf } from '../scope.ts';
+import { doubtsOnTime } from '../wording/blind-spots.ts';
+import { describeCalm } from '../wording/calm.ts';
+import { asName, headlineOf } from '../wording/incident.ts';
+import { said } from '../wording/phrases.ts';
+import { sectionsOf } from './incident.ts';
+import { codeBlock, list, prose } from './syntax.ts';
+
+const MOST_IN_FULL = 10;
+const MOST_IN_BRIEF = 100;
+
+/** `notes` are what the terminal says of the reading. */
+export function renderMarkdown({ findings, diagnosis, evidence }: Report, notes: string[]): string {
+  const { incidents } = findings;
+  const { outlook } = diagnosis;
+  const inFull = new Set(chooseInFull(incidents));
+  let number = 0;
+  const told = diagnosis.incidents.flatMap((facts, index) => {
+    const incident = incidents[index];
+    if (!incident || !inFull.has(incident)) return [];
+    const title = asName(headlineOf(facts, outlook).title);
+    return [`## Incident ${++number}: ${prose(title)}`, ...sectionsOf(incident, facts, outlook, evidence)];
+  });
+  const calm = incidents.every(({ harm }) => harm === 'none') ? describeCalm(outlook, findings) : undefined;
+  const blocks = [
+    '# Incident report',
+    ...(calm ? [prose([calm.verdict, ...calm.evidence].join(' ')), ...section('Next steps', calm.next)] : []),
+    ...told,
+    ...section('Other incidents', inBrief(incidents.filter((incident) => !inFull.has(incident)))),
+    ...section('The cluster also says', findings.snapshot?.notes ?? []),
+    ...unseenIn(findings),
+    ...section('About the logs', [...notes, ...doubtsOnTime(outlook), ...caveatsOf(findings)]),
+  ];
+  return `${blocks.join('\n\n')}\n`;
+}
+
+/** All that did harm. Of too many, or of harmless ones, only the worst of each series. */
+function chooseInFull(incidents: Incident[]): Incident[] {
+  const harmful = incidents.filter(({ harm }) => harm !== 'none');
+  if (harmful.length > 0 && harmful.length <= MOST_IN_FULL) return harmful;
+  const candidates = harmful.length > 0 ? harmful : incidents.filter(({ cause }) => cause.condition !== 'start-up');
+  return worthTelling(candidates).slice(0, MOST_IN_FULL);
+}
+
+function section(title: string, sentences: string[]): string[] {
+  return sentences.length > 0 ? [`## ${title}`, list(sentences.map(prose))] : [];
+}
+
+/** In order of time. Past the limit, it has those with most impact. */
+function inBrief(incidents: Incident[]): string[] {
+  const cut = incidents.map(({ rank }) => rank).sort((a, b) => a - b)[MOST_IN_BRIEF] ?? Infinity;
+  const left = incidents.length - MOST_IN_BRIEF;
+  return said([
+    ...incidents
+      .filter(({ rank }) => rank < cut)
+      .map(({ verdict, summary, harm }) => said([verdict, harm === 'none' ? 'It did no harm.' : summary[0]]).join(' ')),
+    left > 0 && `And ${counted(left, 'more incident')}, which --json has.`,
+  ]);
+}
+
+function unseenIn({ snapshot }: Findings): string[] {
+  const blocks = (snapshot?.unseen ?? []).flatMap(({ what, why, command }) =>
+    said([prose(`${what}. ${why}`), command && codeBlock([command])]),
+  );
+  return blocks.length > 0 ? ['## What could not be collected', ...blocks] : [];
+}
