@@ -199,7 +199,7 @@ export class Evidence {
     this.#addLease(request, shown);
     const webhooks = this.webhooks.addOperation(tracesAndUnplacedIn(request));
     const error = failureOf(shown);
-    const failure = error !== undefined && !isPart(lead) ? this.failures.add(shown, error) : undefined;
+    const failure = error !== undefined && !isPart(lead) ? this.failures.add(shown, error, failureOf(request) ?? '') : undefined;
     this.#settings.onMeasured?.(shown, { server, causeTimes, operation, webhooks, failure });
     return operation;
   }

@@ -11,11 +11,13 @@ const MOST_NAMED = 5;
 export class Failures {
   readonly #byPattern = new Map<string, { failure: Failure; actions: Counts }>();
 
-  /** Both are as they may be shown. */
-  add(request: Request, error: string): Failure {
+  /** They are told apart by `realError`, which is never shown, so that no redaction changes a count. */
+  add(request: Request, error: string, realError: string): Failure {
     const text = shortenMiddle(error, LONGEST_ERROR) || '(error text dropped)';
     // A webhook's name is what tells its errors from another's.
-    const pattern = text.replace(/(?<!webhook )"[^" ]*"/g, '""').replace(/\b\d+/g, '0');
+    const pattern = (error ? shortenMiddle(realError, LONGEST_ERROR) : text)
+      .replace(/(?<!webhook )"[^" ]*"/g, '""')
+      .replace(/\b\d+/g, '0');
     const key = keyWithinBound(this.#byPattern, pattern, '');
     const { failure, actions } = getOrAdd(this.#byPattern, key, () => ({
       failure: { error: key === '' ? 'other errors' : text, count: 0, what: [], example: referTo(request) },
