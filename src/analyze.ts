@@ -15,7 +15,7 @@ import { JOIN_KINDS, TRAFFIC_KINDS, UNJOINED_KINDS } from './parse/kinds.ts';
 import { type Counting, Pipeline, type PipelineSettings, type ReadOptions } from './pipeline.ts';
 import { Runs } from './read/runs.ts';
 import { Aliases } from './redact/aliases.ts';
-import { redactDiagnosis, redactIncident } from './redact/diagnosis.ts';
+import { redactDiagnosis, redactIncident, redactOutlook } from './redact/diagnosis.ts';
 import type { Output } from './redact/redactor.ts';
 import { redactFigures } from './redact/traffic.ts';
 import { findingsOf, type Report } from './report/findings.ts';
@@ -45,12 +45,12 @@ export class Analysis {
 
   /** `store` is filled with what a page shows beside the findings. */
   async report(sources: Source[], options: ReadOptions = {}, store?: PageStore): Promise<Report> {
+    const aliases = new Aliases(this.pipeline.redactor);
     const evidence = new Evidence({
       logs: sources.map(({ log }) => log),
       period: this.pipeline.selector.period,
-      onMeasured: store?.requests.add,
+      onMeasured: store && ((shown, measure) => store.requests.add(shown, measure, aliases)),
     });
-    const aliases = new Aliases(this.pipeline.redactor);
     let handlerCount = 0;
     const noteRead = (record: LogRecord): void => {
       // Each will be an operation, so there is no need to read on to know.
@@ -59,8 +59,8 @@ export class Analysis {
       options.onRecord?.(record);
     };
     const reading = { ...options, onRecord: noteRead, onStage: store?.calls.addStage, onCall: store?.calls.addLine };
-    for await (const requests of this.#readAll(sources, reading, evidence, aliases))
-      for (const request of requests) this.#addRequest(request, evidence, aliases);
+    for await (const requests of this.#readAll(sources, reading, into(evidence, aliases)))
+      for (const request of requests) evidence.addRequest(request, aliases.request(request));
     for (const line of store?.calls.end(this.pipeline.clock) ?? []) evidence.addRecord(line);
     const diagnosis = diagnose(evidence, this.pipeline.omissions.describe(this.pipeline.selector.filtered));
     redactDiagnosis(diagnosis, aliases);
@@ -77,17 +77,18 @@ export class Analysis {
     const evidence = new Evidence({ logs: sources.map(({ log }) => log), period: this.pipeline.selector.period });
     const aliases = new Aliases(this.pipeline.redactor);
     let refused: Request | undefined;
-    for await (const requests of this.#readAll(sources, options, evidence, aliases)) {
+    for await (const requests of this.#readAll(sources, options, into(evidence, aliases))) {
       for (const request of requests) {
         if (evidence.isFull) refused ??= request;
-        else this.#addRequest(request, evidence, aliases);
+        else evidence.addRequest(request, aliases.request(request));
       }
       yield { requests: requests.map((request) => this.pipeline.redactor.request(request)), incidents: [] };
     }
     // The requests' own spans need no such limit, and the incidents of only some of them would mislead.
     if (refused) return this.pipeline.onProblem(limitPassed(refused.lead.position, TOO_MANY_FOR_INCIDENTS));
     const incidents = findIncidents(evidence).incidents.sort(byImpact);
-    const outlook = outlookOf(evidence, this.pipeline.omissions.describe(this.pipeline.selector.filtered));
+    const { omissions, selector, redactor } = this.pipeline;
+    const outlook = redactOutlook(outlookOf(evidence, omissions.describe(selector.filtered)), redactor);
     for (const incident of incidents) {
       redactIncident(incident, aliases);
       yield { requests: [], incidents: [incidentTraceOf(incident, outlook)] };
@@ -108,27 +109,34 @@ export class Analysis {
     return topOf(traffic, query.by);
   }
 
-  /** Reads every kind of record into the evidence, and gives the requests. */
+  /** Gives every record once it is dated, with its real names. */
+  async records(
+    sources: Source[],
+    options: ReadOptions & Counting,
+    onDated: (record: LogRecord) => void,
+  ): Promise<void> {
+    for await (const _requests of this.#readAll(sources, options, onDated));
+  }
+
+  /** Reads every kind of record, and gives the requests. */
   #readAll(
     sources: Source[],
     options: ReadOptions & Counting,
-    evidence: Evidence,
-    aliases: Aliases,
+    onDated: (record: LogRecord) => void,
   ): AsyncGenerator<Request[]> {
     const runs = new Runs();
     const onRecord = (record: LogRecord): void => {
-      if (record.kind === 'trace') record.trace.run = runs.add(record.trace);
+      // A redacted bundle's blocks are in order of time, and have theirs already.
+      if (record.kind === 'trace') record.trace.run ??= runs.add(record.trace);
       options.onRecord?.(record);
     };
-    return this.pipeline.read(sources, ALL_KINDS, { ...options, onRecord }, (record) => {
-      evidence.addRecord(record);
-      aliases.noteRecord(record);
-    });
+    return this.pipeline.read(sources, ALL_KINDS, { ...options, onRecord }, onDated);
   }
+}
 
-  #addRequest(request: Request, evidence: Evidence, aliases: Aliases): void {
-    const shown = this.pipeline.redactor.request(request, 'report');
-    evidence.addRequest(request, shown);
-    aliases.noteRequest(request, shown);
-  }
+function into(evidence: Evidence, aliases: Aliases): (record: LogRecord) => void {
+  return (record) => {
+    evidence.addRecord(record);
+    aliases.noteRecord(record);
+  };
 }

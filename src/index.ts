@@ -14,6 +14,7 @@ import type { BlockTrace } from './model/trace.ts';
 import type { Top, TrafficQuery } from './model/traffic.ts';
 import type { ReadOptions as Reading } from './pipeline.ts';
 import type { Selection } from './read/selector.ts';
+import { Pseudonyms } from './redact/pseudonyms/pseudonyms.ts';
 import type { ByteSource } from './sources/bytes.ts';
 import { findSources, type Source, streamSource } from './sources/sources.ts';
 import { createToTraces } from './spans/incident-spans.ts';
@@ -39,6 +40,12 @@ export interface ReadOptions extends Selection {
   timezone?: string;
   /** Fields or attributes to leave out, with what derives from them. */
   dropFields?: string[];
+  /** Gives each name of the cluster's own a pseudonym, and withholds all unknown text. Each of the next two implies it. */
+  redact?: boolean;
+  /** For pseudonyms that last. Default: KLOGTRACE_REDACT_KEY, else a random key for this process. */
+  redactKey?: string;
+  /** Told the way back, for each pseudonym at least once. */
+  onPseudonym?(pseudonym: string, name: string): void;
   /**
    * Told of all that gave no span. Without it, damaged lines are process warnings, and an unreadable file or a
    * passed limit is thrown once the rest has been given.
@@ -137,7 +144,8 @@ function prepare(input: Input, options: RequestOptions, join: boolean): Prepared
   };
   const { timezone, dropFields: droppedFields, onProblem = warnOrKeep, onNotice = warn } = options;
   const zone = timezone === undefined ? undefined : parseZone(timezone);
-  const analysis = new Analysis({ zone, selection: options, droppedFields, join, onProblem, onNotice });
+  const pseudonyms = pseudonymsFor(options);
+  const analysis = new Analysis({ zone, selection: options, droppedFields, pseudonyms, join, onProblem, onNotice });
   const { pipeline } = analysis;
   const bytes = input instanceof Uint8Array ? [input] : input;
   return {
@@ -150,7 +158,12 @@ function prepare(input: Input, options: RequestOptions, join: boolean): Prepared
       onRecord: (record) => {
         if (record.kind !== 'unused-audit') return;
         const { file, line } = record.position;
-        onProblem({ kind: 'unused-line', file, line, message: UNUSED_AUDIT[record.why] });
+        onProblem({
+          kind: 'unused-line',
+          file: pipeline.redactor.show('file', file),
+          line,
+          message: UNUSED_AUDIT[record.why],
+        });
       },
     },
     finish: () => {
@@ -160,6 +173,11 @@ function prepare(input: Input, options: RequestOptions, join: boolean): Prepared
       if (failure) throw new Error(describeProblem(failure));
     },
   };
+}
+
+function pseudonymsFor({ redact, redactKey, onPseudonym }: ReadOptions): Pseudonyms | undefined {
+  const isAsked = redact ?? (redactKey !== undefined || onPseudonym !== undefined);
+  return isAsked ? new Pseudonyms(redactKey || process.env.KLOGTRACE_REDACT_KEY, onPseudonym) : undefined;
 }
 
 function warn(message: string): void {

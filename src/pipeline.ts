@@ -17,7 +17,7 @@ import type { ParseSettings } from './read/log-parser.ts';
 import { Pace } from './read/pace.ts';
 import { type ReadSettings, readSources } from './read/read.ts';
 import { type Selection, Selector } from './read/selector.ts';
-import { Redactor } from './redact/redactor.ts';
+import { type Redaction, Redactor } from './redact/redactor.ts';
 import type { Source } from './sources/sources.ts';
 import { LogClock } from './timing/log-clock.ts';
 import type { Zone } from './timing/zone.ts';
@@ -36,10 +36,9 @@ const HOLDING = {
 /** A release can be of thousands, whose spans should not all exist at once. */
 const LIST_LENGTH = 100;
 
-export interface PipelineSettings {
+export interface PipelineSettings extends Redaction {
   zone?: Zone;
   selection?: Selection;
-  droppedFields?: Iterable<string>;
   /** False gives each block alone and at once. */
   join?: boolean;
   holding?: Partial<Record<keyof typeof HOLDING, number>>;
@@ -77,7 +76,7 @@ export class Pipeline {
   readonly #holding: Record<keyof typeof HOLDING, number>;
 
   constructor(settings: PipelineSettings) {
-    const { zone, selection = {}, droppedFields, patienceMs, longestHoldMs, epochMs = Date.now, onNotice } = settings;
+    const { zone, selection = {}, patienceMs, longestHoldMs, epochMs = Date.now, onNotice } = settings;
     const holding = { ...HOLDING, ...settings.holding };
     const onRelease = (release: Release): void => {
       this.released.push(release);
@@ -94,7 +93,7 @@ export class Pipeline {
       onRelease,
       onNotice,
     });
-    this.redactor = new Redactor(droppedFields);
+    this.redactor = new Redactor(settings);
   }
 
   /** For whoever reads the bytes itself, and gives the records to `admit`. */
@@ -110,8 +109,10 @@ export class Pipeline {
   /** Takes each record in the order of its log. False for a copy of an earlier one. */
   readonly admit = (record: LogRecord): boolean => {
     const isNew = this.selector.isNew(record);
-    if (isNew) this.clock.note(record);
-    return isNew;
+    if (!isNew) return false;
+    this.clock.note(record);
+    this.redactor.pseudonyms?.note(record);
+    return true;
   };
 
   /** Gives the wanted requests in lists, some of them empty, and not yet redacted. */

@@ -3,6 +3,7 @@ import { UsageError } from '../common/errors.ts';
 import { VERSION } from '../common/package.ts';
 import type { Command, ExitCode, Flags } from './command.ts';
 import { COMMANDS } from './commands.ts';
+import { filterMessages } from './messages.ts';
 import { IS_PLUGIN } from './plugin.ts';
 
 const PATH_HELP = 'PATH is a file, a directory, an archive or a glob. "-", or no PATH in a pipe, is stdin.';
@@ -11,6 +12,7 @@ const WIDEST_HELP = 110;
 
 export async function runCommandLine(args: string[]): Promise<ExitCode> {
   let chosen: Command | undefined;
+  filterMessages(undefined);
   const parser = yargs(joinNegativeValues(args))
     .scriptName(IS_PLUGIN ? 'kubectl klogtrace' : 'klogtrace')
     .usage(
@@ -37,11 +39,17 @@ export async function runCommandLine(args: string[]): Promise<ExitCode> {
 
   // Paths are not declared as positionals, because yargs would then lose "-".
   const { _: words, ...flags } = await parser.parseAsync();
-  if (chosen) return (await chosen.load()).run({ ...flags, paths: words.slice(1).map(String) } as Flags);
+  if (chosen) return run(chosen, { ...flags, paths: words.slice(1).map(String) } as Flags);
   if (words.length === 0) parser.showHelp('error');
   const names = COMMANDS.map(({ name }) => name).join(', ');
   const mistake = words.length === 0 ? 'No command given' : `"${words[0]}" is not a command`;
   throw new UsageError(`${mistake}. Use one of: ${names}.`);
+}
+
+async function run(command: Command, flags: Flags): Promise<ExitCode> {
+  const isRedacted = flags.redact || flags.redactMap !== undefined;
+  const pseudonyms = isRedacted ? (await import('./redaction.ts')).startRedacting(flags) : undefined;
+  return (await command.load()).run({ ...flags, pseudonyms });
 }
 
 function describe({ name, usage, summary, flags, examples }: Command, builder: Argv): Argv {

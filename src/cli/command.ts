@@ -1,4 +1,5 @@
 import type { Options } from 'yargs';
+import type { Pseudonyms } from '../redact/pseudonyms/pseudonyms.ts';
 
 /** Every flag of every command, as yargs gives it. */
 export interface Flags {
@@ -14,6 +15,10 @@ export interface Flags {
   until?: string;
   minDuration?: string;
   dropField?: string[];
+  redact?: boolean;
+  redactMap?: string;
+  /** What those two ask for. A run has one, whatever it reads. */
+  pseudonyms?: Pseudonyms;
   join?: boolean;
   incidents?: boolean;
   serviceName?: string;

@@ -13,12 +13,22 @@ function repeatable(describe: string): Options {
   return { describe: `${describe} (repeatable)`, type: 'string', requiresArg: true, coerce: (given) => [given].flat() };
 }
 
+const REDACTING: Record<string, Options> = {
+  redact: {
+    type: 'boolean',
+    describe:
+      "Give each name of the cluster's own a pseudonym, and withhold all unknown text. KLOGTRACE_REDACT_KEY makes those last",
+  },
+  'redact-map': value('The same, and add the way back to this file, which only you can read'),
+};
+
 const READING = {
   timezone: value("The zone of the log's clock, as Asia/Kolkata or +05:30. Default: what its wrapper shows, else UTC"),
   since: value('Only what ran at or after a time (2024-07-10T03:30:00Z), or an age (2h)'),
   until: value('Only what ran at or before a time, or an age'),
   'min-duration': value('Only what took at least this long, as 1.5s'),
   'drop-field': repeatable('Leave out a field, what derives from it, and its value in other fields and errors'),
+  ...REDACTING,
 };
 
 const COLLECTING = {
@@ -189,7 +199,7 @@ export const COMMANDS: Command[] = [
       ['report --context prod --since 30m', 'What is wrong with a cluster, from your kubeconfig alone'],
       ['report logs/', 'The incidents in every log of a control plane'],
       ['report apiserver.log --html incident.html', 'A page to attach to an incident'],
-      ['report logs/ --markdown', 'A postmortem'],
+      ['report logs/ --markdown --redact', 'A postmortem that is safe to share'],
       ['report logs/ --fail-on failures', 'A gate in CI'],
       ['report apiserver.log --trace 410285619', 'One request as a waterfall'],
     ],

@@ -16,8 +16,9 @@ export async function run(flags: Flags): Promise<ExitCode> {
   if (paths.indexOf('-') !== paths.lastIndexOf('-')) throw new UsageError('Only one run can be "-", which is stdin.');
 
   let isAllRead = true;
-  const readRun = async (name: string): Promise<Run> => {
-    const inputs = await Inputs.open({ ...flags, paths: [name] });
+  const readRun = async (path: string): Promise<Run> => {
+    const name = flags.pseudonyms?.show('file', path) ?? path;
+    const inputs = await Inputs.open({ ...flags, paths: [path] });
     const { findings } = await makeReport(inputs, undefined);
     for (const line of inputs.describe(undefined, true)) say(`${name}: ${line}`);
     isAllRead &&= inputs.exitCode === 0;

@@ -13,7 +13,7 @@ import { checkVersion } from '../follow/state.ts';
 import { Status } from '../follow/status.ts';
 import { findFiles } from '../sources/find-files.ts';
 import type { ExitCode, Flags } from './command.ts';
-import { say } from './messages.ts';
+import { filtered, say } from './messages.ts';
 import {
   destinationOptions,
   parseSizeFlag,
@@ -51,7 +51,7 @@ export async function run(flags: Flags): Promise<ExitCode> {
   checkVersion(stateDirectory);
   const unlock = await lockDirectory(stateDirectory);
   try {
-    const status = new Status(say);
+    const status = new Status(say, filtered);
     const backend = destination && (await openBackend(destination));
     const now = (): number => performance.now();
     const metrics = address && (await listen(status, address));
@@ -60,7 +60,8 @@ export async function run(flags: Flags): Promise<ExitCode> {
     const follower = new Follower({ ...settings, ...parts, ...modes, paths, stateDirectory });
     const purpose = backend ? `sending to ${backend.label}` : 'for the metrics alone';
     say(`following ${counted(found.files.length, 'file')}, ${purpose}`);
-    for (const { path, isMissing } of found.failures) if (isMissing) say(`nothing at ${path} yet; waiting for it`);
+    for (const { path, isMissing } of found.failures)
+      if (isMissing) say(`nothing at ${flags.pseudonyms?.show('file', path) ?? path} yet; waiting for it`);
     await runFollower(follower, stop, deadline);
     const { blocksRead, spansSent, bytesBehind } = status.counts;
     const left = bytesBehind > 0 ? `; ${counted(bytesBehind, 'byte')} left for the next start` : '';
@@ -74,6 +75,10 @@ export async function run(flags: Flags): Promise<ExitCode> {
 function checkCombination(flags: Flags): void {
   const { send, listen, incidents, endpoint } = flags;
   refuseIncidentsUnjoined(flags);
+  if (flags.pseudonyms && !process.env.KLOGTRACE_REDACT_KEY)
+    throw new UsageError(
+      'follow --redact needs a key in KLOGTRACE_REDACT_KEY, so that what it sends again after a restart has the same pseudonyms. To make one: openssl rand -hex 32',
+    );
   if (send !== false) return;
   if (listen === undefined) throw new UsageError('--no-send leaves only the metrics, so it needs --listen HOST:PORT.');
   if (incidents || endpoint !== undefined)

@@ -178,11 +178,12 @@ export class Inputs {
 
   /** What was read and what was not. `hasReport` when findings have said why the logs are quiet. */
   describe(done: string | undefined, hasReport: boolean): string[] {
-    const { redactor, selector } = this.#analysis.pipeline;
+    const { pipeline } = this.#analysis;
+    const { redactor } = pipeline;
     const misspelt = this.requestCount > 0 || redactor.hasCountedRequests ? redactor.describeUnmetKeys() : [];
     const untold = this.#hasFindings ? [] : this.#tally.snapshots;
     const unseen = untold.flatMap((snapshot) => describeGaps(redactSnapshot(snapshot, redactor)));
-    return [...misspelt, ...this.#tally.describe(selector, done, hasReport), ...gapsInLines(unseen)];
+    return [...misspelt, ...this.#tally.describe(pipeline, done, hasReport), ...gapsInLines(unseen)];
   }
 
   /** The first Ctrl-C ends an endless input, and the command goes on to its result. */

@@ -7,13 +7,22 @@ const DEFAULT_WIDTH = 120;
 const PROGRESS_INTERVAL_MS = 250;
 
 let isStdoutFile: boolean | undefined;
+let filter: ((message: string) => string) | undefined;
 let isProgressShown = false;
 let lastProgressMs = performance.now();
 
 /** Writes one line to stderr. Messages quote logs, paths and backends, so each is made safe here. */
 export function say(message: string): void {
   clearProgress();
-  process.stderr.write(`klogtrace: ${printable(message)}\n`);
+  process.stderr.write(`klogtrace: ${printable(filtered(message))}\n`);
+}
+
+export function filterMessages(change: typeof filter): void {
+  filter = change;
+}
+
+export function filtered(message: string): string {
+  return filter ? filter(message) : message;
 }
 
 /** Shows a line that the next replaces, on a terminal only. */

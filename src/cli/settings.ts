@@ -15,6 +15,7 @@ export interface ReadingSettings {
   zone: Zone | undefined;
   selection: Selection;
   droppedFields: ReadonlySet<string>;
+  pseudonyms: Flags['pseudonyms'];
 }
 
 // 2024-07-10, 2024-07-10 03:30, 2024-07-10T03:30:00.5+02:00
@@ -29,7 +30,12 @@ export function readingSettings(flags: Flags): ReadingSettings {
   const until = parseTimeFlag('--until', flags.until, zone);
   if (since && until && since > until) throw new UsageError('--since is later than --until, so nothing could be kept.');
   const minDurationMs = parseDurationFlag('--min-duration', flags.minDuration);
-  return { zone, selection: { since, until, minDurationMs }, droppedFields: droppedKeys(flags) };
+  return {
+    zone,
+    selection: { since, until, minDurationMs },
+    droppedFields: droppedKeys(flags),
+    pseudonyms: flags.pseudonyms,
+  };
 }
 
 /** Any flag of a collection asks for one, of the current context unless it is named. */

@@ -5,7 +5,8 @@ import { ServerStarts } from '../evidence/server-starts.ts';
 import { type LogRecord, UNUSED_AUDIT, type UnusedAudit } from '../model/record.ts';
 import { type Request, tracesIn } from '../model/request.ts';
 import type { Snapshot } from '../model/snapshot.ts';
-import type { Selector } from '../read/selector.ts';
+import type { Pipeline } from '../pipeline.ts';
+import { redactSilentServer } from '../redact/diagnosis.ts';
 import { describeSilence } from '../report/advice.ts';
 import { say } from './messages.ts';
 import { ZoneNotes } from './zone-notes.ts';
@@ -78,7 +79,11 @@ export class Tally {
   }
 
   /** `done` is what became of the blocks, such as "138 spans". */
-  describe({ repeated, filtered }: Selector, done: string | undefined, hasReport: boolean): string[] {
+  describe(
+    { selector: { repeated, filtered }, redactor }: Pipeline,
+    done: string | undefined,
+    hasReport: boolean,
+  ): string[] {
     const { 'unused-line': unused, limit, unreadable, binary, 'dead-link': deadLinks } = this.problems;
     const notes = [
       this.#incomplete > 0 && `${formatCount(this.#incomplete)} incomplete`,
@@ -99,10 +104,10 @@ export class Tally {
       this.incidents > 0 && counted(this.incidents, 'incident'),
       done,
     ];
-    const silence = hasReport ? undefined : describeSilence(this.#starts.silentServer);
+    const silence = hasReport ? undefined : describeSilence(redactSilentServer(this.#starts.silentServer, redactor));
     const unusedAudit = [...this.#unusedAudit].map(
       ([why, { count, first }]) =>
-        `${placeOf(first)}: ${UNUSED_AUDIT[why]}${count > 1 ? ` (${counted(count, 'line')})` : ''}`,
+        `${placeOf({ ...first, file: redactor.show('file', first.file) })}: ${UNUSED_AUDIT[why]}${count > 1 ? ` (${counted(count, 'line')})` : ''}`,
     );
     return [
       ...unusedAudit,

@@ -5,7 +5,7 @@ import { errorCode, UsageError } from '../common/errors.ts';
 import { parseJson } from '../common/json.ts';
 import { formatMs } from '../common/time.ts';
 import type { SnapshotHeader } from '../model/snapshot.ts';
-import { withoutSecrets } from '../redact/secrets.ts';
+import type { Show } from '../redact/pseudonyms/sorts.ts';
 import { listSome } from '../report/format.ts';
 import { logInCheck } from '../report/wording/commands.ts';
 import { CallError } from './call-error.ts';
@@ -15,6 +15,8 @@ import { platformOf } from './platform.ts';
 export interface Target extends Pick<KubectlSettings, 'timeoutMs' | 'signal'> {
   context: string | undefined;
   configPath: string | undefined;
+  /** For the names and the words in an error. */
+  show: Show;
 }
 
 export interface Connection extends Pick<SnapshotHeader, 'context' | 'configPath' | 'platform'> {
@@ -31,18 +33,19 @@ const CLIENT = v.object({ clientVersion: VERSION });
 const KEEPS_ROOT_FROM_MINOR = 34;
 const ON_THE_NODE = 'If it is down, run this on a control-plane node: klogtrace report /var/log/pods';
 
-export async function connect({ context: named, configPath, timeoutMs, signal }: Target): Promise<Connection> {
+export async function connect({ context: named, configPath, timeoutMs, signal, show }: Target): Promise<Connection> {
   const kubectlFor = (context: string | undefined, root = ''): Kubectl => {
     const flags = Object.entries({ kubeconfig: configPath, context }).filter(([, value]) => value !== undefined);
     return new Kubectl({ flags: flags.map(([name, value]) => `--${name}=${value}`), root, timeoutMs, signal });
   };
-  const config = await readConfig(kubectlFor(named), kubectlFor(undefined), named);
+  const config = await readConfig(kubectlFor(named), kubectlFor(undefined), named, show);
   // From here on it is named, since another terminal may change the current one.
   const context = config['current-context'];
   const [{ name: cluster, cluster: address }] = config.clusters;
   const kubectl = kubectlFor(context, await rootToAdd(kubectlFor(undefined), address.server));
   const { gitVersion } = await kubectl.json('/version', VERSION).catch((error: unknown) => {
-    const why = error instanceof CallError && whyNoAnswer(error, { context, configPath }, timeoutMs);
+    const target = { context: show('cluster', context), configPath: configPath && show('file', configPath) };
+    const why = error instanceof CallError && whyNoAnswer(error, target, timeoutMs, show);
     if (why) throw new Error(why);
     // A server that is overloaded, or strict, may still give the rest.
     return { gitVersion: '' };
@@ -60,6 +63,7 @@ async function readConfig(
   chosen: Kubectl,
   any: Kubectl,
   named: string | undefined,
+  show: Show,
 ): Promise<v.InferOutput<typeof CONFIG>> {
   try {
     return v.parse(CONFIG, parseJson(await chosen.run('config', 'view', '--minify', '--output=json')));
@@ -68,15 +72,15 @@ async function readConfig(
       throw new Error(
         'kubectl is not on PATH. Install it (https://kubernetes.io/docs/tasks/tools/), or name log files.',
       );
-    const words = wordsOf(error);
-    if (!/cannot locate context|current-context must exist|context was not found/.test(words))
-      throw new Error(`kubectl cannot read the kubeconfig: ${words}`);
+    if (!/cannot locate context|current-context must exist|context was not found/.test(String(error)))
+      throw new Error(`kubectl cannot read the kubeconfig: ${wordsOf(error, show)}`);
     const names = (await any.run('config', 'get-contexts', '--output=name').catch(() => ''))
       .split('\n')
-      .filter(Boolean);
+      .filter(Boolean)
+      .map((name) => show('cluster', name));
     if (names.length === 0)
       throw new UsageError('No kubeconfig with a context was found. Name one with --kubeconfig or KUBECONFIG.');
-    const mistake = named === undefined ? 'no current context' : `no context "${named}"`;
+    const mistake = named === undefined ? 'no current context' : `no context "${show('cluster', named)}"`;
     throw new UsageError(`The kubeconfig has ${mistake}. It has ${listSome(names, 10)}. Give one to --context.`);
   }
 }
@@ -89,9 +93,14 @@ async function rootToAdd(kubectl: Kubectl, server: string): Promise<string> {
   return major === '1' && Number(minor) < KEEPS_ROOT_FROM_MINOR ? root : '';
 }
 
-function whyNoAnswer(error: CallError, target: Omit<Connection, 'kubectl'>, timeoutMs: number): string | undefined {
+function whyNoAnswer(
+  error: CallError,
+  target: Omit<Connection, 'kubectl'>,
+  timeoutMs: number,
+  show: Show,
+): string | undefined {
   const { context } = target;
-  const words = wordsOf(error);
+  const words = wordsOf(error, show);
   switch (error.reason) {
     case 'logged-out':
       return /executable \S+ not found/.test(words)
@@ -112,6 +121,6 @@ function whyNoAnswer(error: CallError, target: Omit<Connection, 'kubectl'>, time
   }
 }
 
-function wordsOf(error: unknown): string {
-  return withoutSecrets(error instanceof Error ? error.message : String(error)).replace(/\s+/g, ' ');
+function wordsOf(error: unknown, show: Show): string {
+  return show('text', error instanceof Error ? error.message : String(error)).replace(/\s+/g, ' ');
 }

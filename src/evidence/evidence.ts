@@ -19,7 +19,7 @@ import { blamesOf } from './blame.ts';
 import { type CauseKey, type CauseTime, causesOf } from './causes.ts';
 import { Clients } from './clients.ts';
 import { Coverage } from './coverage.ts';
-import { clientOf } from './describe.ts';
+import { clientOf, headingOf } from './describe.ts';
 import { Events } from './events.ts';
 import { FailedRequests } from './failed-requests.ts';
 import { Failures } from './failures.ts';
@@ -58,6 +58,8 @@ export interface EvidenceSettings {
 
 /** What a request counts towards in the findings. */
 export interface Measure {
+  /** With its real names. */
+  request: Request;
   server: Server;
   causeTimes: ReadonlyMap<CauseKey, CauseTime>;
   /** Undefined for a watch, a stream, an unplaced call or a late piece, which count towards nothing. */
@@ -187,7 +189,7 @@ export class Evidence {
     this.shortCalls += Number(isShortCall);
     // A record of etcd's is a witness, joined or not.
     if (lead.longRunning || isUnplaced || isShortCall || (isLate && lead.dialect !== 'etcd')) {
-      this.#settings.onMeasured?.(shown, { server, causeTimes });
+      this.#settings.onMeasured?.(shown, { request, server, causeTimes });
       return undefined;
     }
 
@@ -195,12 +197,13 @@ export class Evidence {
     this.slowest.add(shown, durationMsOf(lead.root));
     for (const cause of causeTimes.keys()) if (this.#causesSeen.size < MOST_CAUSES) this.#causesSeen.add(cause);
     server.addOperation(operation, causeTimes);
-    if (operation.traits.hasFailed) this.#addFailedOperation(operation, failureOf(request) ?? '');
+    if (operation.traits.hasFailed) this.#addFailedOperation(operation, request);
     this.#addLease(request, shown);
     const webhooks = this.webhooks.addOperation(tracesAndUnplacedIn(request));
     const error = failureOf(shown);
-    const failure = error !== undefined && !isPart(lead) ? this.failures.add(shown, error, failureOf(request) ?? '') : undefined;
-    this.#settings.onMeasured?.(shown, { server, causeTimes, operation, webhooks, failure });
+    const failure =
+      error !== undefined && !isPart(lead) ? this.failures.add(shown, error, failureOf(request) ?? '') : undefined;
+    this.#settings.onMeasured?.(shown, { request, server, causeTimes, operation, webhooks, failure });
     return operation;
   }
 
@@ -253,11 +256,17 @@ export class Evidence {
     this.serverOf(record).addOperation(operationOf(alone(record), alone(shown), []), new Map());
   }
 
-  #addFailedOperation({ first, last, server, position, heading, who, traits }: Operation, error: string): void {
+  #addFailedOperation({ first, last, server, position, heading, who, traits }: Operation, request: Request): void {
     // The audit log's failures are all counted already, slow or not.
     if (heading === undefined) return;
     const signal = traits.program === 'api-server' ? 'slow-failure' : 'client-error';
-    const words = { quote: heading, phrase: heading, note: cutAtSpace(error) || undefined };
+    const error = failureOf(request) ?? '';
+    // A quote is redacted later, and only once.
+    const words = {
+      quote: headingOf(handlerOf(request)) ?? heading,
+      phrase: heading,
+      note: cutAtSpace(error) || undefined,
+    };
     this.events.add(
       { signal, subject: who, ...faultIn(error), tookMs: last - first, ...words },
       server,

@@ -1,5 +1,7 @@
 import fs from 'node:fs';
 
+export const OWNER_ONLY = 0o600;
+
 /** A file that takes its place only when told to, so that a failure leaves the old one. */
 export class OutputFile {
   readonly path: string;

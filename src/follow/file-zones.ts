@@ -20,10 +20,10 @@ const CHECK_AFTER_MS = { unknown: SECOND_MS, known: MINUTE_MS };
 
 export class FileZones {
   readonly #clock: LogClock;
-  readonly #onNotice: (message: string) => void;
+  readonly #onNotice: (path: string, news: string) => void;
   readonly #dueAtMs = new WeakMap<Tail, number>();
 
-  constructor(clock: LogClock, onNotice: (message: string) => void) {
+  constructor(clock: LogClock, onNotice: (path: string, news: string) => void) {
     this.#clock = clock;
     this.#onNotice = onNotice;
   }
@@ -38,7 +38,8 @@ export class FileZones {
     this.#dueAtMs.set(tail, nowMs + CHECK_AFTER_MS[shown ? 'known' : 'unknown']);
     if (shown?.offsetMs === undefined || !this.#clock.noteFileOffset(shown.record.writer, shown.offsetMs)) return;
     this.#onNotice(
-      `${tail.path} is taken to be at ${formatZone(shown.offsetMs)}, by when it was written; if not, set --timezone`,
+      tail.path,
+      `is taken to be at ${formatZone(shown.offsetMs)}, by when it was written; if not, set --timezone`,
     );
   }
 }

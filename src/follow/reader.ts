@@ -18,7 +18,9 @@ import type { Tail } from './tailing/tail.ts';
 import { Tails, type TailsSettings } from './tailing/tails.ts';
 import { surveyZones } from './zone-survey.ts';
 
-export interface ReaderSettings extends TailsSettings, Pick<PipelineSettings, 'zone' | 'selection' | 'droppedFields'> {
+export interface ReaderSettings
+  extends TailsSettings,
+    Pick<PipelineSettings, 'zone' | 'selection' | 'droppedFields' | 'pseudonyms'> {
   /** False sends each block alone and at once. */
   join: boolean;
   /** Whether there is a judge. Any reader may come to read for it, and it needs every line's meaning and whole requests. */
@@ -63,7 +65,7 @@ export class Reader {
   #hasSurveyed = false;
 
   constructor(settings: ReaderSettings, from: Checkpoint, audience: Audience) {
-    const { zone, selection, droppedFields, join, isJudged, epochMs } = settings;
+    const { zone, selection, droppedFields, pseudonyms, join, isJudged, epochMs } = settings;
     this.#settings = settings;
     this.#audience = audience;
     this.#joins = join || isJudged;
@@ -72,6 +74,7 @@ export class Reader {
       zone,
       selection,
       droppedFields,
+      pseudonyms,
       epochMs,
       holding: HOLDING,
       patienceMs: PATIENCE_MS,
@@ -81,11 +84,15 @@ export class Reader {
     });
     this.#pipeline.joiner.expectLatePieces();
     this.#order = new ReadingOrder(this.#pipeline.clock, this.#joins);
-    this.#fileZones = zone ? undefined : new FileZones(this.#pipeline.clock, say);
+    const nameOf = (path: string): string => this.#pipeline.redactor.show('file', path);
+    this.#fileZones = zone
+      ? undefined
+      : new FileZones(this.#pipeline.clock, (path, news) => say(`${nameOf(path)} ${news}`));
     this.tails = new Tails(settings, from, this.#pipeline.parseSettings(isJudged ? ALL_KINDS : JOIN_KINDS), {
       onRecord: (record, tail) => this.#add(record, tail),
       onLoss: (message) => this.#audience.intake?.noteLoss(message),
       onNotice: say,
+      nameOf,
     });
   }
 

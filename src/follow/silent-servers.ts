@@ -4,12 +4,14 @@ import { getOrAdd, groupBy, largestFirst } from '../common/collections.ts';
 import { DAY_MS, SECOND_MS } from '../common/time.ts';
 import { isSilentByDefault, showsBlocks } from '../evidence/server-starts.ts';
 import { isOfAuditLog, type LogRecord } from '../model/record.ts';
+import { redactSilentServer } from '../redact/diagnosis.ts';
+import { type Redaction, Redactor } from '../redact/redactor.ts';
 import { describeSilence } from '../report/advice.ts';
 import type { LogClock } from '../timing/log-clock.ts';
 import type { SavedSilence } from './state.ts';
 import type { Status } from './status.ts';
 
-export interface SilenceSettings {
+export interface SilenceSettings extends Redaction {
   join: boolean;
   status: Status;
   now(): number;
@@ -70,7 +72,8 @@ export class SilentServers {
     status.counts.silentServers = first ? silent.length : 0;
     if (first && !this.#hasWarned) {
       const name = this.#runs.size > 1 ? first.writer : undefined;
-      status.say(describeSilence({ name, version: first.version, hasAuditLog: isAudited(first) }) ?? '');
+      const server = { name, version: first.version, hasAuditLog: isAudited(first) };
+      status.say(describeSilence(redactSilentServer(server, new Redactor(this.#settings))) ?? '');
     }
     this.#hasWarned = first !== undefined;
   }

@@ -40,15 +40,18 @@ const ALL_CLEAR: Record<Trouble, string> = {
 export class Status {
   readonly counts = Object.fromEntries(Object.keys(METRICS).map((count) => [count, 0])) as Record<Count, number>;
   readonly say: (message: string) => void;
+  readonly #shown: (message: string) => string;
   readonly #troubles = new Map<Trouble, string>();
   readonly #lastSaidMs = new Map<string, number>();
 
-  constructor(say: (message: string) => void) {
+  /** `shown` changes a message for /readyz as `say` does for the log. */
+  constructor(say: (message: string) => void, shown = (message: string): string => message) {
     this.say = say;
+    this.#shown = shown;
   }
 
   get troubles(): string[] {
-    return [...this.#troubles.values()];
+    return [...this.#troubles.values()].map(this.#shown);
   }
 
   has(trouble: Trouble): boolean {

@@ -19,7 +19,7 @@ export async function surveyZones(
   signal: AbortSignal | undefined,
 ): Promise<void> {
   const onRecord = (record: LogRecord): void => clock.noteZone(record);
-  const events = { onRecord, onLoss: ignore, onNotice: ignore, onProgress: ignore };
+  const events = { onRecord, onLoss: ignore, nameOf: String, onNotice: ignore, onProgress: ignore };
   const isDone = (): boolean => signal?.aborted === true || writers.every((writer) => clock.knowsOffsetOf(writer));
   const unread = new Set(logs.map((log) => new Tail(log, { zone, kinds, onProblem: ignore }, events)));
   for (const tail of unread) await tail.look(0);

@@ -66,7 +66,7 @@ const REASONS: [RegExp, Reason][] = [
 const OF_CERTIFICATES: (Reason | undefined)[] = ['expired', 'unknown-authority', 'wrong-name', 'certificate-refused'];
 
 // conversion webhook for shop.example.com/v1, Kind=Widget failed
-const CONVERSION = /conversion webhook for (?<group>[\w.-]{1,253})\/\w{1,63}, Kind=(?<kind>\w{1,63})/;
+const CONVERSION = /conversion webhook for (?<group>[\w.-]{1,253})\/\w{1,63}, Kind=(?<kind>[\w-]{1,63})/;
 // the complete list of server APIs: metrics.k8s.io/v1beta1: stale GroupVersion discovery
 const DISCOVERY = /list of server APIs: (?<group>[a-z\d-]+\.[a-z\d.-]{1,253})\/(?<version>v\w{1,20}): /;
 // the server is currently unable to handle the request (get pods.metrics.k8s.io)

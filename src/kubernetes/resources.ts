@@ -20,7 +20,7 @@ const DIRECTORIES = new Map(
 /** The field in which a conversion webhook's call has its CRD. */
 export const CONVERTED = 'custom-resource-definition';
 // resource:/v1, Resource=pods
-const WEBHOOK_RESOURCE = /\bResource=(?<resource>[a-z\d]{1,63})/;
+const WEBHOOK_RESOURCE = /\bResource=(?<resource>[a-z\d-]{1,63})/;
 // type:*core.ConfigMap
 const GO_TYPE = /\*(?<goPackage>\w{1,40})\.(?<kind>\w{1,63})/;
 // Before 1.16: List etcd3: key=/pods, resourceVersion=
@@ -69,10 +69,15 @@ export function resourceOfCall(call: Printed): string | undefined {
   return key && resourceOfKey(key);
 }
 
-function pluralOf(kind: string): string {
+export function pluralOf(kind: string): string {
   if (kind === 'unstructured') return CUSTOM_RESOURCE;
   if (kind === 'endpoints') return kind;
   return kind.endsWith('s') ? `${kind}es` : `${kind.replace(/(?<![aeiou])y$/, 'ie')}s`;
+}
+
+/** Undefined for a directory that has its resource's own name. */
+export function resourceInDirectory(directory: string): string | undefined {
+  return [...DIRECTORIES].find(([, each]) => each === directory)?.[0];
 }
 
 function resourceOfKey(key: string): string | undefined {

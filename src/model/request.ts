@@ -14,7 +14,7 @@ export interface Request {
   isLate?: boolean;
   /** The calls of that kind that most likely ran in this request. Their time counts here, and only here. */
   unplaced?: Trace[];
-  /** Set once fields have been dropped, since those may be what showed it. */
+  /** Set once fields have been dropped or hidden, since those may be what showed it. */
   waitedFor?: WaitedFor;
 }
 

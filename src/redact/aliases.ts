@@ -1,5 +1,5 @@
 // The findings are reached with every name in place. One that a dropped field held is given a number as they are put in
-// words, so that it can still be told from others.
+// words, so that it can still be told from others. With --redact, any other is given its pseudonym.
 
 import { getOrAdd } from '../common/collections.ts';
 import { actingUserOf, clientOf, resourceOf, userOf } from '../evidence/describe.ts';
@@ -12,9 +12,10 @@ import type { LogRecord } from '../model/record.ts';
 import { failureOf, handlerOf, type Request, tracesAndUnplacedIn } from '../model/request.ts';
 import { nodesOf } from '../model/trace.ts';
 import type { TrafficKey } from '../model/traffic.ts';
+import type { Show } from './pseudonyms/sorts.ts';
 import type { Redactor } from './redactor.ts';
 import { withoutSecrets } from './secrets.ts';
-import { hidesValue } from './traffic.ts';
+import { hidesValue, SORT_OF_KEY } from './traffic.ts';
 
 /** The findings shorten a long name, and so it is known by its start. */
 const TELLING_LENGTH = 100;
@@ -46,11 +47,15 @@ export class Aliases {
     this.redactor = redactor;
   }
 
-  /** `shown` is the same request after redaction. */
-  noteRequest(request: Request, shown: Request): void {
-    if (!this.redactor.dropsAny) return;
-    const kept = namesIn(shown);
-    for (const [role, name] of namesIn(request)) if (!kept.has(role)) this.#hide(name);
+  /** The request as a report may show it. The names that it loses are hidden in the findings too. */
+  request(request: Request): Request {
+    const { redactor } = this;
+    const kept = redactor.withoutDropped(request, 'report');
+    if (redactor.dropsAny) {
+      const keptNames = namesIn(kept);
+      for (const [role, name] of namesIn(request)) if (!keptNames.has(role)) this.#hide(name);
+    }
+    return redactor.inPseudonyms(kept);
   }
 
   noteRecord(record: LogRecord): void {
@@ -67,15 +72,20 @@ export class Aliases {
   }
 
   /** The name as it may be shown. */
-  readonly show = (name: string): string => {
-    if (!this.#hidden.has(name.slice(0, TELLING_LENGTH))) return withoutSecrets(name);
+  readonly show: Show = (sort, name) => {
+    if (!this.#hidden.has(name.slice(0, TELLING_LENGTH))) return this.redactor.show(sort, name);
     return `(dropped ${getOrAdd(this.#numbers, name, () => this.#numbers.size + 1)})`;
   };
 
-  /** The same for a name that requests are only counted by, which no finding may have had. */
+  /** What time was spent on. Only a step of no known cause goes by a name from the log. */
+  showCause(name: string): string {
+    return name.startsWith('step "') ? this.show('operation', name) : name;
+  }
+
+  /** For a name that requests are only counted by, which no finding may have had. */
   showCounted(key: TrafficKey, name: string): string {
     if (hidesValue(key, name, this.redactor)) this.#hide(name);
-    return this.show(name);
+    return this.show(SORT_OF_KEY[key], name);
   }
 
   /** Nothing says which of a line's words are a dropped field's, so only those that every such line has are left. */
@@ -83,7 +93,8 @@ export class Aliases {
     if (this.redactor.dropsAny) return { quote: `… ${phrase} …`, note: undefined };
     // Only the message may say that a URL in the fields is a webhook's.
     const [shown = '', ...fields] = withoutSecrets(note ? `${quote} \n ${note}` : quote).split(' \n ');
-    return { quote: shown, note: fields.join(' ') || undefined };
+    const inWords = (text: string): string => this.redactor.pseudonyms?.show('text', text) ?? text;
+    return { quote: inWords(shown), note: inWords(fields.join(' ')) || undefined };
   }
 
   /** A line outside any block has no fields, but says what they would. */

@@ -1,5 +1,5 @@
-// The last pass before any output. Secrets always go, and so do the fields that the user drops. All that rests on them is
-// known by then: the trees, the ids and the verdict.
+// The last pass before any output. Secrets always go, then the fields that the user drops, and with --redact all names.
+// All that rests on them is known by then: the trees, the ids and the verdict.
 
 import type { Problem } from '../common/problem.ts';
 import { textBefore } from '../common/text.ts';
@@ -11,6 +11,8 @@ import { type Request, tracesAndUnplacedIn } from '../model/request.ts';
 import { nodesOf, type Trace, type TraceNode } from '../model/trace.ts';
 import { withoutUserAgent } from '../parse/fields.ts';
 import { canHoldName, coveringKeyOf, createNameRemover, namesUnder } from './dropped-names.ts';
+import type { Pseudonyms } from './pseudonyms/pseudonyms.ts';
+import type { Show } from './pseudonyms/sorts.ts';
 import { withoutSecrets } from './secrets.ts';
 
 /** A span has attributes. A report, and a metric, show the fields that those are made of. */
@@ -42,14 +44,21 @@ interface Loss {
   copies: Map<TraceNode, TraceNode>;
 }
 
+export interface Redaction {
+  droppedFields?: Iterable<string>;
+  pseudonyms?: Pseudonyms;
+}
+
 export class Redactor {
   hasCountedRequests = false;
+  readonly pseudonyms: Pseudonyms | undefined;
   readonly #fields: Record<Output, ReadonlySet<string>>;
   readonly #attributes: ReadonlySet<string>;
   readonly #unmet: Set<string>;
 
-  constructor(droppedKeys: Iterable<string> = []) {
-    const keys = [...droppedKeys];
+  constructor({ droppedFields = [], pseudonyms }: Redaction = {}) {
+    this.pseudonyms = pseudonyms;
+    const keys = [...droppedFields];
     const isAttribute = (key: string): boolean => DERIVED.has(key) || OWN_ATTRIBUTE.test(key);
     this.#attributes = new Set(keys.filter(isAttribute));
     this.#fields = {
@@ -84,31 +93,42 @@ export class Redactor {
     return [...this.#unmet].map((key) => `no block has a field "${key}" to drop; if one should, check its spelling`);
   }
 
+  /** A name or a text without its secrets, and with --redact in pseudonyms. */
+  readonly show: Show = (sort, text) => {
+    const clean = sort === 'file' || sort === 'log' ? text : withoutSecrets(text);
+    return this.pseudonyms ? this.pseudonyms.show(sort, clean) : clean;
+  };
+
   /** A copy, unless there is nothing to take out. */
   request(request: Request, output: Output = 'spans'): Request {
+    const shown = this.inPseudonyms(this.withoutDropped(request, output));
+    const waitedFor = (this.dropsAny || this.pseudonyms) && output === 'spans' && waitedForIn(request);
+    return waitedFor ? { ...shown, waitedFor } : shown;
+  }
+
+  /** And without its secrets, but with its real names. */
+  withoutDropped(request: Request, output: Output): Request {
     const traces = tracesAndUnplacedIn(request);
     if (!this.dropsAny && !traces.some(({ root }) => hasSecret(root))) return request;
     const fields = this.#fields[output];
     const names = namesUnder(fields, traces);
     for (const [key] of names) this.#unmet.delete(key);
     const withoutNames = createNameRemover(names.map(([, name]) => name));
-    const loss = { fields, clean: (text: string) => withoutNames(withoutSecrets(text)), copies: new Map() };
-    const lead = this.#trace(request.lead, loss);
-    const parts = request.parts.map(({ trace, parent, joinedBy }) => ({
-      trace: this.#trace(trace, loss),
-      parent: loss.copies.get(parent) ?? lead.root,
-      joinedBy,
-    }));
-    const unplaced = request.unplaced?.map((call) => this.#trace(call, loss));
-    const waitedFor = this.dropsAny && output === 'spans' && waitedForIn(request);
-    return { ...request, lead, parts, ...(unplaced && { unplaced }), ...(waitedFor && { waitedFor }) };
+    const clean = (text: string): string => withoutNames(withoutSecrets(text));
+    return copyOfRequest(request, (trace, copies) => this.#trace(trace, { fields, clean, copies }));
+  }
+
+  inPseudonyms(request: Request): Request {
+    const { pseudonyms } = this;
+    return pseudonyms ? copyOfRequest(request, (trace, copies) => pseudonyms.trace(trace, copies)) : request;
   }
 
   /** A damaged line is quoted, and nothing says which of its text is a dropped field's. */
   problem(problem: Problem): Problem {
-    const { kind, message } = problem;
-    const withheld = kind === 'unused-line' && this.dropsAny;
-    return { ...problem, message: withheld ? textBefore(': ', message) : withoutSecrets(message) };
+    const { kind, file, message } = problem;
+    const withheld = kind === 'unused-line' && (this.dropsAny || this.pseudonyms);
+    const shown = withheld ? textBefore(': ', message) : withoutSecrets(message);
+    return { ...problem, file: this.show('file', file), message: shown };
   }
 
   #trace(trace: Trace, loss: Loss): Trace {
@@ -149,6 +169,18 @@ export class Redactor {
     }
     return kept;
   }
+}
+
+function copyOfRequest(request: Request, copyOf: (trace: Trace, copies: Loss['copies']) => Trace): Request {
+  const copies: Loss['copies'] = new Map();
+  const lead = copyOf(request.lead, copies);
+  const parts = request.parts.map(({ trace, parent, joinedBy }) => ({
+    trace: copyOf(trace, copies),
+    parent: copies.get(parent) ?? lead.root,
+    joinedBy,
+  }));
+  const unplaced = request.unplaced?.map((call) => copyOf(call, copies));
+  return { ...request, lead, parts, ...(unplaced && { unplaced }) };
 }
 
 function hasSecret({ name, error = '', fields, children }: TraceNode): boolean {

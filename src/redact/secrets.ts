@@ -29,7 +29,7 @@ const PATH_WITH_QUERY = /(?<=^|[\s"'([=:])(?:[\w.-]{1,253})?\/(?:[^\s"'([=:?]|:(
 const CORE_RESOURCES =
   'namespaces|nodes|pods|services|endpoints|configmaps|secrets|serviceaccounts|events|persistentvolume(?:claim)?s|replicationcontrollers|resourcequotas|limitranges|podtemplates|componentstatuses|bindings|watch';
 const KUBERNETES_PATH = new RegExp(
-  String.raw`^/(?:(?:api/v1/(?:${CORE_RESOURCES})|apis/[a-z\d.-]+/v\d\w*/[a-z\d]+)(?:$|[/?])|(?:api(?:/v1)?|apis(?:/[a-z\d.-]+(?:/v\d\w*)?)?|version|healthz|livez|readyz|openapi/v\d)(?:$|\?))`,
+  String.raw`^/(?:(?:api/v1/(?:${CORE_RESOURCES})|apis/[a-z\d.-]+/v\d\w*/[a-z\d-]+)(?:$|[/?])|(?:api(?:/v1)?|apis(?:/[a-z\d.-]+(?:/v\d\w*)?)?|version|healthz|livez|readyz|openapi/v\d)(?:$|\?))`,
 );
 /** A webhook may be served under a path like the API's. */
 const OF_WEBHOOK = /(?:call|calling|conversion|admission|authenticator|authorizer) webhook|webhook (?:auth|request)/i;

@@ -1,8 +1,8 @@
 import { getOrAdd } from '../common/collections.ts';
 import type { Figures } from '../evidence/top/table.ts';
 import type { TrafficKey } from '../model/traffic.ts';
+import type { Sort } from './pseudonyms/sorts.ts';
 import type { Redactor } from './redactor.ts';
-import { withoutSecrets } from './secrets.ts';
 
 /** The fields that each key's values are made of. */
 const FIELDS: Record<TrafficKey, string[]> = {
@@ -14,6 +14,15 @@ const FIELDS: Record<TrafficKey, string[]> = {
   'user-agent': ['user-agent'],
 };
 
+export const SORT_OF_KEY: Record<TrafficKey, Sort> = {
+  user: 'user',
+  verb: 'verb',
+  resource: 'resource',
+  namespace: 'namespace',
+  status: 'text',
+  'user-agent': 'userAgent',
+};
+
 /** Changes them in place. A dropped value gets a number, so that its rows can still be told from others. */
 export function redactFigures({ by, rows, slo }: Figures, redactor: Redactor): void {
   redactor.noteCountedRequests();
@@ -21,14 +30,17 @@ export function redactFigures({ by, rows, slo }: Figures, redactor: Redactor): v
   const show = (key: TrafficKey, value: string): string =>
     hidesValue(key, value, redactor)
       ? `(dropped ${getOrAdd(numbers, `${key} ${value}`, () => numbers.size + 1)})`
-      : withoutSecrets(value);
+      : redactor.show(SORT_OF_KEY[key], value);
   for (const row of rows) {
     for (const key of by) {
       if (key !== 'status') row[key] = row[key] && show(key, row[key]);
       else if (hidesValue(key, '', redactor)) row.status = undefined;
     }
   }
-  for (const row of slo) Object.assign(row, { verb: show('verb', row.verb), resource: show('resource', row.resource) });
+  for (const row of slo) {
+    Object.assign(row, { verb: show('verb', row.verb), resource: show('resource', row.resource) });
+    row.subresource &&= redactor.show('subresource', row.subresource);
+  }
 }
 
 export function hidesValue(key: TrafficKey, value: string, redactor: Redactor): boolean {

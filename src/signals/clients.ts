@@ -92,7 +92,7 @@ const ERRORS: Signal[] = [
     'Internal error occurred: failed calling webhook "a.example": EOF',
   ),
   errorFrom('conversion webhook for', 'conversion webhook for shop.example/v1, Kind=Widget failed: EOF'),
-  errorFrom('complete list of server APIs', 'unable to retrieve the complete list of server APIs: a.example/v1: stale'),
+  errorFrom('complete list of server APIs', 'unable to retrieve the complete list of server APIs: a.example/v1: EOF'),
   errorFrom('database space exceeded', 'sync failed with etcdserver: mvcc: database space exceeded'),
   errorFrom('etcdserver: request timed out', 'sync failed with etcdserver: request timed out'),
   errorFrom('etcdserver: leader changed', 'sync failed with etcdserver: leader changed'),

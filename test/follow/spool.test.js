@@ -2,6 +2,7 @@ import { appendFileSync, cpSync, existsSync, readFileSync, rmSync, statSync, wri
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { sum } from '../../src/common/collections.ts';
+import { Pseudonyms } from '../../src/redact/pseudonyms/pseudonyms.ts';
 import { at, print } from '../support/incident.js';
 import { START_MS } from '../support/models.js';
 import { fixture, scratch } from '../support/processes.js';
@@ -96,6 +97,15 @@ test('a field that is now dropped is neither sent nor kept, and its request is m
   expect(spooled(harness)).not.toContain('user.name');
   // Nothing tells whether all of their lines are still there.
   expect([harness.counts.filesLost, harness.messages.at(-1)]).toEqual([1, expect.stringContaining('made again')]);
+});
+
+test('spans that waited with their real names are made again under --redact', async () => {
+  const { harness } = await inOutage();
+  harness.settings = { join: true, pseudonyms: new Pseudonyms('a key') };
+  harness.restart();
+  await harness.run(5);
+  expect(rootsOf(harness).map(({ attributes }) => attributes['user.name'])).toEqual([expect.stringMatching(/^user-/)]);
+  expect(spooled(harness)).not.toContain('alice');
 });
 
 test('without the state, all is sent again', async () => {

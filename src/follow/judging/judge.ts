@@ -21,8 +21,8 @@ import type { LogRecord } from '../../model/record.ts';
 import type { Request } from '../../model/request.ts';
 import { periodAskedFor, type Selection } from '../../read/selector.ts';
 import { Aliases } from '../../redact/aliases.ts';
-import { redactIncident } from '../../redact/diagnosis.ts';
-import { Redactor } from '../../redact/redactor.ts';
+import { redactIncident, redactOutlook } from '../../redact/diagnosis.ts';
+import { type Redaction, Redactor } from '../../redact/redactor.ts';
 import { incidentTraceOf } from '../../report/incident-trace.ts';
 import { subjectOf } from '../../report/wording/incident.ts';
 import type { LogClock } from '../../timing/log-clock.ts';
@@ -33,9 +33,8 @@ import { Ledger, type Telling } from './ledger.ts';
 import { Tally } from './tally.ts';
 import { EvidenceWindow } from './window.ts';
 
-export interface JudgeSettings extends HorizonSettings {
+export interface JudgeSettings extends HorizonSettings, Redaction {
   selection?: Selection;
-  droppedFields?: Iterable<string>;
   metrics?: ClusterMetrics;
   onIncident?(incident: IncidentTrace): void;
 }
@@ -78,9 +77,9 @@ export class Judge {
 
   /** `start` is where its reader begins otherwise. */
   constructor(settings: JudgeSettings, saved: SavedJudgement, start: Checkpoint) {
-    const { selection = {}, droppedFields, metrics } = settings;
+    const { selection = {}, metrics } = settings;
     this.#settings = settings;
-    this.#redactor = new Redactor(droppedFields);
+    this.#redactor = new Redactor(settings);
     this.#aliases = new Aliases(this.#redactor);
     this.#evidence = new Evidence({ logs: [], period: periodAskedFor(selection), limits: LIMITS });
     this.#horizon = new Horizon(settings);
@@ -102,9 +101,8 @@ export class Judge {
   }
 
   addRequest(request: Request): void {
-    const shown = this.#redactor.request(request, 'report');
+    const shown = this.#aliases.request(request);
     const operation = this.#evidence.addRequest(request, shown);
-    this.#aliases.noteRequest(request, shown);
     if (operation) this.#tally?.addRequest(operation, request, shown);
     this.#found = undefined;
   }
@@ -166,7 +164,8 @@ export class Judge {
     const { metrics, onIncident } = this.#settings;
     if (counts) metrics?.addIncident(incident, 1);
     if (!onIncident) return;
-    const trace = incidentTraceOf(incident, outlookOf(this.#evidence, new OmissionCounter().describe(0)));
+    const outlook = outlookOf(this.#evidence, new OmissionCounter().describe(0));
+    const trace = incidentTraceOf(incident, redactOutlook(outlook, this.#redactor));
     onIncident(earlier === undefined ? trace : { ...trace, identity: retoldIdentityOf(trace), earlier });
   }
 

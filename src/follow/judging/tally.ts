@@ -45,7 +45,7 @@ export class Tally {
     if (record.kind !== 'webhook-failure') return;
     const { time, webhook } = record;
     if (time && (time.ms <= this.#resumedAtMs || !overlaps({ first: time.ms, last: time.ms }, period))) return;
-    const shown = this.#redactor.drops('webhook') ? DROPPED : intern(webhook);
+    const shown = this.#redactor.drops('webhook') ? DROPPED : intern(this.#redactor.show('webhook', webhook));
     if (!time || this.#failedCalls.length >= MOST_WAITING_CALLS) this.#metrics.addWebhookFailure(shown);
     else this.#failedCalls.push({ webhook: shown, ms: time.ms });
   }

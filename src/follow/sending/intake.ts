@@ -2,7 +2,7 @@ import { describeProblem, type Problem, placeOf } from '../../common/problem.ts'
 import type { IncidentTrace } from '../../model/incident-trace.ts';
 import { type LogRecord, UNUSED_AUDIT } from '../../model/record.ts';
 import { blocksOf, type Request } from '../../model/request.ts';
-import { Redactor } from '../../redact/redactor.ts';
+import { type Redaction, Redactor } from '../../redact/redactor.ts';
 import { createToTraces, type ToTraces } from '../../spans/incident-spans.ts';
 import type { SpanSettings } from '../../spans/to-spans.ts';
 import type { LogClock } from '../../timing/log-clock.ts';
@@ -10,9 +10,8 @@ import type { SilentServers } from '../silent-servers.ts';
 import type { Status } from '../status.ts';
 import type { Spool } from './spool.ts';
 
-export interface IntakeSettings extends Pick<SpanSettings, 'resource'> {
+export interface IntakeSettings extends Pick<SpanSettings, 'resource'>, Redaction {
   join: boolean;
-  droppedFields?: Iterable<string>;
   status: Status;
   silentServers: SilentServers;
   /** Undefined when nothing is sent. */
@@ -30,7 +29,7 @@ export class Intake {
   constructor(settings: IntakeSettings) {
     this.say = settings.status.say;
     this.#settings = settings;
-    this.#redactor = new Redactor(settings.droppedFields);
+    this.#redactor = new Redactor(settings);
     this.#toTraces = createToTraces({ resource: settings.resource });
   }
 
@@ -48,7 +47,11 @@ export class Intake {
     silentServers.note(record, path);
     if (record.kind !== 'unused-audit' || !join) return;
     status.counts.linesUnused++;
-    status.sayRarely(record.why, `${placeOf(record.position)}: ${UNUSED_AUDIT[record.why]}`);
+    const { file, line } = record.position;
+    status.sayRarely(
+      record.why,
+      `${placeOf({ file: this.#redactor.show('file', file), line })}: ${UNUSED_AUDIT[record.why]}`,
+    );
   }
 
   noteProblem(problem: Problem): void {

@@ -1,18 +1,20 @@
 // The spool as a part of the saved state: what a start finds in it, and what a save relies on.
 
+import type { Redaction } from '../../redact/redactor.ts';
 import type { Checkpoint, LoadedState, State } from '../state.ts';
 import { Courier, type CourierSettings } from './courier.ts';
 import { importJournal, removeJournal } from './journal-format-1.ts';
 import { Spool } from './spool.ts';
 
-export interface OutboxSettings extends Omit<CourierSettings, 'spool'> {
+export interface OutboxSettings extends Omit<CourierSettings, 'spool'>, Redaction {
   spoolBytes: number;
-  droppedFields?: Iterable<string>;
 }
 
+/** Among the dropped fields, for --redact. No field's key begins so. */
+const ALL_NAMES = '--redact';
 const FULL = 'the spool is full, so further spans wait in the logs, for as long as those are kept';
 const DISCARDED =
-  'the spans that waited may have a field that is now dropped, so they are made again from the logs; any whose lines have rotated away are lost';
+  'the spans that waited may have what is now dropped or redacted, so they are made again from the logs; any whose lines have rotated away are lost';
 
 export class Outbox {
   readonly spool: Spool;
@@ -26,13 +28,13 @@ export class Outbox {
   #hasSaved = false;
 
   constructor(settings: OutboxSettings, { paths, logs, spool: saved, isNew }: LoadedState) {
-    const { stateDirectory, status, droppedFields = [] } = settings;
+    const { stateDirectory, status, droppedFields = [], pseudonyms } = settings;
     const onLoss = (message: string): void => {
       status.counts.filesLost++;
       status.say(message);
     };
     this.#settings = settings;
-    this.#droppedFields = [...droppedFields];
+    this.#droppedFields = [...droppedFields, ...(pseudonyms ? [ALL_NAMES] : [])];
     this.#delivered = saved.madeSince ?? { paths, logs };
     this.spool = new Spool({ ...settings, onLoss }, saved.front);
     this.#courier = new Courier({ ...settings, spool: this.spool });

@@ -9,7 +9,7 @@ const OWN_FILE = new RegExp(String.raw`^(?:state\.json|(?:rejected|joined)\.json
 /** Watches PATHs for files that were not there before. */
 export class Discovery {
   /** Why a path could not be searched. One that does not exist yet is no failure. */
-  failure: string | undefined;
+  failure: { path: string; message: string } | undefined;
   readonly #paths: string[];
   readonly #stateDirectory: string;
   #known = new Set<string>();
@@ -22,8 +22,7 @@ export class Discovery {
   /** The logs that have a new file since the last call. */
   findNew(): Omit<SavedLog, 'files'>[] {
     const { files, failures } = findFiles(this.#paths);
-    const failure = failures.find(({ isMissing }) => !isMissing);
-    this.failure = failure && `${failure.path}: ${failure.message}`;
+    this.failure = failures.find(({ isMissing }) => !isMissing);
     const known = this.#known;
     this.#known = new Set(files.map(({ realPath }) => realPath));
     const added = files.filter(({ realPath, isPipe }) => !known.has(realPath) && !isPipe && this.#isLog(realPath));

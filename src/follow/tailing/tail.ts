@@ -114,7 +114,8 @@ export class Tail {
     this.#lookedMs = nowMs;
     for (const cursor of this.#cursors) if (nowMs >= (cursor.retryAtMs ?? Infinity)) cursor.retryAtMs = undefined;
     const snapshot = await this.files.look(nowMs).catch((error) => {
-      if (errorCode(error) !== 'ENOENT') this.#lookFailure = `${this.path}: ${describeError(error)}`;
+      if (errorCode(error) !== 'ENOENT')
+        this.#lookFailure = `${this.#events.nameOf(this.path)}: ${describeError(error)}`;
     });
     if (!snapshot) return;
     const owners = matchFiles(this.#cursors, snapshot.files);
@@ -129,7 +130,7 @@ export class Tail {
     }
     this.#losses.tellOfFaults(snapshot, waiting);
     const blocking = this.#losses.blockingFault;
-    this.#lookFailure = blocking && `${blocking.path}: ${blocking.reason}`;
+    this.#lookFailure = blocking && `${this.#events.nameOf(blocking.path)}: ${blocking.reason}`;
     const present = snapshot.files.map((file) => {
       const cursor = owners.get(file) ?? Cursor.atStartOf(file);
       const lost = cursor.attach(file, file.path === this.path, snapshot.liveInode);
@@ -228,7 +229,7 @@ export class Tail {
     const count = (this.#diskErrors.get(cursor) ?? 0) + 1;
     this.#diskErrors.set(cursor, count);
     const isPassedOver = path !== this.path && count >= DISK_ERRORS.most;
-    this.#readFailure = isPassedOver ? undefined : `${path}: ${reason}`;
+    this.#readFailure = isPassedOver ? undefined : `${this.#events.nameOf(path)}: ${reason}`;
     if (isPassedOver) cursor.retryAtMs = this.#lookedMs + DISK_ERRORS.retryAfterMs;
     if (!isPassedOver || count > DISK_ERRORS.most) return;
     this.#losses.tellOfUnreadable(path, reason);

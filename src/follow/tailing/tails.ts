@@ -67,7 +67,10 @@ export class Tails {
   }
 
   get failure(): string | undefined {
-    return this.#discovery.failure ?? this.all.find((tail) => tail.failure)?.failure;
+    const { failure } = this.#discovery;
+    return failure
+      ? `${this.#events.nameOf(failure.path)}: ${failure.message}`
+      : this.all.find((tail) => tail.failure)?.failure;
   }
 
   get bytesBehind(): number {
@@ -119,7 +122,7 @@ export class Tails {
   }
 
   #add(log: SavedLog): void {
-    const { onRecord, onLoss, onNotice } = this.#events;
+    const { onRecord, onLoss, onNotice, nameOf } = this.#events;
     const onProgress = (): void => {
       this.#changed.add(tail);
     };
@@ -134,7 +137,7 @@ export class Tails {
     const tail: Tail = new Tail(
       log,
       { ...this.#parseSettings, onProblem },
-      { onRecord: give, onLoss, onNotice, onProgress },
+      { onRecord: give, onLoss, onNotice, nameOf, onProgress },
     );
     this.#byPath.set(log.path, tail);
   }

@@ -85,8 +85,8 @@ export class PageIncidents {
 
   /** A loss counts no request, but those for its lease show how it came. */
   withLostLease(facts: Facts): Facts {
-    const { incident: [incident] = [], condition = [], resource, name } = facts;
-    const loss = resource === 'leases' && this.#losses.get(`${incident} ${name}`);
+    const { incident: [incident = ''] = [], condition = [], resource, name = '' } = facts;
+    const loss = resource === 'leases' && this.#losses.get(keyOfLease(incident, name));
     return loss ? { ...facts, condition: [...new Set([...condition, loss])] } : facts;
   }
 
@@ -103,7 +103,12 @@ export class PageIncidents {
       for (const citation of condition.citations) getOrAdd(this.#quoting, placeOf(citation), () => []).push(condition);
       this.#places.set(condition, { incident, keys: keysFrom(identity) });
       for (const lease of id === 'lease-lost' ? [subject, ...names] : [])
-        this.#losses.set(`${incident} ${lease}`, keyOf(index));
+        this.#losses.set(keyOfLease(incident, lease), keyOf(index));
     }
   }
+}
+
+/** With --redact, a lease and the program that it is named after differ in their kind. */
+function keyOfLease(incident: string, name: string): string {
+  return `${incident} ${name.replace(/^program-/, 'object-')}`;
 }

@@ -7,6 +7,7 @@ import type { Evidence } from '../../evidence/evidence.ts';
 import { extentOf, isEtcds } from '../../evidence/logs.ts';
 import { serversInAuditLog } from '../../evidence/server.ts';
 import { CONDITIONS, type RootCauseId } from '../../model/incident.ts';
+import type { Show } from '../../redact/pseudonyms/sorts.ts';
 import type { Report } from '../findings.ts';
 import type { Lane } from '../page/data.ts';
 
@@ -48,7 +49,7 @@ export class Lanes {
       (a, b) => GROUPS.indexOf(a.group) - GROUPS.indexOf(b.group) || compareText(a.name, b.name),
     );
     this.#indexes = new Map(drafts.map((draft, index) => [draft, index]));
-    this.all = this.#describe(drafts);
+    this.all = this.#describe(drafts, aliases.redactor.show);
   }
 
   indexOf(writer: Writer): number {
@@ -108,10 +109,13 @@ export class Lanes {
     return coverage.isApiServer(writer) || logs.get(writer)?.auditFiles !== undefined;
   }
 
-  #describe(drafts: Draft[]): Lane[] {
+  #describe(drafts: Draft[], show: Show): Lane[] {
     const { coverage } = this.#evidence;
-    const directory = commonDirectory(drafts.flatMap(({ name, writers }) => (writers.size > 0 ? name : [])));
-    const shortened = (name: string): string => (name.startsWith(directory) ? name.slice(directory.length) : name);
+    const directory = commonDirectory(
+      drafts.flatMap(({ name, writers }) => (writers.size > 0 ? show('log', name) : [])),
+    );
+    const shortened = (name: string): string =>
+      show('log', name).slice(show('log', name).startsWith(directory) ? directory.length : 0);
     return drafts.map(({ group, name, writers: [...writers] }) => {
       const isEtcd = group === 'member' || group === 'etcd';
       const logs = [...new Set(writers.map((writer) => shortened(coverage.nameOf(writer))))];
@@ -151,14 +155,16 @@ function quietWriters({ servers, logs }: Evidence): Writer[] {
 }
 
 /** By each name that a condition's subject can give them. */
-function writersByName(evidence: Evidence, show: (name: string) => string): Map<string, Set<string>> {
+function writersByName(evidence: Evidence, show: Show): Map<string, Set<string>> {
   const { logs, coverage } = evidence;
   const writers = new Map<string, Set<string>>();
   for (const log of logs.all) {
     const { writer } = log;
-    const ownName = isEtcds(log) ? memberOf(evidence, writer) : coverage.programOf(writer);
-    for (const name of [coverage.processOf(writer), ownName])
-      getOrAdd(writers, show(name), () => new Set()).add(writer);
+    const ownName = isEtcds(log)
+      ? show('log', memberOf(evidence, writer))
+      : show('service', coverage.programOf(writer));
+    for (const name of [show('log', coverage.processOf(writer)), ownName])
+      getOrAdd(writers, name, () => new Set()).add(writer);
   }
   return writers;
 }

@@ -79,9 +79,9 @@ function trafficOf({ evidence, aliases }: Report, store: CallStore, incidents: P
 }
 
 /** The servers' headings, and the names of the other logs, which a quiet page would otherwise not have. */
-function describeLogs({ findings: { servers }, evidence: { logs } }: Report): string[] {
+function describeLogs({ findings: { servers }, evidence: { logs }, aliases: { redactor } }: Report): string[] {
   const names = new Set(servers.map(({ name }) => name));
-  const others = logs.all.map(({ writer }) => writer).filter((writer) => !names.has(writer));
+  const others = logs.all.map(({ writer }) => redactor.show('log', writer)).filter((writer) => !names.has(writer));
   const headings = headingsOf(servers.slice(0, MOST_LOGS));
   const rest = [...servers.slice(MOST_LOGS).map(({ name }) => name), ...others];
   if (rest.length === 0) return headings;

@@ -10,6 +10,7 @@ import { parseApiPath } from '../../kubernetes/requests.ts';
 import { failureOf, handlerOf, type Request, tracesIn } from '../../model/request.ts';
 import { durationMsOf, periodOf } from '../../model/trace.ts';
 import { isFailure } from '../../parse/requests/request-events.ts';
+import type { Aliases } from '../../redact/aliases.ts';
 import type { Facts, PageRequest } from '../page/data.ts';
 import { mainSharesOf } from '../shares.ts';
 import { idsIn } from '../trace-finder.ts';
@@ -21,7 +22,7 @@ import { PackedList } from './packed-list.ts';
 export const MOST_ETCD_MARKS = 50_000;
 
 /** What is needed to choose among the requests, without unpacking them. */
-export interface StoredRequest extends Omit<Measure, 'causeTimes' | 'server'> {
+export interface StoredRequest extends Omit<Measure, 'request' | 'causeTimes' | 'server'> {
   server: Writer;
   index: number;
   durationMs: number;
@@ -54,8 +55,10 @@ export class RequestStore {
   /** By the name of a share of the time. */
   readonly inferences = new Map<string, Set<Inference>>();
 
-  readonly add = (request: Request, measure: Measure): void => {
-    const { server, operation, webhooks, failure, causeTimes } = measure;
+  /** The request is as it may be shown. */
+  add(request: Request, measure: Measure, aliases: Aliases): void {
+    const { server, operation, webhooks, failure } = measure;
+    const causeTimes = new Map(Array.from(measure.causeTimes, ([cause, time]) => [aliases.showCause(cause), time]));
     const time = operation && mainSharesOf(durationMsOf(request.lead.root), causeTimes);
     this.#keep(request, time, { server, operation, webhooks: webhooks?.length ? webhooks : undefined, failure });
     for (const [cause, { inferredMs, inferredFrom }] of operation ? causeTimes : [])
@@ -63,15 +66,17 @@ export class RequestStore {
         getOrAdd(this.inferences, keyWithinBound(this.inferences, nameOfCause(cause)), () => new Set()).add(
           inferredFrom,
         );
-    for (const trace of tracesIn(request).filter(({ dialect }) => dialect === 'etcd')) {
-      const { number, writer, root } = trace;
-      this.etcdRecords.add({ name: labelOf(trace), number, writer, ...periodOf(trace) }, durationMsOf(root));
+    const writers = tracesIn(measure.request).map(({ writer }) => writer);
+    for (const [index, trace] of tracesIn(request).entries()) {
+      if (trace.dialect !== 'etcd') continue;
+      const record = { name: labelOf(trace), number: trace.number, writer: writers[index] ?? '', ...periodOf(trace) };
+      this.etcdRecords.add(record, durationMsOf(trace.root));
     }
-  };
+  }
 
-  addQuickFailure(request: Request, quick: StoredRequest['quick'], blame: Blame | undefined): void {
+  addQuickFailure(request: Request, known: Pick<StoredRequest, 'server' | 'quick' | 'blame'>): void {
     const time = mainSharesOf(durationMsOf(request.lead.root), causesOf(request));
-    this.#keep(request, time, { server: { name: request.lead.writer, isEtcd: false }, quick, blame });
+    this.#keep(request, time, known);
   }
 
   #keep(

@@ -54,14 +54,15 @@ function addFailures(report: Report, store: RequestStore, incidents: PageInciden
     if (!operation) continue;
     // A failure goes to the cause that its message names, whatever made it slow.
     const ofFailure = [...(slow.get(operation) ?? []), ...conditionsOfError(report, operation)];
-    stored.blame = incidents.blameFor([...ofFailure, ...diagnosis.conditionsOf(operation)], operation.position);
+    const place = { ...operation.position, file: aliases.redactor.show('file', operation.position.file) };
+    stored.blame = incidents.blameFor([...ofFailure, ...diagnosis.conditionsOf(operation)], place);
     slowCount += Number(hasFailedStatus || slow.has(operation));
   }
   for (const [request, conditions] of quick) {
-    const shown = aliases.redactor.request(request, 'report');
-    aliases.noteRequest(request, shown);
     const sender = { user: actingUserOf(request), client: clientOf(request.lead) };
-    store.addQuickFailure(shown, sender, incidents.blameFor(conditions, request.lead.position));
+    const shown = aliases.request(request);
+    const server = { name: request.lead.writer, isEtcd: false };
+    store.addQuickFailure(shown, { server, quick: sender, blame: incidents.blameFor(conditions, shown.lead.position) });
   }
   return { kept: quick.size, count: Math.max(quick.size, count - slowCount) };
 }
@@ -82,9 +83,9 @@ function countedFacts({ findings, diagnosis, evidence, aliases: { show } }: Repo
       incident: blame?.incident,
       condition: blame?.condition,
       stall: operation && stallOf.get(operation),
-      client: client && show(client),
-      user: user && show(user),
-      webhook: webhooks?.map(show),
+      client: client && show('sender', client),
+      user: user && show('user', user),
+      webhook: webhooks?.map((webhook) => show('webhook', webhook)),
       error: failure && errorOf.get(failure),
       speed: quick ? 'quick' : 'slow',
     };

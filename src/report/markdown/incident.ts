@@ -91,7 +91,9 @@ function impactOf(impact: Impact): string[] {
     .slice(0, MOST_USERS)
     .map((user) => [code(user.name), outOf(user.failed, user.requests), formatCount(user.slow)]);
   const notes = said([
-    isAudited && requests !== undefined && "A total is all that the audit log has for the incident's time, in whole seconds.",
+    isAudited &&
+      requests !== undefined &&
+      "A total is all that the audit log has for the incident's time, in whole seconds.",
     slow > 0 && `The slowest took ${formatMs(worstMs)}.`,
     users.length > MOST_USERS && `These are the ${MOST_USERS} users that were hit most.`,
   ]);
