@@ -207,7 +207,7 @@ export const COMMANDS: Command[] = [
   },
   {
     name: 'collect',
-    usage: '[--context NAME] [--since 1h] [-o FILE]',
+    usage: '[--context NAME] [--since 1h] [--redact [PATH...]] [-o FILE]',
     summary: "Save a cluster's logs and its state as one bundle, with your kubectl. It only reads",
     flags: {
       Output: { output: value('Default: klogtrace-TIME.tar.gz', { alias: 'o' }) },
@@ -216,10 +216,12 @@ export const COMMANDS: Command[] = [
         since: value('From this time (2024-07-10T03:30:00Z), or this age. Default: 1h'),
         ...COLLECTING,
       },
+      Sharing: { ...REDACTING, timezone: READING.timezone, until: READING.until },
     },
     examples: [
       ['collect --context prod -o bundle.tar.gz', 'The last hour, for any command to read'],
       ['collect --since 3h --pods cert-manager', "With an operator's logs"],
+      ['collect --redact logs/ -o bug.tar.gz', 'A small bundle in pseudonyms, for a bug report'],
     ],
     load: () => import('./collect.ts'),
   },

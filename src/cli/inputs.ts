@@ -1,12 +1,15 @@
 import { type BigIntStats, fstatSync } from 'node:fs';
 import { Analysis } from '../analyze.ts';
+import type { RedactedBundle } from '../collect/redacted-bundle.ts';
 import { UsageError } from '../common/errors.ts';
+import type { OnProblem, Problem } from '../common/problem.ts';
 import { counted } from '../common/text.ts';
 import type { Traceable } from '../model/incident-trace.ts';
 import type { Request } from '../model/request.ts';
 import { endMsOf } from '../model/trace.ts';
 import type { Top, TrafficQuery } from '../model/traffic.ts';
 import type { PipelineSettings, ReadOptions } from '../pipeline.ts';
+import type { Pseudonyms } from '../redact/pseudonyms/pseudonyms.ts';
 import type { Output } from '../redact/redactor.ts';
 import { redactSnapshot } from '../redact/snapshot.ts';
 import type { Report } from '../report/findings.ts';
@@ -35,15 +38,18 @@ export class Inputs {
   readonly #tally: Tally;
   readonly #sources: Source[] = [];
   readonly #wantsIncidents: boolean;
+  /** Those that were met in finding the files. */
+  readonly #earlyProblems: Problem[] = [];
+  #onProblem: OnProblem = () => {};
   #stdinFile: BigIntStats | undefined;
   #hasCollectionFailed = false;
   /** Findings have said what a collection could not see. */
   #hasFindings = false;
 
-  /** With --context, it collects first. */
-  static async open(flags: Flags): Promise<Inputs> {
+  /** From a cluster, it collects first. */
+  static async open(flags: Flags, isOfCluster = namesCluster(flags)): Promise<Inputs> {
     const inputs = new Inputs(flags);
-    if (namesCluster(flags)) await inputs.#addCluster(flags);
+    if (isOfCluster) await inputs.#addCluster(flags);
     else inputs.#addPaths(flags.paths);
     return inputs;
   }
@@ -55,7 +61,10 @@ export class Inputs {
     this.#tally = new Tally(flags.timezone !== undefined);
     this.#analysis = new Analysis({
       ...this.#settings,
-      onProblem: (problem) => this.#tally.addProblem(problem),
+      onProblem: (problem) => {
+        this.#tally.addProblem(problem);
+        this.#onProblem(problem);
+      },
       onNotice: (message) => this.#notify(message),
     });
   }
@@ -76,7 +85,9 @@ export class Inputs {
       throw new UsageError('No log given. Name a file or directory, or a cluster with --context, or pipe a log in.');
     const readsStdin = given.length === 0 || given.includes(STDIN);
     const paths = given.filter((path) => path !== STDIN);
+    this.#onProblem = (problem) => this.#earlyProblems.push(problem);
     this.#sources.push(...findSources(paths, this.#analysis.pipeline.onProblem));
+    this.#onProblem = () => {};
     if (readsStdin) this.#sources.push(streamSource('stdin', () => process.stdin));
     const stdin = readsStdin ? fstatSync(0, { bigint: true }) : undefined;
     this.#stdinFile = stdin?.isFile() ? stdin : undefined;
@@ -118,13 +129,18 @@ export class Inputs {
   }
 
   refuseToOverwrite(flag: string, path: string): void {
+    this.refuseToOverwriteInput(flag, path);
+    // `--html *.log` names a log by accident.
+    if (fileId(path) && isLogFile(path))
+      throw new UsageError(`${flag} ${path} would overwrite a log. Write to another file.`);
+  }
+
+  refuseToOverwriteInput(flag: string, path: string): void {
     const ids = this.#sources.flatMap(({ files }) => files.map(({ id }) => id));
     if (this.#stdinFile) ids.push(idOf(this.#stdinFile));
     const id = fileId(path);
-    if (!id) return;
-    if (ids.includes(id)) throw new UsageError(`${flag} ${path} would overwrite an input. Write to another file.`);
-    // `--html *.log` names a log by accident.
-    if (isLogFile(path)) throw new UsageError(`${flag} ${path} would overwrite a log. Write to another file.`);
+    if (id && ids.includes(id))
+      throw new UsageError(`${flag} ${path} would overwrite an input. Write to another file.`);
   }
 
   async *requests(reading: Reading = {}, output?: Output): AsyncGenerator<Request[]> {
@@ -159,6 +175,18 @@ export class Inputs {
     const top = await this.#analysis.top(this.#sources, query, { ...options, onRequest: undefined });
     this.#noteInterruption(options);
     return top;
+  }
+
+  async redactedBundle(pseudonyms: Pseudonyms): Promise<RedactedBundle> {
+    const { RedactedBundle } = await import('../collect/redacted-bundle.ts');
+    const logs = this.#sources.map(({ log }) => log);
+    const bundle = new RedactedBundle(logs, this.#analysis.pipeline.selector.period, pseudonyms);
+    this.#onProblem = (problem) => bundle.addProblem(problem);
+    for (const problem of this.#earlyProblems) bundle.addProblem(problem);
+    const options = this.#readOptions({});
+    await this.#analysis.records(this.#sources, { ...options, onStage: bundle.addStage }, bundle.addRecord);
+    this.#noteInterruption(options);
+    return bundle;
   }
 
   /** When the last request or incident ends, or 0. It takes a pass of its own, which counts and reports nothing. */

@@ -9,7 +9,7 @@ import type { FaultId } from '../kubernetes/faults.ts';
 import { keyOfTopic, type LineEvent, type SignalId, type Topic } from '../model/event.ts';
 
 /** One line, or several of one topic and writer. Its period is that of what they report, which ends as they are logged. */
-export interface LogEvent extends Topic, Period, Pick<LineEvent, 'quote' | 'note' | 'phrase' | 'outOf'> {
+export interface LogEvent extends Topic, Period, Pick<LineEvent, 'quote' | 'note' | 'phrase' | 'outOf' | 'isOwnLease'> {
   writer: string;
   count: number;
   /** When the first was logged, and where. */
@@ -69,6 +69,7 @@ export class Events {
       note: line.note && copyOf(line.note),
       phrase: line.phrase,
       outOf: line.outOf,
+      isOwnLease: line.isOwnLease,
       position: { file, line: lineNumber },
     };
     this.#size += put(series, event);

@@ -26,6 +26,12 @@ export function isControlPlaneLease(name: string): boolean {
   return name === 'kube-scheduler' || name === 'kube-controller-manager';
 }
 
+/** Whether a lock, `NAMESPACE/NAME`, is named after the program that takes it. */
+export function isLeaseOf(program: string, lock: string | undefined): boolean {
+  const lease = lock?.split('/').at(-1);
+  return lease !== undefined && (isControlPlaneLease(lease) || program.includes(lease));
+}
+
 /** The API server writes these to etcd by itself, with no request behind them. */
 export function isMasterLease(fields: Fields): boolean {
   return fields.get('key')?.startsWith('/masterleases/') === true;

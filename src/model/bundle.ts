@@ -4,6 +4,9 @@ import type { Gap } from './snapshot.ts';
 
 export const SNAPSHOT_FILE = 'cluster-snapshot.jsonl';
 
+/** In a redacted bundle, this stands in place of all the logs. */
+export const RECORDS_FILE = 'redacted-records.jsonl';
+
 export function podLogPath(namespace: string, pod: string, container: string, isPrevious: boolean): string {
   return `logs-by-pod/${namespace}/${pod}/${container}${isPrevious ? '-previous' : ''}.log`;
 }

@@ -117,6 +117,8 @@ export interface LineEvent extends Topic {
   outOf?: number;
   /** The id of the etcd member that logged it. */
   memberId?: string;
+  /** A lease is named after the program that lost it. Set only in a redacted bundle, whose pseudonyms cannot show that. */
+  isOwnLease?: boolean;
   /** For a failed request. Of several that were folded, it is the first. */
   access?: FailedAccess;
   /** For several lines: `tookMs` is the longest, and the last came `spreadMs` after the first. */

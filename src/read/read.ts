@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { SNAPSHOT_FILE } from '../model/bundle.ts';
+import { RECORDS_FILE, SNAPSHOT_FILE } from '../model/bundle.ts';
 import type { LogRecord } from '../model/record.ts';
 import { sourcesInArchive } from '../sources/archives/archive-sources.ts';
 import type { OpenedArchive } from '../sources/archives/open-archive.ts';
@@ -26,13 +26,18 @@ const LIST_LENGTH = 20;
 /** More than a pipe holds, so a writer that gives this much after the signal has not stopped. */
 const MOST_BYTES_AFTER_SIGNAL = 1024 * 1024;
 
+const OF_BUNDLES = new Map([
+  [SNAPSHOT_FILE, readSnapshots],
+  [RECORDS_FILE, readRedacted],
+]);
+
 /** Gives records in lists, since awaiting each one alone would cost more than parsing it. */
 export async function* readSources(sources: Source[], given: ReadSettings): AsyncGenerator<LogRecord[]> {
   const settings = { writers: new Writers(), ...given };
   for (const source of sources) {
     const archives: OpenedArchive[] = [];
     try {
-      const read = basename(source.log.name) === SNAPSHOT_FILE ? readSnapshots : readLog;
+      const read = OF_BUNDLES.get(basename(source.log.name)) ?? readLog;
       yield* read(source, settings, (archive) => archives.push(archive));
       for (const archive of archives) yield* readSources(sourcesInArchive(archive, settings.onProblem), settings);
     } finally {
@@ -55,6 +60,22 @@ async function* readSnapshots(
     onBytes?.(bytes.length);
     yield readSnapshot(file.name, bytes.toString(), onProblem).filter(keeps);
   }
+}
+
+async function* readRedacted(
+  { files }: Source,
+  settings: ReadSettings,
+  onArchive: (archive: OpenedArchive) => void,
+): AsyncGenerator<LogRecord[]> {
+  const { readSavedRecords } = await import('./saved-records.ts');
+  async function* copiesOf(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+    for await (const chunk of chunks) {
+      settings.onBytes?.(chunk.length);
+      yield Buffer.from(chunk);
+    }
+  }
+  for (const file of files)
+    yield* readSavedRecords(file.name, copiesOf(readFile(file, onArchive, settings.onProblem)), settings);
 }
 
 async function* readLog(

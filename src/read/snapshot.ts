@@ -11,7 +11,7 @@ import { exactTime } from '../timing/line-time.ts';
 import { likelyWriterOf } from './writers.ts';
 
 const ENTRY = v.union([OBSERVATION, LOG, GAP]);
-const NOT_UNDERSTOOD = 'this is damaged, or was written by a later klogtrace. Upgrade, or collect again';
+export const NOT_UNDERSTOOD = 'this is damaged, or was written by a later klogtrace. Upgrade, or collect again';
 const BLOCKS_FROM_VERBOSITY = 2;
 
 export function readSnapshot(file: string, lines: string, onProblem: OnProblem): LogRecord[] {

@@ -39,7 +39,7 @@ export function lineWithoutSecrets(line: string): string {
   const text = line.slice(prefix.length);
   const json = text.startsWith('{') ? parseJson(text) : undefined;
   if (json !== undefined) return clean(json) ? prefix + JSON.stringify(json) : line;
-  return prefix + cleanText(text.replace(VARIABLE, '$1').replace(BODY, '$1').replace(HEX_DUMP, ''));
+  return prefix + readableWithoutSecrets(text.replace(VARIABLE, '$1').replace(BODY, '$1').replace(HEX_DUMP, ''));
 }
 
 /** Changes it in place, and says whether it did. */
@@ -48,14 +48,19 @@ function clean(json: unknown): boolean {
   const members = json as Record<string, unknown>;
   let hasChanged = false;
   for (const [key, value] of Object.entries(members)) {
-    const shown = SECRET_KEY.test(key) ? undefined : typeof value === 'string' ? cleanText(value, key) : value;
+    const shown = SECRET_KEY.test(key)
+      ? undefined
+      : typeof value === 'string'
+        ? readableWithoutSecrets(value, key)
+        : value;
     members[key] = shown;
     hasChanged = clean(shown) || shown !== value || hasChanged;
   }
   return hasChanged;
 }
 
-function cleanText(text: string, key?: string): string {
+/** It keeps the two options that are read. `key` is the one that the text stands under. */
+export function readableWithoutSecrets(text: string, key?: string): string {
   const shown = withoutSecrets(text);
   if (shown === text) return text;
   if (key === 'requestURI' && text.includes(INITIAL_EVENTS)) return `${shown}&${INITIAL_EVENTS}`;

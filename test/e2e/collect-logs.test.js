@@ -2,7 +2,8 @@ import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { eventually, startReceiver } from '../support/otlp.js';
-import { ROOT, scratch, startCli } from '../support/processes.js';
+import { klogtrace, ROOT, scratch, startCli } from '../support/processes.js';
+import { storyOf as namelessStoryOf } from '../support/stories.js';
 import { ALL_TIME, BRIEFLY, example, namesIn, reportOf, startReachableCluster, storyOf, textOf } from './collecting.js';
 import { addNode, stamped } from './kubelet.js';
 import { startJaeger } from './servers.js';
@@ -44,6 +45,34 @@ test('the least role gets an outage from three nodes, by reading alone, and a bu
     'The audit log on a',
     'The rotated logs of kube-scheduler-a',
   ]);
+});
+
+test('with --redact, neither the bundle nor any message has a name of the cluster, and it tells the same', async () => {
+  const cluster = await startReachableCluster();
+  const node = await addNode(cluster, 'acme-a');
+  for (const name of OUTAGE.slice(0, 3)) await node.addPod(name, { log: ofOutage(name) });
+  await node.addPod('etcd', { log: ofOutage('etcd-2') });
+  const options = cluster.optionsFor({ acme: {}, 'acme-down': { server: 'https://127.0.0.1:1' } });
+  const redacted = (command, context, ...more) =>
+    klogtrace([command, '--redact', '--context', context, ...ALL_TIME, ...BRIEFLY, ...more], options);
+
+  const collected = await redacted('collect', 'acme', '--pods', 'acme-shop', '-o', 'bug.tar.gz');
+  const bundle = cluster.path('bug.tar.gz');
+  expect(collected.code, collected.stderr).toBe(0);
+  expect(namesIn(bundle)).toEqual(['cluster-snapshot.jsonl', 'redacted-records.jsonl']);
+  const shared = await reportOf([bundle]);
+  expect(namelessStoryOf(shared)).toEqual(
+    namelessStoryOf(await cluster.report('--context', 'prod', ALL_TIME, BRIEFLY)),
+  );
+  expect(shared.cause.id).toBe('etcd');
+  expect(shared.snapshot.unseen).toContainEqual(expect.objectContaining({ what: expect.stringContaining('on host-') }));
+
+  const others = await Promise.all(
+    ['acme', 'acme-down', 'acme-unknown'].map((name) => redacted('report', name, '--markdown')),
+  );
+  expect(others.map(({ code }) => code)).toEqual([0, 1, 2]);
+  expect(others[1].stderr).toContain('was refused');
+  expect(JSON.stringify([collected, ...others]) + textOf(bundle)).not.toMatch(/acme|prod|shop/);
 });
 
 test('convert, send and view take a context, and give the spans of its bundle', async () => {

@@ -1,6 +1,6 @@
 import { MINUTE_MS, SECOND_MS } from '../../common/time.ts';
 import type { LogEvent } from '../../evidence/events.ts';
-import { isControlPlaneLease } from '../../kubernetes/leases.ts';
+import { isLeaseOf } from '../../kubernetes/leases.ts';
 import { conditionOf, type Detector } from '../condition.ts';
 import { after, before, of } from './lines.ts';
 
@@ -26,7 +26,7 @@ export const leaseLost: Detector = ({ events, coverage }) => {
     const regained = events.of('lease-acquired').during(after(atMs, LONGEST_VACANCY_MS)).find(isSame);
     const lease = lock?.split('/').at(-1);
     const program = coverage.programOf(writer);
-    const isOwnName = lease !== undefined && (isControlPlaneLease(lease) || program.includes(lease));
+    const isOwnName = loss.isOwnLease ?? isLeaseOf(program, lock);
     return conditionOf('lease-lost', {
       subject: isOwnName ? lease : program,
       names: lease && !isOwnName ? [lease] : undefined,
