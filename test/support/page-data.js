@@ -14,7 +14,7 @@ export async function pageDataOf(files, flags = []) {
   return dataIn(join(cwd, 'page.html'));
 }
 
-function dataIn(path) {
+export function dataIn(path) {
   const [, packed] = /id="data">([^<]*)/.exec(readFileSync(path, 'utf8'));
   return inRows(JSON.parse(gunzipSync(Buffer.from(packed, 'base64'))));
 }
