@@ -1,4 +1,4 @@
-import yargs, { type Argv } from 'yargs';
+import yargs, { type Argv, type Options } from 'yargs';
 import { UsageError } from '../common/errors.ts';
 import { VERSION } from '../common/package.ts';
 import type { Command, ExitCode, Flags } from './command.ts';
@@ -39,6 +39,7 @@ export async function runCommandLine(args: string[]): Promise<ExitCode> {
 
   // Paths are not declared as positionals, because yargs would then lose "-".
   const { _: words, ...flags } = await parser.parseAsync();
+  if (chosen) refuseValuesOfSwitches(chosen, args);
   if (chosen) return run(chosen, { ...flags, paths: words.slice(1).map(String) } as Flags);
   if (words.length === 0) parser.showHelp('error');
   const names = COMMANDS.map(({ name }) => name).join(', ');
@@ -59,6 +60,14 @@ function describe({ name, usage, summary, flags, examples }: Command, builder: A
   for (const [commandLine, purpose] of examples) builder.example(`$0 ${commandLine}`, purpose);
   if (usage.includes('RUN')) return builder.epilogue(RUN_HELP);
   return usage.includes('PATH') ? builder.epilogue(PATH_HELP) : builder;
+}
+
+/** yargs takes any value but `true` for false, so `--redact=yes` would leave every name in. */
+function refuseValuesOfSwitches({ flags }: Command, args: string[]): void {
+  for (const [name, { type }] of Object.values(flags).flatMap(Object.entries<Options>)) {
+    const given = args.find((arg) => arg.startsWith(`--${name}=`) && !/^[^=]*=(?:true|false)$/.test(arg));
+    if (given && type === 'boolean') throw new UsageError(`${given} is neither true nor false. Give --${name} alone.`);
+  }
 }
 
 /** yargs would take the value in `--timezone -05:00` for flags. */

@@ -29,6 +29,10 @@ test("a request's spans keep their ids, parents and times, and an incident links
   expect(incidentIn(redacted).traceId).not.toBe(incidentIn(real).traceId);
 });
 
+test.each(['--redact=yes', '--redact=1', '--redact='])('%s is refused, and not taken for no', async (flag) => {
+  expect(await call(['convert', WEBHOOK, flag])).toMatchObject({ code: 2, stdout: '' });
+});
+
 test('top takes real names in its filters', async () => {
   const rowsWith = async (...flags) =>
     JSON.parse((await call(['top', WEBHOOK, '--json', '--where', 'user=alice*', ...flags])).stdout).rows;
