@@ -59,7 +59,7 @@ export class Analysis {
       options.onRecord?.(record);
     };
     const reading = { ...options, onRecord: noteRead, onStage: store?.calls.addStage, onCall: store?.calls.addLine };
-    for await (const requests of this.#readAll(sources, reading, into(evidence, aliases)))
+    for await (const requests of this.#readInto(evidence, aliases, sources, reading))
       for (const request of requests) evidence.addRequest(request, aliases.request(request));
     for (const line of store?.calls.end(this.pipeline.clock) ?? []) evidence.addRecord(line);
     const diagnosis = diagnose(evidence, this.pipeline.omissions.describe(this.pipeline.selector.filtered));
@@ -77,7 +77,7 @@ export class Analysis {
     const evidence = new Evidence({ logs: sources.map(({ log }) => log), period: this.pipeline.selector.period });
     const aliases = new Aliases(this.pipeline.redactor);
     let refused: Request | undefined;
-    for await (const requests of this.#readAll(sources, options, into(evidence, aliases))) {
+    for await (const requests of this.#readInto(evidence, aliases, sources, options)) {
       for (const request of requests) {
         if (evidence.isFull) refused ??= request;
         else evidence.addRequest(request, aliases.request(request));
@@ -118,6 +118,18 @@ export class Analysis {
     for await (const _requests of this.#readAll(sources, options, onDated));
   }
 
+  #readInto(
+    evidence: Evidence,
+    aliases: Aliases,
+    sources: Source[],
+    options: ReadOptions & Counting,
+  ): AsyncGenerator<Request[]> {
+    return this.#readAll(sources, { ...options, onUnpacked: (log) => evidence.logs.forget(log) }, (record) => {
+      evidence.addRecord(record);
+      aliases.noteRecord(record);
+    });
+  }
+
   /** Reads every kind of record, and gives the requests. */
   #readAll(
     sources: Source[],
@@ -132,11 +144,4 @@ export class Analysis {
     };
     return this.pipeline.read(sources, ALL_KINDS, { ...options, onRecord }, onDated);
   }
-}
-
-function into(evidence: Evidence, aliases: Aliases): (record: LogRecord) => void {
-  return (record) => {
-    evidence.addRecord(record);
-    aliases.noteRecord(record);
-  };
 }

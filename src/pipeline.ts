@@ -51,7 +51,7 @@ export interface PipelineSettings extends Redaction {
   onNotice(message: string): void;
 }
 
-export interface ReadOptions extends Pick<ReadSettings, 'isPrompt' | 'signal' | 'onBytes'> {
+export interface ReadOptions extends Pick<ReadSettings, 'isPrompt' | 'signal' | 'onBytes' | 'onUnpacked'> {
   /** Gets each record as it is read, so its time may not be final. */
   onRecord?(record: LogRecord): void;
   onRequest?(request: Request): void;

@@ -184,7 +184,11 @@ export class Inputs {
     this.#onProblem = (problem) => bundle.addProblem(problem);
     for (const problem of this.#earlyProblems) bundle.addProblem(problem);
     const options = this.#readOptions({});
-    await this.#analysis.records(this.#sources, { ...options, onStage: bundle.addStage }, bundle.addRecord);
+    await this.#analysis.records(
+      this.#sources,
+      { ...options, onStage: bundle.addStage, onUnpacked: bundle.noteArchive },
+      bundle.addRecord,
+    );
     this.#noteInterruption(options);
     return bundle;
   }

@@ -48,6 +48,8 @@ export class RedactedBundle {
   readonly #eachOnce = new EachOnce((call, atMs) => this.#addCall(ANY_AUDIT_LOG, call, atMs));
   /** Of the lines that only say how long a log runs, those at its ends are enough. */
   readonly #ends = new Map<string, Record<'first' | 'last', RecordOf<'line'>>>();
+  /** What the path of each log says, until that is saved. That a log is empty is evidence too. */
+  readonly #unmet = new Map<string, RecordOf<'line'>>();
   #snapshotCount = 0;
 
   /** `period` is the time that was asked for. */
@@ -58,18 +60,21 @@ export class RedactedBundle {
     const real = commonDirectory(logs.map(({ name }) => name));
     this.#directory = { real, shown: pseudonyms.show('file', real) };
     this.#write({ format: RECORDS_FORMAT, id: randomUUID() });
-    // That a log is empty is evidence too.
     for (const log of logs) {
       const place = { writer: likelyWriterOf(log), origin: log.origin ?? {}, position: { file: log.name, line: 1 } };
       const record = { ...place, kind: 'line', isEtcds: false, time: undefined } as const;
       pseudonyms.note(record);
-      this.#save(record);
+      this.#unmet.set(record.writer, record);
     }
   }
 
   get isEmpty(): boolean {
     return this.recordCount + this.#snapshotCount + this.#ends.size === 0;
   }
+
+  readonly noteArchive = (log: Log): void => {
+    this.#unmet.delete(likelyWriterOf(log));
+  };
 
   readonly addStage = (event: CallStage): void => this.#eachOnce.add(event);
 
@@ -92,6 +97,8 @@ export class RedactedBundle {
   end(): Bundle {
     this.#eachOnce.end();
     this.#calls.end();
+    for (const line of this.#unmet.values()) this.#write(this.#redactor.record(line));
+    this.#unmet.clear();
     for (const { first, last } of this.#ends.values()) for (const line of new Set([first, last])) this.#save(line);
     for (const file of this.#bundle.files) file.flush();
     return this.#bundle;
@@ -133,6 +140,8 @@ export class RedactedBundle {
   }
 
   #save(record: SavedRecord): void {
+    const ofPath = this.#unmet.get(record.writer);
+    if (ofPath && this.#unmet.delete(record.writer)) this.#save(ofPath);
     if (record.kind === 'event' && record.event.signal === 'lease-lost') {
       const program = record.origin.service ?? record.writer.replace(this.#directory.real, '');
       record.event.isOwnLease ??= isLeaseOf(program, record.event.subject);

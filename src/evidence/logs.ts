@@ -70,6 +70,11 @@ export class Logs {
     this.#logOf(likelyWriterOf(log), log.origin?.service);
   }
 
+  /** An archive called etcd-outage.tar.gz is no empty log of etcd's. */
+  forget(log: Log): void {
+    this.#byWriter.delete(likelyWriterOf(log));
+  }
+
   add(record: LogRecord): void {
     const { kind, writer, origin, time, position } = record;
     this.isZoneKnown ||= time !== undefined && time.zone !== 'assumed';

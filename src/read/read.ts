@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import { RECORDS_FILE, SNAPSHOT_FILE } from '../model/bundle.ts';
+import type { Log } from '../model/line.ts';
 import type { LogRecord } from '../model/record.ts';
 import { sourcesInArchive } from '../sources/archives/archive-sources.ts';
 import type { OpenedArchive } from '../sources/archives/open-archive.ts';
@@ -13,6 +14,8 @@ export interface ReadSettings extends ParseSettings {
   /** Gives a live log's blocks when it goes quiet, and an empty list while it is. The result then depends on timing. */
   isPrompt?: boolean;
   onBytes?(count: number): void;
+  /** It has turned out to be no log, but to hold some. */
+  onUnpacked?(log: Log): void;
   /** With `isPrompt`: a pipe has been read as far as it is written. */
   onPause?(): void;
   /** Ends a live log as if its writer had, once what it has already written is read. */
@@ -39,6 +42,7 @@ export async function* readSources(sources: Source[], given: ReadSettings): Asyn
     try {
       const read = OF_BUNDLES.get(basename(source.log.name)) ?? readLog;
       yield* read(source, settings, (archive) => archives.push(archive));
+      if (archives.length === source.files.length) settings.onUnpacked?.(source.log);
       for (const archive of archives) yield* readSources(sourcesInArchive(archive, settings.onProblem), settings);
     } finally {
       for (const archive of archives) await archive.close();

@@ -92,6 +92,23 @@ test('two replicas that lose the lease that they are named after are still one i
   expect(storyOf(await diagnose(await bundleOf(logs)))).toEqual(storyOf(real));
 });
 
+test.each(['etcd-outage.tgz', 'kube-apiserver.tgz'])(
+  'an archive called %s is not taken for such a log',
+  async (name) => {
+    const logs = scratch({ 'audit.log': readFileSync(join(FULL, 'audit.log')) });
+    const archive = join(scratch(), name);
+    execFileSync('tar', ['-czf', archive, '-C', logs, 'audit.log']);
+    const blindSpotsOf = async (path) =>
+      /could not see\n\n([^#]*)/.exec((await call(['report', '--markdown', path])).stdout)[1];
+    const adviceOf = async (path) => [
+      await blindSpotsOf(path),
+      (await diagnose(path, { until: new Date('2026-12-29T13:34:30Z') })).evidence,
+    ];
+    expect(await adviceOf(archive)).toEqual(await adviceOf(logs));
+    expect(await adviceOf(await bundleOf(archive))).toEqual(await adviceOf(logs));
+  },
+);
+
 test('--since and --until leave the rest out', async () => {
   const bundle = await bundleOf(FULL, '--until', '2026-12-29T13:34:30Z');
   expect((await diagnose(bundle)).harm).toBe('none');
