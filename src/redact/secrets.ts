@@ -6,6 +6,8 @@ const MAY_HAVE_SECRET =
   /:\\?\/\\?\/|(?:%|\\u00)2f|[?@=]|bearer|basic\s|eyJ|(?:token|authorization|key|secret|data|env)\\*"?:|passw|on the server \(|\.\.\.\||Value:|token |private key/i;
 /** A user of an identity provider is its issuer and subject, and a workload may have a SPIFFE id. */
 const USER_NAME = /^(?:https:\/\/[\w.:/-]+#[^\s?]+|spiffe:\/\/[\w./-]+)$/;
+// In an audit event's quote, and in a refusal.
+const BEFORE_USER = /(?:\S by |\b[Uu]ser \\?")(?<scheme>https|spiffe)$/;
 /** After these schemes, gRPC has the address where a path would be. */
 const OF_ADDRESS = /\b(?:unix|dns|passthrough|etcd-endpoints)$/;
 
@@ -79,10 +81,19 @@ export function withoutSecrets(text: string): string {
     .replace(ENCODED_URL_REST, withPlainDelimiters)
     .replace(URL_REST, (url, slashes: string, at: number, whole: string) => {
       const isAddress = OF_ADDRESS.test(whole.slice(Math.max(0, at - 16), at)) && !/[@?]/.test(url);
-      return isAddress ? url : slashes + plainUrls(url.slice(slashes.length).replaceAll('\n', ''), mayBeApi);
+      return isAddress || isUserAt(whole, at, url)
+        ? url
+        : slashes + plainUrls(url.slice(slashes.length).replaceAll('\n', ''), mayBeApi);
     })
     .replace(PATH_WITH_QUERY, (path) => beforePunctuation(path, withListOptions));
   return CREDENTIALS.reduce((left, [pattern, replacement]) => left.replace(pattern, replacement), withPlainUrls);
+}
+
+/** `rest` begins at `at`, with the colon after its scheme. */
+function isUserAt(text: string, at: number, rest: string): boolean {
+  const scheme = BEFORE_USER.exec(text.slice(Math.max(0, at - 20), at))?.groups?.scheme;
+  const isWhole = text.startsWith(' got ', at + rest.length) || text[at + rest.length] === '"';
+  return scheme !== undefined && isWhole && USER_NAME.test(scheme + rest.replace(/\\+$/, ''));
 }
 
 function withoutPathsInAnswer(text: string): string {

@@ -112,3 +112,11 @@ test('no part of an outside URL but its host is left, whatever stands around it 
   );
   fc.assert(property, { seed: SEED, numRuns: 500 });
 });
+
+test.each([
+  'get /api/v1/pods by https://id.example/tenant#ann got 500 after 5ms',
+  'pods is forbidden: User "https://id.example/tenant#ann@example.com" cannot list resource "pods"',
+])('a user that is named by a URL keeps its name in %s', (text) => {
+  expect(withoutSecrets(text)).toBe(text);
+  expect(withoutSecrets(text.replace(/by |User "/, 'at $&a '))).not.toContain('tenant');
+});
