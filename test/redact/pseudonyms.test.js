@@ -25,7 +25,7 @@ describe('a name', () => {
     [
       'userAgent',
       'acme/v1.2.3 (linux/amd64) kubernetes/df11db1/leader-election',
-      'program-#/v1.2.3 (linux/amd64) kubernetes/df11db1/leader-election',
+      'program-#/v1.2.3 agent-#/leader-election',
     ],
     ['userAgent', 'kubectl/10.0.0.1', 'kubectl agent-#'],
     ['address', '10.0.0.1:2379', 'address-#:2379'],
@@ -109,6 +109,12 @@ describe('free text', () => {
       'admission webhook "webhook-#" denied the request: (withheld)',
     ],
     ['our password is hunter2: context deadline exceeded', '(withheld): context deadline exceeded'],
+    [
+      'x509: certificate is valid for a.acme, b.acme, not c.acme',
+      'x509: certificate is valid for (withheld), not host-#',
+    ],
+    ['our range failed with an unknown error', '(withheld)'],
+    ['namespaces "kube-system" is forbidden', 'namespaces "kube-system" is forbidden'],
     ['account 123456789012 is over quota', '(withheld)'],
     ['acme-timeout and timeout.acme and 日本', '(withheld)'],
     [String.raw`err="Get \"https://a.example/b\": EOF"`, String.raw`err="Get \"https://host-#/path-#\": EOF"`],

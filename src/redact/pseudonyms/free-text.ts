@@ -21,6 +21,10 @@ const SLOTS: Record<string, [pattern: string, sort?: Sort]> = {
   duration: [String.raw`<?(?:\d{1,4}(?:\.\d{1,9})? ?(?:ns|µs|us|ms|s|m|h)){1,3}`],
   time: [String.raw`\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d{1,9})?(?:Z| ?[+-]\d\d:?\d\d)?(?: UTC)?`],
   code: [String.raw`0x[\da-f]{1,2}`],
+  // In a sentence that is withheld, such a word would only mislead.
+  loneWord: [
+    String.raw`(?<!\w )(?:error|err|failed|true|false|unknown|reason|removed|dropped|internal|completed|passed)(?! \w)`,
+  ],
   verb: [VERB],
   apiVersion: [API_VERSION],
   version: [String.raw`v?\d\.\d[\w.+-]{0,40}`, 'version'],
@@ -46,7 +50,10 @@ const SLOTS: Record<string, [pattern: string, sort?: Sort]> = {
   quotedWebhook: [IN_QUOTES, 'webhook'],
   quotedUser: [IN_QUOTES, 'user'],
   quotedName: [IN_QUOTES, 'object'],
+  cluster: [IN_QUOTES, 'cluster'],
   quotedLog: [IN_QUOTES, 'log'],
+  operation: ['.{1,100}?', 'operation'],
+  hosts: [String.raw`[^\s,]{1,253}(?:, [^\s,]{1,253}){0,100}`, 'text'],
 };
 
 interface Phrase {
@@ -62,10 +69,17 @@ const ENDS_WHOLE = `(?:(?<=[${SEPARATORS}])|(?=\\.{0,3}(?:[${SEPARATORS}]|$)))`;
 const FIRST_WORD = /^[a-z]*/i;
 const ONLY_PUNCTUATION = /^[-.#!?]+$/;
 
-const BY_FIRST_WORD = groupBy([...ERRORS, ...MESSAGES, ...OPERATIONS].map(compile), ({ firstWord }) => firstWord);
+const indexOf = (phrases: string[]): Map<string, Phrase[]> =>
+  groupBy(phrases.map(compile), ({ firstWord }) => firstWord);
+const BY_FIRST_WORD = { text: indexOf([...ERRORS, ...MESSAGES]), operation: indexOf(OPERATIONS) };
 
 /** `withhold` gives what stands in place of a stretch that is not understood. */
-export function knownPartsOf(text: string, show: Show, withhold: (unknown: string) => string): string {
+export function knownPartsOf(
+  sort: 'text' | 'operation',
+  text: string,
+  show: Show,
+  withhold: (unknown: string) => string,
+): string {
   const words = new RegExp(WORDS);
   let shown = '';
   let doneTo = 0;
@@ -76,7 +90,7 @@ export function knownPartsOf(text: string, show: Show, withhold: (unknown: strin
     unknown = undefined;
   };
   for (let word = words.exec(text); word; word = words.exec(text)) {
-    const found = longestPhraseAt(text, word.index, word[0]);
+    const found = longestPhraseAt(BY_FIRST_WORD[sort], text, word.index, word[0]);
     if (found) {
       const [whole, ...pieces] = found.match;
       passUpTo(word.index);
@@ -89,13 +103,14 @@ export function knownPartsOf(text: string, show: Show, withhold: (unknown: strin
 }
 
 function longestPhraseAt(
+  byFirstWord: Map<string, Phrase[]>,
   text: string,
   at: number,
   word: string,
 ): { match: RegExpExecArray; sorts: Phrase['sorts'] } | undefined {
   let longest: ReturnType<typeof longestPhraseAt>;
   for (const firstWord of new Set([firstWordOf(word), ''])) {
-    for (const { pattern, sorts } of BY_FIRST_WORD.get(firstWord) ?? []) {
+    for (const { pattern, sorts } of byFirstWord.get(firstWord) ?? []) {
       pattern.lastIndex = at;
       const match = pattern.exec(text);
       if (match && match[0].length > (longest?.match[0].length ?? 0)) longest = { match, sorts };

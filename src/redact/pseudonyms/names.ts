@@ -59,7 +59,8 @@ export function userAgent(agent: string, hide: Hide): string {
   const ending = agent.endsWith(ELECTION) ? ELECTION : '';
   const details = agent.slice(name.length, agent.length - ending.length);
   const [version = ''] = AGENT_VERSION.exec(details) ?? [];
-  const [build = ''] = AGENT_BUILD.exec(details.slice(version.length)) ?? [];
+  // Any other program's commit may be a private one.
+  const [build = ''] = (STANDARD_PROGRAMS.has(name) && AGENT_BUILD.exec(details.slice(version.length))) || [];
   const rest = details.slice(version.length + build.length);
   const own = rest.startsWith('/system:') ? `/${user(rest.slice(1), hide)}` : rest && ` ${hide('agent', rest.trim())}`;
   return program(name, hide) + version + build + own + ending;

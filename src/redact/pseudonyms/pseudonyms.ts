@@ -76,8 +76,8 @@ export class Pseudonyms {
       sender: (name) => this.show(this.#senders.get(name) ?? (STANDARD_PROGRAMS.has(name) ? 'program' : 'user'), name),
       log: (name) => this.#logs.get(name) ?? this.#otherLog(name),
       // Steps that differ must stay apart, since their time is counted by their names.
-      operation: (name, hide) => knownPartsOf(name, this.show, (unknown) => hide('step', unknown)),
-      text: (text) => knownPartsOf(text, this.show, () => WITHHELD),
+      operation: (name, hide) => knownPartsOf('operation', name, this.show, (unknown) => hide('step', unknown)),
+      text: (text) => knownPartsOf('text', text, this.show, () => WITHHELD),
     };
     this.#shown = memoise((sortAndText) => {
       const at = sortAndText.indexOf(' ');

@@ -4,7 +4,7 @@ import { phrasesIn } from './lines.ts';
 
 const OF_GO = phrasesIn(`
 {url} | {ipAddress} | {duration} | {time} | {type} | {verb} "{url}" | {verb} {url} | {verb}:{url} | {verb} "{path}" | {verb} {path}
-nil | EOF | unexpected EOF | error | err | failed | true | false | unknown | reason | removed | dropped
+{loneWord} | nil | EOF | unexpected EOF | error= | err= | reason=
 context deadline exceeded | deadline exceeded | context canceled | context.deadlineExceededError | operation was canceled
 errors.errorString{s: | url.Error{Op:"{verb}", URL:"{url}", Err: | net.OpError | fmt.wrapError{msg:
 dial tcp {address} | dial tcp4 {address} | dial tcp6 {address} | dial udp {address} | dial tcp: | dial unix | proxyconnect tcp
@@ -15,7 +15,7 @@ no route to host | network is unreachable | network is down | host is unreachabl
 no such host | server misbehaving | use of closed network connection | operation not permitted | permission denied
 no space left on device | input/output error | read-only file system | too many open files | no such file or directory
 cannot assign requested address | cannot allocate memory | address already in use
-timeout | timed out | time out | error from a previous attempt
+timeout | timeout awaiting response headers | timed out | time out | error from a previous attempt
 net/http: | request canceled | while waiting for connection | TLS handshake timeout | abort Handler
 Client.Timeout exceeded while awaiting headers | Client.Timeout or context cancellation while reading body
 http: | Handler timeout | server gave HTTP response to HTTPS client | client disconnected
@@ -26,16 +26,18 @@ remote error | bad certificate | expired certificate | unknown certificate | rev
 unsupported certificate | unknown certificate authority | certificate required
 x509: | certificate has expired | certificate has expired or is not yet valid | certificate is not yet valid
 current time {time} is after {time} | current time {time} is before {time} | certificate signed by unknown authority
-certificate is valid for | certificate is valid for {address}, not {address} | certificate is not valid for
+certificate is valid for | certificate is valid for {address}, not {address} | certificate is valid for {hosts}, not {address}
+certificate is not valid for | possibly because of "crypto/rsa: verification error" while trying to verify candidate authority certificate
 certificate is not valid for any names | cannot validate certificate for | because it doesn't contain any IP SANs
 certificate relies on legacy Common Name field, use SANs instead
 `);
 
 const OF_GRPC = phrasesIn(`
-rpc error: code = | desc = | desc: | code:{code} | Canceled | DeadlineExceeded | NotFound | ResourceExhausted | Unavailable
-FailedPrecondition | OutOfRange | DataLoss | InvalidArgument | Internal | Unauthenticated
+rpc error: code = | rpc error: code = Unknown | rpc error: code = Internal | desc = | desc: | code:{code} | Canceled | DeadlineExceeded | NotFound | ResourceExhausted | Unavailable
+FailedPrecondition | OutOfRange | DataLoss | InvalidArgument | Unauthenticated | PermissionDenied | Aborted
 connection error | transport: | transport is closing | Error while dialing | authentication handshake failed
-error reading server preface | error reading from server | latest balancer error | received message larger than max
+error reading server preface | error reading from server | latest balancer error | received message larger than max ({n} vs. {n})
+trying to send message larger than max ({n} vs. {n}) | keepalive ping failed to receive ACK within timeout | the client connection is closing
 `);
 
 const OF_STORES = phrasesIn(`
@@ -43,6 +45,8 @@ rpctypes.EtcdError | etcdserver: | mvcc: | database space exceeded | no space | 
 leader changed | request timed out | possibly due to previous leader failure | possibly due to connection lost
 waiting for the applied index took too long | too many requests | request is too large | server stopped | unhealthy cluster
 required revision has been compacted | required revision is a future revision | requested lease not found
+invalid auth token | rpc not supported for learner | not capable | too many operations in txn request | raft proposal dropped
+key not found | member not found | request cancelled | user name is empty | cluster ID mismatch | not enough started members
 database is locked | database table is locked | database is closed | sql: | pq: | driver: bad connection | SQLSTATE | sqlite
 sqlite3 | dqlite | exec (try: {n}) | query (try: {n}) | Error {n}: | Error {n} (HY000): | Error {n} (40001):
 Deadlock found when trying to get lock | Lock wait timeout exceeded | try restarting transaction | too many connections
@@ -66,9 +70,11 @@ the server could not find the requested resource | the server has received too m
 Too many requests, please try again later | storage is (re)initializing | apiserver is shutting down
 request did not complete within requested timeout | request did not complete within the allotted timeout
 timed out waiting for the condition | Too large resource version | too old resource version
+namespaces "{namespace}" not found | namespaces "{namespace}" already exists | namespaces "{namespace}" is forbidden
+nodes "{address}" not found | nodes "{address}" already exists | nodes "{address}" is forbidden | serviceaccount "{quotedUser}" not found
+Operation cannot be fulfilled on nodes "{address}" | Operation cannot be fulfilled on namespaces "{namespace}"
 {resource} "{quotedName}" not found | {resource} "{quotedName}" already exists | {resource} "{quotedName}" is forbidden
 {resource} "{quotedName}" is invalid | {resource} is forbidden | not found | already exists
-namespaces "{namespace}" not found | nodes "{address}" not found
 Operation cannot be fulfilled on {resource} "{quotedName}" | the object has been modified
 please apply your changes to the latest version and try again | StorageError | invalid object | Precondition failed
 User "{quotedUser}" cannot {verb} resource "{resource}" in API group "{group}" | User "{quotedUser}" cannot {verb} path "{path}"
@@ -79,13 +85,22 @@ invalid bearer token | token has expired | service account token has expired | s
 verifying certificate | oidc: | verify token | token is expired | authenticator not initialized
 client rate limiter Wait returned an error | rate: Wait(n=1) would exceed context deadline
 unable to retrieve the complete list of server APIs | complete list of server APIs | {groupVersion}/{apiVersion}
+Address is not allowed | proxy error from {address} while dialing {address}, code {n}: {n} | Authorization error
+unable to transform key | no matching prefix found | failed to encrypt DEK | failed to decrypt DEK | failed to encrypt data | failed to decrypt data
+Request entity too large | limit is {n} | not yet ready to handle request | The resourceVersion for the provided list is too old
+The provided continue parameter is too old to display a consistent list result | Too large resource version: {n}, current: {n}
+resource quota evaluation timed out | status unknown for quota | failed to allocate a serviceIP | failed to allocate a nodePort | range is full
+provided IP is already allocated | provided port is already allocated | violates PodSecurity | error looking up service account
+ValidatingAdmissionPolicy '{name}' with binding '{name}' denied request | this namespace may not be deleted | is not allowed to modify
+error executing command in container | request to convert CR from an invalid group/version | unable to upgrade connection
+field is immutable | Invalid value | Required value | Unsupported value | Apply failed with {n} conflict | Apply failed with {n} conflicts
 stale GroupVersion discovery | error creating storage factory | unable to initialize roles
 `);
 
 const OF_KUBECTL = phrasesIn(`
 Unable to connect to the server | The connection to the server {address} was refused | did you specify the right host or port?
 You must be logged in to the server | getting credentials | exec: executable {name} not found | exec: executable {name} failed with exit code {n}
-Error from server | InternalError | ServiceUnavailable | BadRequest | error loading config file "{file}"
+context "{cluster}" does not exist | Error from server | InternalError | ServiceUnavailable | BadRequest | error loading config file "{file}"
 `);
 
 export const ERRORS = [...OF_GO, ...OF_GRPC, ...OF_STORES, ...OF_KUBERNETES, ...OF_KUBECTL];

@@ -55,7 +55,7 @@ Failed calling webhook, failing closed {webhook} | Failed calling webhook, faili
 Panic calling webhook, failing open {webhook} | Context canceled when calling webhook {webhook}
 {apiService} failed with: failing or missing response from | failing or missing response from | bad status from {url}: {n}
 loading OpenAPI spec for "{apiService}" failed with | failed to retrieve openAPI spec | http error | ResponseCode: {n}
-changing APIService availability | FailedDiscoveryCheck | MissingEndpoints | EndpointsNotFound | ServiceNotFound | Passed
+changing APIService availability | FailedDiscoveryCheck | MissingEndpoints | EndpointsNotFound | ServiceNotFound
 Unable to authenticate the request | Failed to make webhook authenticator request | Failed to make webhook authorizer request
 `);
 
@@ -71,13 +71,13 @@ Waited before sending request | client-side throttling | failed to list {resourc
 `);
 
 const OWN = phrasesIn(`
-{verb} {path} by {sender} got {n} | got {n} | after {duration} | verb="{verb}" URI="{path}" | resp={n} | HTTP | Trace | Trace[{n}]
+{verb} {path} by {sender} got {n} | got {n} | after {duration} | verb="{verb}" URI="{path}" | resp={n} | HTTP | Trace "{operation}" | Trace[{n}]: "{operation}" | trace[{n}]
 the first response after the silence | a request that arrived, and has no answer in this log
 {n} of {n} call | {n} of {n} calls | {n} of {n} request | {n} of {n} requests | to etcd | to the webhook {webhook} | at the priority level {name}
 failed closed | took over {duration} | waited over {duration} | got a 429 | got a 5xx | the APIService {apiService} is not available
 the check {check} fails in /readyz | the lease {nameInNamespace} has expired | is not available | fails in /readyz | has expired
 endpoints for service/{name} in "{namespace}" have no addresses | cannot find endpoints for service/{name} in "{namespace}"
-service/{name} in "{namespace}" is not present | with port name | OOMKilled | Completed | exit code {n}
+service/{name} in "{namespace}" is not present | with port name | OOMKilled | exit code {n}
 apiserver_admission_webhook_admission_duration_seconds | apiserver_admission_webhook_fail_open_count
 apiserver_admission_webhook_rejection_count | apiserver_flowcontrol_rejected_requests_total
 apiserver_flowcontrol_request_wait_duration_seconds | apiserver_request_duration_seconds | apiserver_request_total

@@ -3,7 +3,7 @@
 import { phrasesIn } from './lines.ts';
 
 const OF_HANDLERS = phrasesIn(`
-{verb} | Watch | WatchList | WatchServer.HandleHTTP | SerializeObject | step "
+{verb} | {verb} {path} | {type} | {loneWord} | {verb} {url} | Watch | WatchList | WatchServer.HandleHTTP | SerializeObject | step "
 authentication | queue | authorization | before the handler
 About to Get from storage | About to List from storage | About to apply patch | About to check admission control
 About to convert to expected version | About to delete object from database | About to start writing response
