@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { code, codeBlock, list, prose, table } from '../../src/report/markdown/syntax.ts';
+import { advice, code, codeBlock, list, prose, table } from '../../src/report/markdown/syntax.ts';
 import { call } from '../support/call.js';
 import { htmlOf, nodesIn, rowsOf, sectionsOf, textOf, treeOf } from '../support/markdown.js';
 import { audited, failedWebhook, REFUSED, series } from '../support/plane.js';
@@ -83,6 +83,18 @@ describe('a postmortem', () => {
     expect(wordsUnder(tree, 'What the logs could not see')).toMatch(/No audit log covers.*No log of etcd covers/);
   });
 
+  test('says that --since has cut it, and keeps a command in one piece', async () => {
+    const markdown = await markdownOf(join(ROOT, 'examples/incidents/conversion'), '--since', '2026-01-01T00:00:00Z');
+    expect(wordsUnder(treeOf(markdown), 'What the logs could not see')).toContain(
+      'Nothing before 00:00:00 UTC on 1 Jan',
+    );
+    expect(markdown).toMatch(/: `kubectl get crd \S+ -o jsonpath='\{.spec.conversion\}'`\./);
+  });
+
+  test("leaves a sentence's own brackets outside a name", () => {
+    expect(prose('The server (a.log), and f(x).')).toBe('The server (`a.log`), and `f(x)`.');
+  });
+
   test('of a calm time says so', async () => {
     const tree = treeOf(await markdownOf(join(ROOT, 'examples/incidents/healthy')));
     expect(wordsUnder(tree, 'Incident report')).toContain('No incident did harm');
@@ -153,7 +165,7 @@ describe('log text stays text', () => {
         `## A ${prose(text)}`,
         `${prose(text)} a`,
         table(['A', 'B'], [[code(text), prose(text)]]),
-        list([`${prose(text)} a`]),
+        list([`${advice(`A: kubectl ${text}`)} a`, `${prose(text)} a`]),
         codeBlock([text]),
       ];
       expectOnlyText(blocks.join('\n\n'));

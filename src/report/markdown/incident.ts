@@ -3,19 +3,19 @@
 import { lengthOf } from '../../common/periods.ts';
 import { placeOf } from '../../common/problem.ts';
 import { commonDirectory, counted, formatCount, formatRate, shortenMiddle } from '../../common/text.ts';
-import { formatMs, formatZone, type Period } from '../../common/time.ts';
+import { formatMs, type Period } from '../../common/time.ts';
 import type { IncidentFacts } from '../../diagnose/incidents.ts';
 import type { Outlook } from '../../diagnose/outlook.ts';
 import type { Evidence } from '../../evidence/evidence.ts';
 import { failedIn, type Impact, type Incident } from '../../model/incident.ts';
 import type { ConditionStep } from '../../model/incident-trace.ts';
-import { clockFor, formatDate } from '../format.ts';
+import { clockFor } from '../format.ts';
 import { stepOf } from '../incident-trace.ts';
-import { blindSpotsDuring } from '../wording/blind-spots.ts';
+import { blindSpotsDuring, timeLeftOut } from '../wording/blind-spots.ts';
 import { whatWasEdited } from '../wording/changes.ts';
 import { headlineOf } from '../wording/incident.ts';
-import { said } from '../wording/phrases.ts';
-import { code, codeBlock, list, prose, table } from './syntax.ts';
+import { said, when } from '../wording/phrases.ts';
+import { advice, code, codeBlock, list, prose, table } from './syntax.ts';
 
 /** Half of what the strictest chat program takes, which leaves room for a word of one's own. */
 const CHAT_MESSAGE = 1000;
@@ -26,14 +26,15 @@ const MOST_USERS = 30;
 /** As blocks of Markdown. `facts` is the same incident before it was put in words. */
 export function sectionsOf(incident: Incident, facts: IncidentFacts, logs: Outlook, evidence: Evidence): string[] {
   const steps = headlineOf(facts, logs).cases.map(stepOf);
+  const blindSpots = [...timeLeftOut(evidence.period, logs), ...blindSpotsDuring(facts, evidence)];
   const sections = {
     Summary: [summaryOf(incident)],
     Timeline: timelineOf(facts, steps.slice(0, MOST_STEPS), logs),
-    Impact: impactOf(incident.impact),
+    Impact: impactOf(incident.impact, evidence.coverage.couldShowSlowRequest),
     'Chain of events': chainOf(steps),
     'Measured and inferred': [list(groundsOf(incident, steps.slice(0, MOST_STEPS)))],
-    'What the logs could not see': [list(blindSpotsDuring(facts, evidence).map(prose))],
-    'Next steps': incident.next.length > 0 ? [list(incident.next.map(prose))] : [],
+    'What the logs could not see': [list(blindSpots.map(prose))],
+    'Next steps': incident.next.length > 0 ? [list(incident.next.map(advice))] : [],
   };
   return Object.entries(sections).flatMap(([title, blocks]) => (blocks.length > 0 ? [`### ${title}`, ...blocks] : []));
 }
@@ -63,7 +64,8 @@ function timelineOf(incident: IncidentFacts, steps: ConditionStep[], logs: Outlo
     ...changes.rises.map(({ start, end, user, perSecond }) =>
       moment(start, `${user} sent ${formatRate(perSecond)} requests a second`, end),
     ),
-    ...steps.map((step) => moment(step.first, step.title, step.last)),
+    // A start is a moment, though its condition lasts while the server warms up.
+    ...steps.map(({ id, first, last, title }) => moment(first, title, id === 'start-up' ? first : last)),
     ...(failedIn(impact) > 0 ? [moment(failing.first, 'requests failed', failing.last)] : []),
     moment(last, mayGoOn ? 'the last sign of it, with no recovery in sight' : 'the last sign of it'),
   ].sort((a, b) => a.first - b.first);
@@ -74,12 +76,10 @@ function timelineOf(incident: IncidentFacts, steps: ConditionStep[], logs: Outlo
     lengthOf(entry) > 0 ? clock(entry.last) : '',
     prose(entry.what),
   ]);
-  const day = formatDate(start, logs.offsetMs).slice(logs.isYearGuessed ? 'YYYY-'.length : 0);
-  const zone = logs.isZoneKnown ? formatZone(logs.offsetMs) : "the logs' own clock";
-  return [`From ${day}, in ${zone}.`, table(['From', 'To', 'What'], rows)];
+  return [`All of this was ${when({ first: start, last: end }, logs)}.`, table(['From', 'To', 'What'], rows)];
 }
 
-function impactOf(impact: Impact): string[] {
+function impactOf(impact: Impact, couldShowSlow: boolean): string[] {
   const { users, requests, slow, worstMs, isAudited } = impact;
   const failed = failedIn(impact);
   if (failed + slow === 0) return ['No failed or slow request was counted for it.'];
@@ -87,9 +87,10 @@ function impactOf(impact: Impact): string[] {
     if (total !== undefined && total >= count && isAudited) return `${formatCount(count)} of ${formatCount(total)}`;
     return count > 0 && !isAudited ? `at least ${formatCount(count)}` : isAudited ? formatCount(count) : 'none logged';
   };
+  const slowOf = (count: number): string => (count > 0 || couldShowSlow ? formatCount(count) : 'none logged');
   const rows = users
     .slice(0, MOST_USERS)
-    .map((user) => [code(user.name), outOf(user.failed, user.requests), formatCount(user.slow)]);
+    .map((user) => [code(user.name), outOf(user.failed, user.requests), slowOf(user.slow)]);
   const notes = said([
     isAudited &&
       requests !== undefined &&
@@ -97,7 +98,7 @@ function impactOf(impact: Impact): string[] {
     slow > 0 && `The slowest took ${formatMs(worstMs)}.`,
     users.length > MOST_USERS && `These are the ${MOST_USERS} users that were hit most.`,
   ]);
-  const everyone = ['**All**', outOf(failed, requests), formatCount(slow)];
+  const everyone = ['**All**', outOf(failed, requests), slowOf(slow)];
   return [table(['User or program', '>Failed', '>Slow'], [...rows, everyone]), ...said([notes.join(' ')])];
 }
 

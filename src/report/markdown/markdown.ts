@@ -6,12 +6,12 @@ import type { Incident } from '../../model/incident.ts';
 import type { Report } from '../findings.ts';
 import { worthTelling } from '../repeats.ts';
 import { caveatsOf } from '../scope.ts';
-import { doubtsOnTime } from '../wording/blind-spots.ts';
+import { doubtsOnTime, timeLeftOut } from '../wording/blind-spots.ts';
 import { describeCalm } from '../wording/calm.ts';
 import { asName, headlineOf } from '../wording/incident.ts';
 import { said } from '../wording/phrases.ts';
 import { sectionsOf } from './incident.ts';
-import { codeBlock, list, prose } from './syntax.ts';
+import { advice, codeBlock, list, prose } from './syntax.ts';
 
 const MOST_IN_FULL = 10;
 const MOST_IN_BRIEF = 100;
@@ -31,12 +31,17 @@ export function renderMarkdown({ findings, diagnosis, evidence }: Report, notes:
   const calm = incidents.every(({ harm }) => harm === 'none') ? describeCalm(outlook, findings) : undefined;
   const blocks = [
     '# Incident report',
-    ...(calm ? [prose([calm.verdict, ...calm.evidence].join(' ')), ...section('Next steps', calm.next)] : []),
+    ...(calm ? [prose([calm.verdict, ...calm.evidence].join(' ')), ...section('Next steps', calm.next, advice)] : []),
     ...told,
     ...section('Other incidents', inBrief(incidents.filter((incident) => !inFull.has(incident)))),
     ...section('The cluster also says', findings.snapshot?.notes ?? []),
     ...unseenIn(findings),
-    ...section('About the logs', [...notes, ...doubtsOnTime(outlook), ...caveatsOf(findings)]),
+    ...section('About the logs', [
+      ...notes,
+      ...timeLeftOut(evidence.period, outlook),
+      ...doubtsOnTime(outlook),
+      ...caveatsOf(findings),
+    ]),
   ];
   return `${blocks.join('\n\n')}\n`;
 }
@@ -49,8 +54,8 @@ function chooseInFull(incidents: Incident[]): Incident[] {
   return worthTelling(candidates).slice(0, MOST_IN_FULL);
 }
 
-function section(title: string, sentences: string[]): string[] {
-  return sentences.length > 0 ? [`## ${title}`, list(sentences.map(prose))] : [];
+function section(title: string, sentences: string[], mark = prose): string[] {
+  return sentences.length > 0 ? [`## ${title}`, list(sentences.map(mark))] : [];
 }
 
 /** In order of time. Past the limit, it has those with most impact. */

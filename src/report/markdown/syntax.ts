@@ -6,16 +6,20 @@ import { printable } from '../../common/text.ts';
 // etcd's, kube-scheduler, 5xx, 1,204, 7.16s, 99.8% or 13:34:33
 const PLAIN = /^(?:\p{L}+(?:['-]\p{L}+)*|\d[\d,]*(?::\d\d)*(?:\.\d+)?[a-zµ%]{0,3}|)$/u;
 /** A sentence's own punctuation, around a word. */
-const AROUND = /^(?<before>\(?)(?<word>.*?)(?<after>(?:(?<!\(.{0,300}.)\))?[.,:;]?)$/s;
+const AROUND = /^(?<before>\(?)(?<word>.*?)(?<after>(?:(?<!.\(.{0,300})\))?[.,:;]?)$/s;
 /** Advice ends with its command, after a colon. */
-const COMMAND = /(?<=: )((?:kubectl|etcdctl|printf) (?!and )\w.*?)(?=\. [A-Z]|\.?$)/;
+const COMMAND = /(?<=: )((?:kubectl|etcdctl|printf) .*?)(?=\. [A-Z]|\.?$)/;
 const LIST_NUMBER = /^(\d+)([.)])(?= |$)/;
 
 /** Sentences that may have names and errors in them. */
 export function prose(text: string): string {
+  return asWords(printable(text).trim()).replace(LIST_NUMBER, '$1\\$2');
+}
+
+/** The same for sentences that may have a command, which stays in one piece to be copied. */
+export function advice(text: string): string {
   const parts = printable(text).trim().split(COMMAND);
-  const marked = parts.map((part, index) => (index % 2 === 1 ? code(part) : part.split(' ').map(asWord).join(' ')));
-  return marked.join('').replace(LIST_NUMBER, '$1\\$2');
+  return parts.length === 1 ? prose(text) : parts.map((part, at) => (at % 2 === 1 ? code : asWords)(part)).join('');
 }
 
 export function code(text: string): string {
@@ -43,6 +47,10 @@ export function table(titles: string[], rows: string[][]): string {
     titles.map((title) => (title[0] === '>' ? '--:' : '---')),
   ];
   return [...head, ...rows].map((cells) => `| ${cells.map(asCell).join(' | ')} |`).join('\n');
+}
+
+function asWords(text: string): string {
+  return text.split(' ').map(asWord).join(' ');
 }
 
 function asWord(token: string): string {

@@ -5,13 +5,13 @@ import type { Period } from '../../common/time.ts';
 import type { Outlook } from '../../diagnose/outlook.ts';
 import type { Evidence } from '../../evidence/evidence.ts';
 import { isComponentName } from '../../kubernetes/programs.ts';
-import { said } from './phrases.ts';
+import { said, when } from './phrases.ts';
 
 export function blindSpotsDuring(period: Period, { coverage, logs }: Evidence): string[] {
   const hasClientLog = logs.all.some(({ writer }) => isComponentName(coverage.programOf(writer)));
   return said([
     !coverage.isAudited(period) &&
-      'No audit log covers this time, so quick failures may be missing, and there is no total of requests.',
+      'No audit log covers this time in full, so quick failures may be missing, and there is no total of requests.',
     !coverage.hasApiServerLog &&
       "The API server's own log was not read, so its errors and a request's steps are missing.",
     coverage.hasApiServerLog &&
@@ -23,6 +23,16 @@ export function blindSpotsDuring(period: Period, { coverage, logs }: Evidence): 
     !hasClientLog &&
       'No log was known to be of the scheduler or the controller manager, so a lost lease may be missing.',
     'A request that never reached an API server is in none of its logs.',
+  ]);
+}
+
+/** `period` is the time that was asked for. */
+export function timeLeftOut({ first, last }: Period, logs: Outlook): string[] {
+  const at = (ms: number): string => when({ first: ms, last: ms }, logs).replace(/^at /, '');
+  return said([
+    Number.isFinite(first) &&
+      `Nothing before ${at(first)} was read (--since), so it may have begun earlier and done more harm.`,
+    Number.isFinite(last) && `Nothing after ${at(last)} was read (--until), so it may have gone on.`,
   ]);
 }
 
