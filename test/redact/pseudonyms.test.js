@@ -115,6 +115,7 @@ describe('free text', () => {
     ],
     ['our range failed with an unknown error', '(withheld)'],
     ['namespaces "kube-system" is forbidden', 'namespaces "kube-system" is forbidden'],
+    ['dial tcp fd00:12:34::5:443: i/o timeout', 'dial tcp host-#:(withheld): i/o timeout'],
     ['account 123456789012 is over quota', '(withheld)'],
     ['acme-timeout and timeout.acme and 日本', '(withheld)'],
     [String.raw`err="Get \"https://a.example/b\": EOF"`, String.raw`err="Get \"https://host-#/path-#\": EOF"`],

@@ -13,7 +13,10 @@ const WORD = `[^${SEPARATORS}]`;
 const TO_SPACE = String.raw`[^\s"\\]{0,2048}?(?=[:;,.)\]}]{0,4}(?:[\s"\\]|$))`;
 const NAME = String.raw`(?:\(dropped\)|${WORD}{1,253})`;
 const IN_QUOTES = String.raw`[^"\\]{0,253}`;
-const HOST = String.raw`(?:\[[\da-f:.]{2,45}\]|${NAME})`;
+const IPV6 = String.raw`\[[\da-f:.]{2,45}(?:%[\w.-]{1,20})?\]`;
+const HOST = `(?:${IPV6}|${NAME})`;
+/** Not the second group of an IPv6 address without brackets. */
+const PORT = String.raw`(?::\d{1,5}(?![\da-f]|:[\da-f:]))?`;
 
 /** What each `{slot}` of a phrase takes. One without a sort is the same in every cluster, or is an amount. */
 const SLOTS: Record<string, [pattern: string, sort?: Sort]> = {
@@ -32,8 +35,8 @@ const SLOTS: Record<string, [pattern: string, sort?: Sort]> = {
   path: [`/${TO_SPACE}`, 'path'],
   key: [`/${TO_SPACE}`, 'listKey'],
   file: [IN_QUOTES, 'file'],
-  address: [String.raw`${HOST}(?::\d{1,5})?`, 'address'],
-  ipAddress: [String.raw`(?:\d{1,3}(?:\.\d{1,3}){3}|\[[\da-f:.]{2,45}\])(?::\d{1,5})?`, 'address'],
+  address: [`${HOST}${PORT}`, 'address'],
+  ipAddress: [String.raw`(?:\d{1,3}(?:\.\d{1,3}){3}|${IPV6})${PORT}`, 'address'],
   member: [String.raw`[\da-f]{1,16}`, 'member'],
   webhook: [NAME, 'webhook'],
   namespace: [NAME, 'namespace'],
