@@ -138,7 +138,8 @@ function redactFacts(facts: Facts, aliases: Aliases): void {
     for (const row of rows) row.name = show(sort, row.name);
   };
   rename('user', users);
-  rename('sender', [...(facts.audited?.users ?? []), ...clients]);
+  rename('sender', facts.audited?.users ?? []);
+  rename('client', clients);
   rename('resource', resources);
   for (const share of time) share.name = aliases.showCause(share.name);
   rename('address', connectionFailures);
@@ -159,7 +160,7 @@ function redactStall(stall: Stall, { show, redactor }: Aliases): void {
   stall.servers = stall.servers.map((server) => redactor.show('log', server));
   for (const row of stall.what) {
     const at = row.name.indexOf(OF_CLIENT);
-    if (at !== -1) row.name = show('sender', row.name.slice(0, at)) + row.name.slice(at);
+    if (at !== -1) row.name = show('client', row.name.slice(0, at)) + row.name.slice(at);
   }
 }
 

@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { diagnose, top } from '../../src/index.ts';
 import { call } from '../support/call.js';
-import { lostLease, REFUSED } from '../support/plane.js';
+import { audited, lostLease, REFUSED, series } from '../support/plane.js';
 import { EXAMPLE, fixture, klogtrace, ROOT, scratch } from '../support/processes.js';
-import { httplogLine, logOf, served } from '../support/request-logs.js';
+import { httplogLine, logOf, served, serverLines } from '../support/request-logs.js';
 import { storyOf } from '../support/stories.js';
 
 const FULL = join(ROOT, 'examples/chains/etcd-full');
@@ -108,6 +108,24 @@ test.each(['etcd-outage.tgz', 'kube-apiserver.tgz'])(
     expect(await adviceOf(await bundleOf(archive))).toEqual(await adviceOf(logs));
   },
 );
+
+test('a user that is named like its program is one user throughout', async () => {
+  const failure = { status: 500, message: 'etcdserver: no space' };
+  const events = series(0, 60, 1, (second) =>
+    audited(second, { user: 'app', ...(second >= 40 && second % 2 && failure) }),
+  );
+  const logs = scratch({
+    'api.log': logOf(serverLines(served(99, { at: -500_000 }), 28)),
+    'audit.log': events.map(({ text }) => text).join(''),
+  });
+  const usersIn = ({ incidents, audited }) => [incidents.at(-1).impact.users, audited.users.map(({ name }) => name)];
+  const [[hit], all] = usersIn(await diagnose(logs, { redactKey: env.KLOGTRACE_REDACT_KEY }));
+  expect([hit, all]).toEqual([
+    { name: expect.stringMatching(/^user-/), failed: 10, slow: 0, requests: 19 },
+    [hit.name],
+  ]);
+  expect(usersIn(await diagnose(await bundleOf(logs)))).toEqual([[hit], all]);
+});
 
 test('--since and --until leave the rest out', async () => {
   const bundle = await bundleOf(FULL, '--until', '2026-12-29T13:34:30Z');

@@ -53,6 +53,10 @@ export function program(name: string, hide: Hide): string {
   return STANDARD_PROGRAMS.has(name) ? name : hide('program', name);
 }
 
+export function client(name: string, hide: Hide): string {
+  return IP_ADDRESS.test(name) ? address(name, hide) : program(name, hide);
+}
+
 export function userAgent(agent: string, hide: Hide): string {
   if (agent === '(not logged)') return agent;
   const name = programOf(agent) ?? '';

@@ -5,10 +5,11 @@ import { MOST_NAMES, memoise } from '../../common/collections.ts';
 import { copyOf } from '../../common/heap.ts';
 import type { Position } from '../../common/problem.ts';
 import type { Origin } from '../../kubernetes/pod-paths.ts';
-import { auditIdOf, programOf, sharedIdOf } from '../../kubernetes/requests.ts';
-import { STANDARD_PROGRAMS } from '../../kubernetes/standard-names.ts';
+import { auditIdOf, sharedIdOf } from '../../kubernetes/requests.ts';
+import { isAudited } from '../../model/event.ts';
 import type { LogRecord } from '../../model/record.ts';
 import type { Trace, TraceNode } from '../../model/trace.ts';
+import { UNAUTHORIZED } from '../../parse/requests/request-events.ts';
 import { withoutSecrets } from '../secrets.ts';
 import { fieldsOf } from './fields.ts';
 import { knownPartsOf } from './free-text.ts';
@@ -19,7 +20,7 @@ import * as paths from './paths.ts';
 import type { Show, Sort } from './sorts.ts';
 
 const WITHHELD = '(withheld)';
-const MOST_REMEMBERED = 10 * MOST_NAMES;
+const MOST_REMEMBERED = 50 * MOST_NAMES;
 const MEMBER_ID = /^[\da-f]{8,16}$/;
 // api.log (stream), for one of several writers in a file
 const WITH_LABEL = /^(?<log>.*) \((?<label>[^()]*)\)$/s;
@@ -35,8 +36,8 @@ export class Pseudonyms {
   readonly #hide: Hide;
   readonly #bySort: Record<Sort, (text: string, hide: Hide, show: Show) => string>;
   readonly #shown: (sortAndText: string) => string;
-  /** What a finding's name does not say of itself: which senders are no users, and whose name a log goes by. */
-  readonly #senders = new Map<string, Sort>();
+  /** What a finding's name does not say of itself: which senders are users, and whose name a log goes by. */
+  readonly #audited = new Map<string, Sort>();
   readonly #logs = new Map<string, string>();
 
   constructor(key: string | undefined, onPseudonym?: OnPseudonym) {
@@ -73,7 +74,8 @@ export class Pseudonyms {
       version: names.version,
       // A call that names none goes by the name of its block.
       webhook: (name, hide, show) => (name.startsWith('Call ') ? show('operation', name) : hide('webhook', name)),
-      sender: (name) => this.show(this.#senders.get(name) ?? (STANDARD_PROGRAMS.has(name) ? 'program' : 'user'), name),
+      client: names.client,
+      sender: (name) => this.show(this.#sortOfSender(name), name),
       log: (name) => this.#logs.get(name) ?? this.#otherLog(name),
       // Steps that differ must stay apart, since their time is counted by their names.
       operation: (name, hide) => knownPartsOf('operation', name, this.show, (unknown) => hide('step', unknown)),
@@ -82,7 +84,7 @@ export class Pseudonyms {
     this.#shown = memoise((sortAndText) => {
       const at = sortAndText.indexOf(' ');
       return this.#bySort[sortAndText.slice(0, at) as Sort](sortAndText.slice(at + 1), this.#hide, this.show);
-    }, MOST_REMEMBERED);
+    }, 10 * MOST_NAMES);
   }
 
   /** The text must have lost its secrets, or the way back would have them. */
@@ -94,12 +96,14 @@ export class Pseudonyms {
   /** Show it each record as it is read. */
   note(record: LogRecord): void {
     this.#noteWriter(record);
-    if (record.kind === 'trace') this.#noteSenders(record.trace.root.fields);
-    if (record.kind === 'access') this.#noteSenders(record.access.fields);
+    if (record.kind === 'senders') for (const { name } of record.users) this.#noteAudited(name, 'user');
+    if (record.kind === 'access')
+      for (const key of ['user', 'impersonated-user']) this.#noteAudited(record.access.fields.get(key), 'user');
     if (record.kind !== 'event' || !record.event.subject) return;
     const { signal, subject, status } = record.event;
     if (signal === 'etcd-starting') remember(this.#logs, subject, this.show('address', subject));
-    if (signal === 'logged-failure' || status === 401) this.#noteSender(subject, 'program');
+    // A request that could not be authenticated has no user.
+    if (isAudited(record.event)) this.#noteAudited(subject, status === UNAUTHORIZED ? 'client' : 'user');
   }
 
   /** `copies` gets each node's copy. */
@@ -180,17 +184,14 @@ export class Pseudonyms {
     }
   }
 
-  #noteSenders(fields: TraceNode['fields']): void {
-    const program = programOf(fields.get('user-agent'));
-    if (program) this.#noteSender(program, 'program');
-    else this.#noteSender(fields.get('client') ?? '', 'address');
-    // A user that is named like a program is a user in a list of senders.
-    const user = fields.get('impersonated-user') ?? fields.get('user') ?? '';
-    if (this.#senders.has(user)) this.#senders.set(user, 'user');
+  /** The first word on a name holds, so that it has one pseudonym throughout. */
+  #noteAudited(name: string | undefined, sort: Sort): void {
+    if (name && !this.#audited.has(name)) remember(this.#audited, name, sort);
   }
 
-  #noteSender(name: string, sort: Sort): void {
-    if (!this.#senders.has(name)) remember(this.#senders, withoutSecrets(name), sort);
+  /** Only an audit log names users. */
+  #sortOfSender(name: string): Sort {
+    return this.#audited.get(name) ?? (this.#audited.size < MOST_REMEMBERED ? 'client' : 'user');
   }
 }
 

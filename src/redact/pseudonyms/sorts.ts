@@ -28,7 +28,9 @@ export type Sort =
   | 'verb'
   | 'version'
   | 'webhook'
-  // A user, or where the log has none, its program or its address.
+  // A program, or where the log has none, its address.
+  | 'client'
+  // A user, or where the log has none, a client.
   | 'sender'
   // A container or a unit, or else the file that stands for it.
   | 'service'

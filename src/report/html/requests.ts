@@ -83,7 +83,7 @@ function countedFacts({ findings, diagnosis, evidence, aliases: { show } }: Repo
       incident: blame?.incident,
       condition: blame?.condition,
       stall: operation && stallOf.get(operation),
-      client: client && show('sender', client),
+      client: client && show('client', client),
       user: user && show('user', user),
       webhook: webhooks?.map((webhook) => show('webhook', webhook)),
       error: failure && errorOf.get(failure),
