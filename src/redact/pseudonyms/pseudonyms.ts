@@ -169,7 +169,9 @@ export class Pseudonyms {
   #otherLog(name: string): string {
     if (MEMBER_ID.test(name)) return this.show('member', name);
     const { log, label = '' } = WITH_LABEL.exec(name)?.groups ?? {};
-    return log ? `${this.show('log', log)} (${this.show('service', label)})` : this.show('file', name);
+    return log
+      ? `${this.#logs.get(log) ?? this.show('file', log)} (${this.show('service', label)})`
+      : this.show('file', name);
   }
 
   #noteWriter({ writer, origin }: LogRecord): void {
