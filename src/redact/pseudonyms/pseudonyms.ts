@@ -103,7 +103,7 @@ export class Pseudonyms {
     const { signal, subject, status } = record.event;
     if (signal === 'etcd-starting') remember(this.#logs, subject, this.show('address', subject));
     // A request that could not be authenticated has no user.
-    if (isAudited(record.event)) this.#noteAudited(subject, status === UNAUTHORIZED ? 'client' : 'user');
+    if (isAudited(record.event)) this.#noteAudited(subject, status === UNAUTHORIZED ? 'program' : 'user');
   }
 
   /** `copies` gets each node's copy. */

@@ -26,6 +26,7 @@ export type SavedRecord = LogRecord & Content;
 const SUBJECTS: Partial<Record<SignalId, Sort>> = {
   ...Object.fromEntries(ETCD_SIGNALS.map(({ id }) => [id, 'member'])),
   'etcd-starting': 'address',
+  'logged-failure': 'program',
   'cache-failed': 'resource',
   'apiservice-back': 'apiService',
   'renewal-failed': 'object',
