@@ -28,19 +28,26 @@ test.each([
   expect(problems).toMatchObject([{ kind: 'limit', line, message: expect.stringMatching(message) }]);
 });
 
+/** A pattern for a whole line overflows V8's stack at this size, once a long-lived worker stops optimising them. */
+const eachLine = (text, change) =>
+  text
+    .split('\n')
+    .map((line) => line && change(line))
+    .join('\n');
+
 test.each([
   ['plain', (text) => text],
   [
     'in CRI pieces',
     (text) =>
-      text.replace(/^.+$/gm, (line) =>
+      eachLine(text, (line) =>
         line
           .match(/.{1,16384}/g)
           .map((piece, index, all) => `2024-07-10T03:29:26Z stderr ${index < all.length - 1 ? 'P' : 'F'} ${piece}`)
           .join('\n'),
       ),
   ],
-  ['as JSON Lines', (text) => text.replace(/^.+$/gm, (line) => JSON.stringify({ log: `${line}\n` }))],
+  ['as JSON Lines', (text) => eachLine(text, (line) => JSON.stringify({ log: `${line}\n` }))],
 ])('a line past 16 MiB is refused, %s, and its block is incomplete', async (_name, wrap) => {
   const { traces, problems } = await read(inChunks(wrap(withField(16 * MIB + 70_000) + GOOD), [65_536]));
   expect(traces.map(({ incomplete }) => incomplete)).toEqual([true, false]);
