@@ -3,6 +3,7 @@
 import { tmpdir } from 'node:os';
 import { resolve } from 'node:path';
 import { UsageError } from '../common/errors.ts';
+import { escapeRegExp } from '../common/text.ts';
 import { openPseudonymMap } from '../export/pseudonym-map.ts';
 import { Pseudonyms } from '../redact/pseudonyms/pseudonyms.ts';
 import type { Sort } from '../redact/pseudonyms/sorts.ts';
@@ -18,7 +19,7 @@ export function startRedacting(flags: Flags): Pseudonyms {
   const pseudonyms = new Pseudonyms(process.env.KLOGTRACE_REDACT_KEY, onPseudonym);
   const sorts = typedNamesIn(flags);
   const spellings = [...sorts.keys()].sort((a, b) => b.length - a.length);
-  const anyName = spellings.map((name) => name.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&')).join('|');
+  const anyName = spellings.map(escapeRegExp).join('|');
   const typed = new RegExp(String.raw`(?<![\w.-])(?:${anyName})(?![\w-])`, 'g');
   filterMessages((message) => message.replace(typed, (name) => pseudonyms.show(sorts.get(name) ?? 'file', name)));
   return pseudonyms;

@@ -41,6 +41,11 @@ export function shortenMiddle(text: string, length: number): string {
   return text.length > length ? `${text.slice(0, head)}…${text.slice(head + 1 - length)}` : text;
 }
 
+/** As a regular expression that matches only the text itself. */
+export function escapeRegExp(text: string): string {
+  return text.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&');
+}
+
 /** `2,000`. toLocaleString would load ICU's number data, which costs more than converting a small log. */
 export function formatCount(count: number): string {
   return String(count).replace(/\B(?=(\d{3})+$)/g, ',');

@@ -1,6 +1,7 @@
 // Free text passes only as known phrases, with a pseudonym for each name in them. All between those is withheld.
 
 import { groupBy } from '../../common/collections.ts';
+import { escapeRegExp } from '../../common/text.ts';
 import { API_VERSION, VERB } from './names.ts';
 import { ERRORS } from './phrases/errors.ts';
 import { MESSAGES } from './phrases/messages.ts';
@@ -125,7 +126,7 @@ function longestPhraseAt(
 function compile(phrase: string): Phrase {
   const pieces = phrase.split(/\{(\w+)\}/).map((piece, index): [string, Sort?] => {
     // A quote may have been escaped any number of times.
-    if (index % 2 === 0) return [piece.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&').replaceAll('"', String.raw`\\{0,7}"`)];
+    if (index % 2 === 0) return [escapeRegExp(piece).replaceAll('"', String.raw`\\{0,7}"`)];
     const slot = SLOTS[piece];
     if (!slot) throw new Error(`"${phrase}" has a slot that does not exist`);
     return slot;
