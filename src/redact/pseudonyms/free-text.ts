@@ -1,6 +1,6 @@
 // Free text passes only as known phrases, with a pseudonym for each name in them. All between those is withheld.
 
-import { groupBy } from '../../common/collections.ts';
+import { getOrAdd, groupBy } from '../../common/collections.ts';
 import { escapeRegExp } from '../../common/text.ts';
 import { API_VERSION, VERB } from './names.ts';
 import { ERRORS } from './phrases/errors.ts';
@@ -73,9 +73,9 @@ const ENDS_WHOLE = `(?:(?<=[${SEPARATORS}])|(?=\\.{0,3}(?:[${SEPARATORS}]|$)))`;
 const FIRST_WORD = /^[a-z]*/i;
 const ONLY_PUNCTUATION = /^[-.#!?]+$/;
 
-const indexOf = (phrases: string[]): Map<string, Phrase[]> =>
-  groupBy(phrases.map(compile), ({ firstWord }) => firstWord);
-const BY_FIRST_WORD = { text: indexOf([...ERRORS, ...MESSAGES]), operation: indexOf(OPERATIONS) };
+const PHRASES = { text: [...ERRORS, ...MESSAGES], operation: OPERATIONS };
+/** Made at first use, since the library loads this whether or not it redacts. */
+const indexes = new Map<keyof typeof PHRASES, Map<string, Phrase[]>>();
 
 /** `withhold` gives what stands in place of a stretch that is not understood. */
 export function knownPartsOf(
@@ -84,6 +84,7 @@ export function knownPartsOf(
   show: Show,
   withhold: (unknown: string) => string,
 ): string {
+  const byFirstWord = getOrAdd(indexes, sort, () => groupBy(PHRASES[sort].map(compile), ({ firstWord }) => firstWord));
   const words = new RegExp(WORDS);
   let shown = '';
   let doneTo = 0;
@@ -94,7 +95,7 @@ export function knownPartsOf(
     unknown = undefined;
   };
   for (let word = words.exec(text); word; word = words.exec(text)) {
-    const found = longestPhraseAt(BY_FIRST_WORD[sort], text, word.index, word[0]);
+    const found = longestPhraseAt(byFirstWord, text, word.index, word[0]);
     if (found) {
       const [whole, ...pieces] = found.match;
       passUpTo(word.index);
