@@ -1,10 +1,10 @@
 import { getOrAdd } from '../common/collections.ts';
+import { MICROS_PER_MILLI } from '../common/time.ts';
 import type { LogRecord } from '../model/record.ts';
 import type { SavedCalls } from '../model/saved-records.ts';
 import type { Call } from '../model/traffic.ts';
 
 const MOST_IN_LINE = 50_000;
-const MICROS_PER_MILLI = 1000;
 
 export type CallLog = Pick<SavedCalls, 'source' | 'clock'> & Pick<LogRecord, 'writer' | 'origin' | 'position'>;
 

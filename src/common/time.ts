@@ -1,4 +1,5 @@
 export const NANOS_PER_MILLI = 1e6;
+export const MICROS_PER_MILLI = 1000;
 export const SECOND_MS = 1000;
 export const MINUTE_MS = 60_000;
 export const HOUR_MS = 3_600_000;

@@ -4,12 +4,12 @@ import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
 import * as v from 'valibot';
 import { parseJson } from '../common/json.ts';
+import { MICROS_PER_MILLI } from '../common/time.ts';
 import type { LogRecord } from '../model/record.ts';
 import { RECORDS_HEADER, SAVED_ENTRY, type SavedCalls } from '../model/saved-records.ts';
 import type { ParseSettings } from './log-parser.ts';
 import { NOT_UNDERSTOOD } from './snapshot.ts';
 
-const MICROS_PER_MILLI = 1000;
 const LIST_LENGTH = 100;
 
 interface Settings extends Pick<ParseSettings, 'onProblem' | 'onStage'> {
