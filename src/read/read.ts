@@ -1,11 +1,12 @@
 import { basename } from 'node:path';
+import { buffer } from 'node:stream/consumers';
 import { RECORDS_FILE, SNAPSHOT_FILE } from '../model/bundle.ts';
 import type { Log } from '../model/line.ts';
 import type { LogRecord } from '../model/record.ts';
 import { sourcesInArchive } from '../sources/archives/archive-sources.ts';
 import type { OpenedArchive } from '../sources/archives/open-archive.ts';
 import { readFile } from '../sources/read-file.ts';
-import type { Source } from '../sources/sources.ts';
+import type { Source, SourceFile } from '../sources/sources.ts';
 import { LogParser, type ParseSettings } from './log-parser.ts';
 import { Writers } from './writers.ts';
 
@@ -52,17 +53,14 @@ export async function* readSources(sources: Source[], given: ReadSettings): Asyn
 
 async function* readSnapshots(
   { files }: Source,
-  { keeps, onProblem, onBytes }: ReadSettings,
+  settings: ReadSettings,
   onArchive: (archive: OpenedArchive) => void,
 ): AsyncGenerator<LogRecord[]> {
   // Few runs need the library that checks it.
   const { readSnapshot } = await import('./snapshot.ts');
   for (const file of files) {
-    const chunks: Buffer[] = [];
-    for await (const chunk of readFile(file, onArchive, onProblem)) chunks.push(Buffer.from(chunk));
-    const bytes = Buffer.concat(chunks);
-    onBytes?.(bytes.length);
-    yield readSnapshot(file.name, bytes.toString(), onProblem).filter(keeps);
+    const bytes = await buffer(copiedChunksOf(file, settings, onArchive));
+    yield readSnapshot(file.name, bytes.toString(), settings.onProblem).filter(settings.keeps);
   }
 }
 
@@ -72,14 +70,19 @@ async function* readRedacted(
   onArchive: (archive: OpenedArchive) => void,
 ): AsyncGenerator<LogRecord[]> {
   const { readSavedRecords } = await import('./saved-records.ts');
-  async function* copiesOf(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
-    for await (const chunk of chunks) {
-      settings.onBytes?.(chunk.length);
-      yield Buffer.from(chunk);
-    }
+  for (const file of files) yield* readSavedRecords(file.name, copiedChunksOf(file, settings, onArchive), settings);
+}
+
+/** A chunk is valid only until the next is asked for, and these readers keep theirs longer. */
+async function* copiedChunksOf(
+  file: SourceFile,
+  { onProblem, onBytes }: ReadSettings,
+  onArchive: (archive: OpenedArchive) => void,
+): AsyncGenerator<Buffer> {
+  for await (const chunk of readFile(file, onArchive, onProblem)) {
+    onBytes?.(chunk.length);
+    yield Buffer.from(chunk);
   }
-  for (const file of files)
-    yield* readSavedRecords(file.name, copiesOf(readFile(file, onArchive, settings.onProblem)), settings);
 }
 
 async function* readLog(
