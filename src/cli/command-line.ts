@@ -39,8 +39,10 @@ export async function runCommandLine(args: string[]): Promise<ExitCode> {
 
   // Paths are not declared as positionals, because yargs would then lose "-".
   const { _: words, ...flags } = await parser.parseAsync();
-  if (chosen) refuseValuesOfSwitches(chosen, args);
-  if (chosen) return run(chosen, { ...flags, paths: words.slice(1).map(String) } as Flags);
+  if (chosen) {
+    refuseValuesOfSwitches(chosen, args);
+    return run(chosen, { ...flags, paths: words.slice(1).map(String) } as Flags);
+  }
   if (words.length === 0) parser.showHelp('error');
   const names = COMMANDS.map(({ name }) => name).join(', ');
   const mistake = words.length === 0 ? 'No command given' : `"${words[0]}" is not a command`;

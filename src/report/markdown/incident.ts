@@ -84,8 +84,9 @@ function impactOf(impact: Impact, couldShowSlow: boolean): string[] {
   const failed = failedIn(impact);
   if (failed + slow === 0) return ['No failed or slow request was counted for it.'];
   const outOf = (count: number, total: number | undefined): string => {
-    if (total !== undefined && total >= count && isAudited) return `${formatCount(count)} of ${formatCount(total)}`;
-    return count > 0 && !isAudited ? `at least ${formatCount(count)}` : isAudited ? formatCount(count) : 'none logged';
+    if (!isAudited) return count > 0 ? `at least ${formatCount(count)}` : 'none logged';
+    const ofTotal = total !== undefined && total >= count ? ` of ${formatCount(total)}` : '';
+    return formatCount(count) + ofTotal;
   };
   const slowOf = (count: number): string => (count > 0 || couldShowSlow ? formatCount(count) : 'none logged');
   const rows = users
