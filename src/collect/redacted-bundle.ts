@@ -32,7 +32,7 @@ const ANY_AUDIT_LOG: CallLog = {
   clock: { offsetMs: 0, zone: 'printed' },
 };
 /** These say what a log is, whenever they were logged. */
-const TIMELESS: LogRecord['kind'][] = ['version', 'blocks-on', 'line'];
+const TIMELESS: LogRecord['kind'][] = ['version', 'blocks-on'];
 
 export class RedactedBundle {
   /** Those that say more than that a log is there. */

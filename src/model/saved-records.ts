@@ -165,5 +165,4 @@ export const SAVED_ENTRY = v.variant('kind', [
   v.object({ kind: v.literal('problem'), problem: PROBLEM }),
 ]);
 
-export type SavedEntry = v.InferOutput<typeof SAVED_ENTRY>;
 export type SavedCalls = v.InferOutput<typeof CALLS>;

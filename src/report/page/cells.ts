@@ -1,6 +1,6 @@
 // Traffic is counted in cells. A cell is one number, made of a sender, an outcome and a latency.
 
-export const OUTCOMES = ['succeeded', 'clientErrors', 'throttled', 'serverErrors'] as const;
+const OUTCOMES = ['succeeded', 'clientErrors', 'throttled', 'serverErrors'] as const;
 export type Outcome = (typeof OUTCOMES)[number];
 
 /** A watch or a stream has no latency, and a log may not time a request that has. */
