@@ -5,7 +5,7 @@ import { isoTime, MINUTE_MS, SECOND_MS } from '../common/time.ts';
 import { countOf } from '../evidence/events.ts';
 import type { Evidence } from '../evidence/evidence.ts';
 import type { Edit, RootCauseId } from '../model/incident.ts';
-import type { IncidentFacts } from './incidents.ts';
+import type { IncidentFacts } from './facts.ts';
 
 const BEFORE_MS = 10 * MINUTE_MS;
 /** An incident's first line can come before the answer to the edit that broke it. */

@@ -8,50 +8,20 @@ import type { Evidence } from '../evidence/evidence.ts';
 import { type Operation, SLOW_SPAN_MS } from '../evidence/operation.ts';
 import { isOfSnapshot } from '../model/event.ts';
 import { type Cause, CONDITIONS, failedIn, type Harm, type Incident, type RootCauseId } from '../model/incident.ts';
-import type { ConditionStep, IncidentTrace } from '../model/incident-trace.ts';
 import { type Chain, chainsOf } from './chains.ts';
-import { type Citation, citationsOf } from './citations.ts';
+import { citationsOf } from './citations.ts';
 import { type Condition, isOfNow } from './condition.ts';
 import { DETECTORS } from './detectors/detectors.ts';
 import { inferCauses } from './detectors/inferred.ts';
 import { unexplainedInSample } from './detectors/snapshot.ts';
 import { unexplainedFailures } from './detectors/unexplained.ts';
 import { editsBefore } from './edits.ts';
+import type { ConditionFacts, IncidentFacts } from './facts.ts';
 import { identifyCondition, identifyIncident } from './identities.ts';
 import { failingTimeOf, failuresAmong, impactOf, TOLL_SIGNALS, type Toll } from './impact.ts';
 import { Owners } from './owners.ts';
 import { Rises } from './rises.ts';
 import { WorstRequests } from './worst-requests.ts';
-
-/** An incident before it is put in words. */
-export interface IncidentFacts
-  extends Period,
-    Pick<Incident, 'harm' | 'cause' | 'impact' | 'mayGoOn' | 'changes'>,
-    Pick<IncidentTrace, 'identity' | 'origin' | 'worstRequests' | 'droppedAttributes'> {
-  conditions: [ConditionFacts, ...ConditionFacts[]];
-  /** How many of the conditions are roots. */
-  roots: number;
-  /** Whose operations were slow. */
-  program: Operation['traits']['program'];
-  waitedMs: number;
-  /** One of its slow requests failed, or one of its failures was slow. The other half may count for another incident. */
-  hasSlowFailure: boolean;
-  /** When its failed requests were answered. */
-  failing: Period;
-  /** Programs that failed to renew a lease meanwhile, and kept it. */
-  keptLeases: string[];
-}
-
-export interface ConditionFacts
-  extends Omit<Condition, 'events' | 'operations' | 'lines'>,
-    Pick<ConditionStep, 'identity' | 'ledToBy'> {
-  citations: Citation[];
-  /** Those whose logs show it. */
-  writers: string[];
-  /** A snapshot shows it, and whether nothing else does. */
-  holdsNow?: boolean;
-  isOfNow?: boolean;
-}
 
 export interface Incidents {
   /** In order of time. */

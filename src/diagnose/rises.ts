@@ -7,7 +7,7 @@ import { countOf, type LogEvent, OTHERS } from '../evidence/events.ts';
 import type { Evidence } from '../evidence/evidence.ts';
 import type { Rise } from '../model/incident.ts';
 import { commonest } from './detectors/lines.ts';
-import type { IncidentFacts } from './incidents.ts';
+import type { IncidentFacts } from './facts.ts';
 
 type Told = Omit<IncidentFacts, 'changes'>;
 

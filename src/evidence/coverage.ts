@@ -5,12 +5,28 @@ import { clipped, overlapping, spanning, unionOf, widened } from '../common/peri
 import { commonDirectory } from '../common/text.ts';
 import { MINUTE_MS, type Period } from '../common/time.ts';
 import { isComponentName, suggestsSqlStore } from '../kubernetes/programs.ts';
+import type { AuditLogs } from './audit-logs.ts';
 import { pairAuditLogs } from './audited-servers.ts';
-import type { Evidence } from './evidence.ts';
-import { isEtcds, type KnownLog } from './logs.ts';
-import { extentOfServer } from './server.ts';
+import type { Events } from './events.ts';
+import { isEtcds, type KnownLog, type Logs } from './logs.ts';
+import { extentOfServer, type Server } from './server.ts';
+import type { ServerStarts } from './server-starts.ts';
+import type { Traffic } from './traffic.ts';
 
 const PREVIOUS_RUN = /[-_.]previous(?=(?:\.\w+)?$)/;
+
+/** What the logs that have been read show. */
+interface Seen {
+  period: Period;
+  servers: Server[];
+  logs: Logs;
+  audit: AuditLogs;
+  starts: ServerStarts;
+  events: Events;
+  traffic: Traffic;
+  hasSqlBlock: boolean;
+  extentOf(writer: string): Period;
+}
 
 export class Coverage {
   readonly hasAuditLog: boolean;
@@ -27,23 +43,23 @@ export class Coverage {
   readonly couldShowSlowRequest: boolean;
   /** Whether the store is a database behind kine or dqlite. */
   readonly sqlStore: 'shown' | 'likely' | undefined;
-  readonly #evidence: Evidence;
+  readonly #seen: Seen;
   readonly #apiServers: Set<string>;
   readonly #withBlocks: Period[];
   readonly #audited: Period[];
   readonly #directory: string;
   #auditedServers: Map<string, string> | undefined;
 
-  constructor(evidence: Evidence) {
-    const { servers, logs, audit, starts, events } = evidence;
-    const extentOf = ({ writer }: KnownLog): Period => evidence.extentOf(writer);
+  constructor(seen: Seen) {
+    const { servers, logs, audit, starts, events } = seen;
+    const extentOf = ({ writer }: KnownLog): Period => seen.extentOf(writer);
     const aroundAll = (periods: Period[]): Period[] => unionOf(periods.map((period) => widened(period, MINUTE_MS)));
     const withBlocks = servers.filter(({ isApiServer, blockCount }) => isApiServer && blockCount > 0);
     const apiLogs = logs.all.filter((log) => log.isApiServers || (log.hasApiServerLine && mayBeApiServers(log)));
     const etcdServers = servers.filter(({ isEtcd }) => isEtcd);
     const etcdLogs = logs.all.filter(isEtcds);
 
-    this.#evidence = evidence;
+    this.#seen = seen;
     this.#directory = commonDirectory([...logs.givenNames]);
     this.#apiServers = new Set([...withBlocks.map(({ name }) => name), ...apiLogs.map(({ writer }) => writer)]);
     this.#audited = unionOf(audit.untimedLines === 0 ? audit.all : []);
@@ -55,11 +71,11 @@ export class Coverage {
     this.hasApiServerLog = this.#apiServers.size > 0 || logs.all.some(({ writer }) => starts.versionOf(writer));
     this.etcdMembers = [...new Set([...etcdServers.map(({ name }) => name), ...etcdLogs.map(({ writer }) => writer)])];
     this.ofEtcd = aroundAll([...etcdServers.map(extentOfServer), ...etcdLogs.map(extentOf)]);
-    this.ofRequests = unionOf(audit.covered.map((part) => clipped(part, evidence.period)));
+    this.ofRequests = unionOf(audit.covered.map((part) => clipped(part, seen.period)));
     this.endMs = spanning([...servers.map(extentOfServer), ...logs.all.map(extentOf)]).last;
     this.couldShowSlowRequest =
       servers.some(({ isApiServer }) => isApiServer) ||
-      (evidence.traffic.total > 0 && audit.untimedLines === 0) ||
+      (seen.traffic.total > 0 && audit.untimedLines === 0) ||
       logs.all.some(
         (log) => extentOf(log).first <= extentOf(log).last && starts.logsRequests(log.writer, mayBeApiServers(log)),
       );
@@ -69,7 +85,7 @@ export class Coverage {
       ...logs.all.map(({ writer }) => this.programOf(writer)),
     ];
     const isLikely = etcdLogs.length === 0 && names.some(suggestsSqlStore);
-    this.sqlStore = hasSqlLine || evidence.hasSqlBlock ? 'shown' : isLikely ? 'likely' : undefined;
+    this.sqlStore = hasSqlLine || seen.hasSqlBlock ? 'shown' : isLikely ? 'likely' : undefined;
   }
 
   isApiServer(writer: string): boolean {
@@ -78,7 +94,7 @@ export class Coverage {
 
   /** True also for a file whose name and lines say nothing either way. */
   mayBeApiServer(writer: string): boolean {
-    const log = this.#evidence.logs.get(writer);
+    const log = this.#seen.logs.get(writer);
     return this.isApiServer(writer) || (log !== undefined && mayBeApiServers(log));
   }
 
@@ -93,12 +109,12 @@ export class Coverage {
 
   /** Its container or unit, else its file without the ending. */
   programOf(writer: string): string {
-    return this.#evidence.logs.get(writer)?.service ?? this.nameOf(writer).replace(/\.(?:log|txt|jsonl?)$/, '');
+    return this.#seen.logs.get(writer)?.service ?? this.nameOf(writer).replace(/\.(?:log|txt|jsonl?)$/, '');
   }
 
   /** The same as `nameOf`, but an audit log goes by its API server's name where that is known. */
   processOf(writer: string): string {
-    this.#auditedServers ??= pairAuditLogs(this.#evidence);
+    this.#auditedServers ??= pairAuditLogs(this.#seen, this);
     return this.#auditedServers.get(this.nameOf(writer)) ?? this.nameOf(writer);
   }
 

@@ -120,7 +120,7 @@ export class Evidence {
   }
 
   get slowness(): Slowness {
-    this.#slowness ??= slownessIn(this);
+    this.#slowness ??= slownessIn(this.servers, this.logs, this.audit, this.period);
     return this.#slowness;
   }
 

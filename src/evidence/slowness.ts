@@ -1,11 +1,11 @@
 // Whose slow operations count, when the logs are of several programs, and which of them belong together.
 
 import { groupBy } from '../common/collections.ts';
-import { Timeline, unionOf } from '../common/periods.ts';
+import { clipped, Timeline, unionOf } from '../common/periods.ts';
 import type { Period } from '../common/time.ts';
-import type { Evidence } from './evidence.ts';
+import type { AuditLogs } from './audit-logs.ts';
 import type { Freeze } from './freezes.ts';
-import { isEtcds } from './logs.ts';
+import { extentOf, isEtcds, type Logs } from './logs.ts';
 import { isSlow, type Operation } from './operation.ts';
 import { extentOfServer, type Server } from './server.ts';
 import { findSpells, type Spell } from './spells.ts';
@@ -28,10 +28,11 @@ export interface Slowness {
   covered: Period[];
 }
 
-export function slownessIn(evidence: Evidence): Slowness {
-  const all = evidence.servers;
+/** `period` is the time that was asked for. */
+export function slownessIn(all: Server[], logs: Logs, audit: AuditLogs, period: Period): Slowness {
+  const extentOfLog = (writer: string): Period => clipped(extentOf(logs.get(writer)), period);
   for (const server of all) {
-    const { first, last } = evidence.extentOf(server.name);
+    const { first, last } = extentOfLog(server.name);
     server.start = Math.min(server.start, first);
     server.end = Math.max(server.end, last);
   }
@@ -43,13 +44,10 @@ export function slownessIn(evidence: Evidence): Slowness {
   const others = servers.filter(({ isApiServer }) => !isApiServer);
   const isAboutApiServers = operationsOf(apiServers).length > 0 || operationsOf(others).length === 0;
 
-  const quietLogs = evidence.logs.all.filter(
+  const quietLogs = logs.all.filter(
     (log) => all.length === 0 || log.auditFiles || log.isApiServers || (log.service === undefined && !isEtcds(log)),
   );
-  const covered = unionOf([
-    ...servers.map(extentOfServer),
-    ...quietLogs.map(({ writer }) => evidence.extentOf(writer)),
-  ]);
+  const covered = unionOf([...servers.map(extentOfServer), ...quietLogs.map(({ writer }) => extentOfLog(writer))]);
   const spells = [...groupBy(servers, groupOf).values()].flatMap((group) => findSpells(operationsOf(group), covered));
   return {
     servers,
@@ -58,7 +56,7 @@ export function slownessIn(evidence: Evidence): Slowness {
     spells: spells.sort((a, b) => a.first - b.first),
     slow: new Timeline(operationsOf(servers).filter(isSlow)),
     etcdRecords: new Timeline(operationsOf(members)),
-    freezes: evidence.audit.findFreezes(apiServers, evidence.logs, evidence.period),
+    freezes: audit.findFreezes(apiServers, logs, period),
     covered,
   };
 }

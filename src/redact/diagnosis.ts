@@ -2,7 +2,7 @@
 
 import type { Citation } from '../diagnose/citations.ts';
 import type { Diagnosis } from '../diagnose/diagnose.ts';
-import type { ConditionFacts, IncidentFacts } from '../diagnose/incidents.ts';
+import type { ConditionFacts, IncidentFacts } from '../diagnose/facts.ts';
 import type { Outlook } from '../diagnose/outlook.ts';
 import { OF_CLIENT } from '../diagnose/stalls.ts';
 import type { SilentServer } from '../evidence/server-starts.ts';

@@ -1,6 +1,6 @@
 // An incident in the words of its trace. Nothing in it rests on the other incidents, so it is the same when sent again.
 
-import type { IncidentFacts } from '../diagnose/incidents.ts';
+import type { IncidentFacts } from '../diagnose/facts.ts';
 import type { Outlook } from '../diagnose/outlook.ts';
 import type { ConditionStep, IncidentTrace } from '../model/incident-trace.ts';
 import { impactInBrief } from './wording/impact.ts';

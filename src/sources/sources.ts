@@ -3,7 +3,7 @@ import { groupBy } from '../common/collections.ts';
 import { deadLink, type OnProblem } from '../common/problem.ts';
 import { originOfPath } from '../kubernetes/pod-paths.ts';
 import type { Log } from '../model/line.ts';
-import type { Nesting } from './archives/open-archive.ts';
+import type { Nesting } from './archives/archive.ts';
 import { type ByteSource, readFileChunks, readPipe } from './bytes.ts';
 import { bestNamedFirst, describeLog } from './describe-log.ts';
 import { fileId, findFiles } from './find-files.ts';

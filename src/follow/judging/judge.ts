@@ -3,13 +3,8 @@
 import { sum } from '../../common/collections.ts';
 import { FREE_HEAP_KB } from '../../common/heap.ts';
 import { clamp, MINUTE_MS, SECOND_MS } from '../../common/time.ts';
-import {
-  byImpact,
-  type ConditionFacts,
-  findIncidents,
-  type IncidentFacts,
-  type Incidents,
-} from '../../diagnose/incidents.ts';
+import type { ConditionFacts, IncidentFacts } from '../../diagnose/facts.ts';
+import { byImpact, findIncidents, type Incidents } from '../../diagnose/incidents.ts';
 import { outlookOf } from '../../diagnose/outlook.ts';
 import { Evidence } from '../../evidence/evidence.ts';
 import { OmissionCounter } from '../../evidence/omissions.ts';

@@ -4,7 +4,7 @@ import { groupBy, largestFirst } from '../../common/collections.ts';
 import { overlapOf, overlaps, spanning, Timeline, widened } from '../../common/periods.ts';
 import { SECOND_MS } from '../../common/time.ts';
 import { REPEAT_MS } from '../../diagnose/chains.ts';
-import type { ConditionFacts, IncidentFacts } from '../../diagnose/incidents.ts';
+import type { ConditionFacts, IncidentFacts } from '../../diagnose/facts.ts';
 import { retoldIdentityOf } from '../../model/incident-trace.ts';
 import type { ToldIncident } from '../state.ts';
 

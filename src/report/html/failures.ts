@@ -1,5 +1,5 @@
+import type { ConditionFacts } from '../../diagnose/facts.ts';
 import { FailureTracer } from '../../diagnose/failure-tracer.ts';
-import type { ConditionFacts } from '../../diagnose/incidents.ts';
 import { countOf } from '../../evidence/events.ts';
 import type { Operation } from '../../evidence/operation.ts';
 import type { Request } from '../../model/request.ts';

@@ -4,7 +4,7 @@ import { getOrAdd } from '../../common/collections.ts';
 import { Timeline } from '../../common/periods.ts';
 import { type Position, placeOf } from '../../common/problem.ts';
 import { commonDirectory } from '../../common/text.ts';
-import type { ConditionFacts, IncidentFacts } from '../../diagnose/incidents.ts';
+import type { ConditionFacts, IncidentFacts } from '../../diagnose/facts.ts';
 import type { Incident } from '../../model/incident.ts';
 import type { Report } from '../findings.ts';
 import { formatCause } from '../format.ts';

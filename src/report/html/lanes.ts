@@ -2,7 +2,7 @@ import { getOrAdd } from '../../common/collections.ts';
 import { lengthOf } from '../../common/periods.ts';
 import { commonDirectory, compareText } from '../../common/text.ts';
 import { hasOneMembersLog, memberOf } from '../../diagnose/detectors/members.ts';
-import type { ConditionFacts } from '../../diagnose/incidents.ts';
+import type { ConditionFacts } from '../../diagnose/facts.ts';
 import type { Evidence } from '../../evidence/evidence.ts';
 import { extentOf, isEtcds } from '../../evidence/logs.ts';
 import { serversInAuditLog } from '../../evidence/server.ts';

@@ -4,7 +4,7 @@ import { lengthOf } from '../../common/periods.ts';
 import { placeOf } from '../../common/problem.ts';
 import { commonDirectory, counted, formatCount, formatRate, shortenMiddle } from '../../common/text.ts';
 import { formatMs, type Period } from '../../common/time.ts';
-import type { IncidentFacts } from '../../diagnose/incidents.ts';
+import type { IncidentFacts } from '../../diagnose/facts.ts';
 import type { Outlook } from '../../diagnose/outlook.ts';
 import type { Evidence } from '../../evidence/evidence.ts';
 import { failedIn, type Impact, type Incident } from '../../model/incident.ts';

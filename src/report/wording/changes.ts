@@ -1,5 +1,5 @@
 import { formatCount, formatRate } from '../../common/text.ts';
-import type { IncidentFacts } from '../../diagnose/incidents.ts';
+import type { IncidentFacts } from '../../diagnose/facts.ts';
 import type { Outlook } from '../../diagnose/outlook.ts';
 import type { Edit, Rise } from '../../model/incident.ts';
 import { listSome } from '../format.ts';

@@ -3,7 +3,7 @@
 import { sum } from '../../common/collections.ts';
 import { counted, formatCount } from '../../common/text.ts';
 import { formatMs } from '../../common/time.ts';
-import type { IncidentFacts } from '../../diagnose/incidents.ts';
+import type { IncidentFacts } from '../../diagnose/facts.ts';
 import { failedIn, type Impact } from '../../model/incident.ts';
 import { listInWords, listSome } from '../format.ts';
 import { said } from './phrases.ts';

@@ -3,7 +3,7 @@
 import { lengthOf, spanning } from '../../common/periods.ts';
 import { formatMs, isoTime, type Period, SECOND_MS } from '../../common/time.ts';
 import type { Citation } from '../../diagnose/citations.ts';
-import type { ConditionFacts, IncidentFacts } from '../../diagnose/incidents.ts';
+import type { ConditionFacts, IncidentFacts } from '../../diagnose/facts.ts';
 import type { Outlook } from '../../diagnose/outlook.ts';
 import { CONDITIONS, type ConditionFinding, failedIn, type Incident, type QuotedLine } from '../../model/incident.ts';
 import { hedgeOf, listSome } from '../format.ts';

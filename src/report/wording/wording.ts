@@ -1,5 +1,5 @@
 import type { Clue } from '../../diagnose/condition.ts';
-import type { ConditionFacts } from '../../diagnose/incidents.ts';
+import type { ConditionFacts } from '../../diagnose/facts.ts';
 import type { Outlook } from '../../diagnose/outlook.ts';
 
 /** A condition as its wording sees it. */

@@ -20,6 +20,12 @@ export interface Archive {
   close(): unknown;
 }
 
+/** The archives that a file lies in. */
+export interface Nesting {
+  levels: number;
+  allowance: EntryAllowance;
+}
+
 export class ArchiveLimitError extends Error {
   constructor(what: string) {
     super(`archive refused: ${what}. Unpack it, and name the directory`);

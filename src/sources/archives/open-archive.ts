@@ -4,15 +4,9 @@ import type { ByteSource } from '../bytes.ts';
 import { gunzip, gunzipHead, isGzip, MOST_GZIP_LAYERS } from '../gunzip.ts';
 import { asBuffers, type Peeked } from '../peek.ts';
 import type { SourceFile } from '../sources.ts';
-import { type Archive, ArchiveLimitError, EntryAllowance } from './archive.ts';
+import { type Archive, ArchiveLimitError, EntryAllowance, type Nesting } from './archive.ts';
 
 const TOO_LARGE_TO_HOLD = `it is past the limit of ${LIMITS.heldArchiveBytes / 2 ** 20} MiB for one in a pipe or in another archive`;
-
-/** The archives that a file lies in. */
-export interface Nesting {
-  levels: number;
-  allowance: EntryAllowance;
-}
 
 export type OpenedArchive = Archive & { file: SourceFile; nesting: Nesting };
 

@@ -6,7 +6,7 @@ import { clamp, type Period } from '../../../common/time.ts';
 import { button, element, fill, labelled, withAttributes } from '../dom.ts';
 import type { Explorer } from '../explorer.ts';
 import { briefNameOf, describePeriod } from '../wording.ts';
-import type { LaneView } from './lane.ts';
+import type { LaneView } from './lane-canvas.ts';
 import type { ChainBar } from './tracks.ts';
 import { shareAt } from './zoom.ts';
 

@@ -24,6 +24,11 @@ export interface Frame {
   stall?: PageStall;
 }
 
+export interface LaneView {
+  element: HTMLElement;
+  draw(frame: Frame): void;
+}
+
 /** One lane's picture. A canvas, since it can have 50,000 requests. */
 export class LaneCanvas {
   readonly element = element('canvas');

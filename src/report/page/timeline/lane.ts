@@ -6,14 +6,9 @@ import type { Explorer } from '../explorer.ts';
 import { briefNameOf, describeFact, describePeriod, formatDuration } from '../wording.ts';
 import { createTip } from './canvas.ts';
 import { createChainBars } from './chain-bars.ts';
-import { type Frame, LaneCanvas } from './lane-canvas.ts';
+import { LaneCanvas, type LaneView } from './lane-canvas.ts';
 import { type Item, QUICK_MS, type Track } from './tracks.ts';
 import { timeAt } from './zoom.ts';
-
-export interface LaneView {
-  element: HTMLElement;
-  draw(frame: Frame): void;
-}
 
 /** These are called when a click has opened something below the timeline. */
 export interface OnPick {

@@ -11,7 +11,7 @@ import type { Explorer } from '../explorer.ts';
 import { type Column, chartColumnsOf, sendersDuring, stepsIn } from '../traffic-sums.ts';
 import { briefNameOf, describePeriod, nameOfSender } from '../wording.ts';
 import { createTip, type Surface, surfaceOf } from './canvas.ts';
-import type { LaneView } from './lane.ts';
+import type { LaneView } from './lane-canvas.ts';
 import { shareAt, timeAt } from './zoom.ts';
 
 const NARROWEST_COLUMN = 2;
