@@ -16,7 +16,7 @@ import type { Snapshot } from '../model/snapshot.ts';
 import { failedConnections } from './detectors/connections.ts';
 import { causeIdOf, findIncidents, type Incidents } from './incidents.ts';
 import { type Outlook, outlookOf } from './outlook.ts';
-import { causeOfSpell, describeStall } from './stalls.ts';
+import { causeOfSlowdown, describeStall } from './stalls.ts';
 
 const MOST_SLOWEST = 10;
 const MOST_USERS = 100;
@@ -32,21 +32,21 @@ export interface Diagnosis extends Pick<Incidents, 'incidents' | 'conditionsOf'>
 
 export function diagnose(evidence: Evidence, omissions: Omissions): Diagnosis {
   const { starts, leftApart, events, coverage } = evidence;
-  const { servers, timed, witnesses, spells, freezes, covered } = evidence.slowness;
+  const { servers, timed, backingEtcd, slowdowns, freezes, covered } = evidence.slowness;
   const { incidents, causeOf, conditionsOf } = findIncidents(evidence);
-  const stalls = spells.filter((spell) => spell.operations.length > 1);
-  const described = stalls.map((spell, index) => {
-    const meanwhile = etcdLogDuring(evidence, spell, stalls[index - 1]?.last ?? -Infinity);
-    return { spell, stall: { ...describeStall(spell, causeOfSpell(spell, causeOf)), ...meanwhile } };
+  const stalls = slowdowns.filter((slowdown) => slowdown.operations.length > 1);
+  const described = stalls.map((slowdown, index) => {
+    const meanwhile = etcdLogDuring(evidence, slowdown, stalls[index - 1]?.last ?? -Infinity);
+    return { slowdown, stall: { ...describeStall(slowdown, causeOfSlowdown(slowdown, causeOf)), ...meanwhile } };
   });
   const operations = operationsOf(servers);
   const causes = causesOf(evidence, causeOf);
-  const slowest = evidence.slowest.list().filter(({ lead }) => witnesses.length === 0 || lead.dialect !== 'etcd');
+  const slowest = evidence.slowest.list().filter(({ lead }) => backingEtcd.length === 0 || lead.dialect !== 'etcd');
   const connectionFailures = new Counts();
   for (const { culprit = '', count } of Object.values(failedConnections(evidence)).flat())
     connectionFailures.add(culprit, count);
   const facts: Facts = {
-    blocks: sum([...servers, ...witnesses], ({ blockCount }) => blockCount),
+    blocks: sum([...servers, ...backingEtcd], ({ blockCount }) => blockCount),
     operations: operations.length,
     timedOperations: operationsOf(timed).length,
     slowMs: roundMs(sum(causes, ({ ms }) => ms)),
@@ -61,13 +61,13 @@ export function diagnose(evidence: Evidence, omissions: Omissions): Diagnosis {
         ? { pieces: leftApart.count, start: isoTime(leftApart.first), end: isoTime(leftApart.last) }
         : undefined,
     audited: auditedIn(evidence),
-    servers: [...servers, ...witnesses].map((server) =>
+    servers: [...servers, ...backingEtcd].map((server) =>
       server.describe(server.blockCount > 0 ? starts.versionOf(server.name) : starts.sharedVersion),
     ),
     time: sharesOf(timed),
     causes,
-    stalls: described.flatMap(({ spell, stall }) => (spell.isLoad ? [] : stall)),
-    sustainedLoad: described.flatMap(({ spell, stall }) => (spell.isLoad ? stall : [])),
+    stalls: described.flatMap(({ slowdown, stall }) => (slowdown.isLoad ? [] : stall)),
+    sustainedLoad: described.flatMap(({ slowdown, stall }) => (slowdown.isLoad ? stall : [])),
     freezes: freezes.map((freeze) => ({
       start: isoTime(freeze.first),
       durationMs: roundMs(lengthOf(freeze)),
@@ -91,7 +91,7 @@ export function diagnose(evidence: Evidence, omissions: Omissions): Diagnosis {
     failures: evidence.failures.describe(),
     slowest: slowest.slice(0, MOST_SLOWEST).map(referTo),
   };
-  const members = new Map(described.map(({ spell, stall }) => [stall, spell.operations]));
+  const members = new Map(described.map(({ slowdown, stall }) => [stall, slowdown.operations]));
   const outlook = outlookOf(evidence, omissions);
   return { incidents, conditionsOf, facts, outlook, snapshot: evidence.snapshot, members };
 }

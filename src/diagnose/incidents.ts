@@ -87,7 +87,7 @@ export function findIncidents(evidence: Evidence): Incidents {
 
 /** That of its incident, or else what it waited for longest. */
 export function causeIdOf(operation: Operation, causeOf: Map<Operation, Cause>): RootCauseId {
-  return causeOf.get(operation)?.id ?? operation.blames[0]?.id ?? 'unknown';
+  return causeOf.get(operation)?.id ?? operation.breakdown[0]?.id ?? 'unknown';
 }
 
 /** Most impact first. Failures outrank delays, and the API server's delays those of a program that waits for it. */

@@ -186,7 +186,7 @@ export const LINKS: Link[] = [
 /** A queue fills when the requests ahead are slow. A watch that lists first waits for the store as well. */
 function holdsSeats(cause: Condition, queue: Condition): boolean {
   if (queue.clues.includes('watch-lists')) return true;
-  const heldMs = sum(cause.operations, ({ blames }) => sum(blames, ({ id, ms }) => (id === 'queueing' ? 0 : ms)));
+  const heldMs = sum(cause.operations, ({ breakdown }) => sum(breakdown, ({ id, ms }) => (id === 'queueing' ? 0 : ms)));
   return (
     cause.operations.length >= SEAT_HOLDING.calls && heldMs >= SEAT_HOLDING.share * sum(queue.operations, lengthOf)
   );

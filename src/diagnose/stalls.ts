@@ -2,7 +2,7 @@ import { Counts, getOrAdd, largestFirst, sum } from '../common/collections.ts';
 import { lengthOf } from '../common/periods.ts';
 import { isoTime, roundMs } from '../common/time.ts';
 import type { Operation } from '../evidence/operation.ts';
-import type { Spell } from '../evidence/spells.ts';
+import type { Slowdown } from '../evidence/slowdowns.ts';
 import type { Stall } from '../model/findings.ts';
 import type { Cause } from '../model/incident.ts';
 import { MAJORITY } from './detectors/time-spent.ts';
@@ -15,7 +15,7 @@ const MOST_NAMED = 5;
 export const OF_CLIENT = ': ';
 
 /** That of the incident that has most of its time. Operations too short to be felt are in none. */
-export function causeOfSpell({ operations }: Spell, causeOf: Map<Operation, Cause>): Cause {
+export function causeOfSlowdown({ operations }: Slowdown, causeOf: Map<Operation, Cause>): Cause {
   const times = new Map<Cause, { ms: number }>();
   for (const operation of operations) {
     const cause = causeOf.get(operation);
@@ -29,8 +29,8 @@ export function causeOfSpell({ operations }: Spell, causeOf: Map<Operation, Caus
     : { id: 'mixed', basis: 'inferred' };
 }
 
-export function describeStall(spell: Spell, cause: Cause): Stall {
-  const { operations, isLoad } = spell;
+export function describeStall(slowdown: Slowdown, cause: Cause): Stall {
+  const { operations, isLoad } = slowdown;
   const together = finishedTogether(operations);
   const what = new Counts();
   const hit = new Counts();
@@ -43,8 +43,8 @@ export function describeStall(spell: Spell, cause: Cause): Stall {
     server: servers[0] ?? '',
     servers,
     cause,
-    start: isoTime(spell.first),
-    durationMs: roundMs(lengthOf(spell)),
+    start: isoTime(slowdown.first),
+    durationMs: roundMs(lengthOf(slowdown)),
     blocks: sum(operations, ({ blocks }) => blocks),
     operations: operations.length,
     waitedMs: roundMs(sum(operations, lengthOf)),

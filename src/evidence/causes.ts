@@ -29,7 +29,7 @@ interface Claim extends Period {
  * Where a request's time went. Each moment counts once: for the first of CAUSE_IDS that claims it, measured before
  * inferred. Other steps come after those, in `stepOrder` and then as printed. What no span claims is left out.
  */
-export function causesOf(request: Request, stepOrder: Iterable<CauseKey> = []): Map<CauseKey, CauseTime> {
+export function causeTimesOf(request: Request, stepOrder: Iterable<CauseKey> = []): Map<CauseKey, CauseTime> {
   const claims = tracesAndUnplacedIn(request).flatMap((trace) =>
     trace.dialect === 'etcd' && trace !== request.lead ? claimOfEtcd(trace) : claimsOf(trace.root, trace),
   );

@@ -51,7 +51,7 @@ export function etcdLogDuring(
     warnings.filter(({ loggedMs }) => loggedMs > afterMs && loggedMs <= period.last),
     ETCD_WARNINGS,
   );
-  for (const record of slowness.witnesses.length > 0 ? slowness.etcdRecords.during(period) : [])
+  for (const record of slowness.backingEtcd.length > 0 ? slowness.etcdRecords.during(period) : [])
     if (record.first > afterMs) counts.add(`${record.action} trace`, 1, lengthOf(record));
   const etcd = counts.list();
   return { etcd, etcdLogCovers: etcd.length > 0 || overlapping(coverage.ofEtcd, stall).length > 0 };

@@ -15,8 +15,8 @@ import { alone, failureOf, handlerOf, type Request, tracesAndUnplacedIn, tracesI
 import type { Snapshot } from '../model/snapshot.ts';
 import { durationMsOf, periodOf, type Trace } from '../model/trace.ts';
 import { AuditLogs } from './audit-logs.ts';
-import { blamesOf } from './blame.ts';
-import { type CauseKey, type CauseTime, causesOf } from './causes.ts';
+import { breakdownOf } from './breakdown.ts';
+import { type CauseKey, type CauseTime, causeTimesOf } from './causes.ts';
 import { Clients } from './clients.ts';
 import { Coverage } from './coverage.ts';
 import { clientOf, headingOf } from './describe.ts';
@@ -174,11 +174,11 @@ export class Evidence {
     refusePastLimit(++this.#requestCount, this.#settings.limits?.operations);
     this.#noteChange();
     const { lead, parts, isUnplaced, isLate } = request;
-    const causeTimes = causesOf(request, this.#causesSeen);
+    const causeTimes = causeTimesOf(request, this.#causesSeen);
     this.hasSqlBlock ||= meaningOf(lead.root).isSql === true;
     for (const trace of tracesIn(request)) this.#addTrace(trace);
     for (const [index, { trace }] of parts.entries())
-      if (trace.dialect === 'etcd') this.#addWitness(trace, shown.parts[index]?.trace ?? trace);
+      if (trace.dialect === 'etcd') this.#addEtcdRecord(trace, shown.parts[index]?.trace ?? trace);
     if (isLate) {
       stretchOver(this.leftApart, periodOf(lead));
       this.leftApart.count += 1 + parts.length;
@@ -187,13 +187,13 @@ export class Evidence {
     server.isApiServer ||= !lead.longRunning && (lead.request !== undefined || isPart(lead));
     const isShortCall = isPart(lead) && !isUnplaced && !isSlow(periodOf(lead));
     this.shortCalls += Number(isShortCall);
-    // A record of etcd's is a witness, joined or not.
+    // A record of etcd's counts for its member, joined or not.
     if (lead.longRunning || isUnplaced || isShortCall || (isLate && lead.dialect !== 'etcd')) {
       this.#settings.onMeasured?.(shown, { request, server, causeTimes });
       return undefined;
     }
 
-    const operation = operationOf(request, shown, blamesOf(request, causeTimes));
+    const operation = operationOf(request, shown, breakdownOf(request, causeTimes));
     this.slowest.add(shown, durationMsOf(lead.root));
     for (const cause of causeTimes.keys()) if (this.#causesSeen.size < MOST_CAUSES) this.#causesSeen.add(cause);
     server.addOperation(operation, causeTimes);
@@ -252,7 +252,7 @@ export class Evidence {
     if (!trace.longRunning) this.webhooks.addCalls(trace.root);
   }
 
-  #addWitness(record: Trace, shown: Trace): void {
+  #addEtcdRecord(record: Trace, shown: Trace): void {
     this.serverOf(record).addOperation(operationOf(alone(record), alone(shown), []), new Map());
   }
 

@@ -11,7 +11,7 @@ import type { IdSource } from '../model/ids.ts';
 import { blocksOf, failureOf, handlerOf, type Request } from '../model/request.ts';
 import { durationMsOf, endMsOf, startMsOf, type Trace } from '../model/trace.ts';
 import { SLACK_MS } from '../timing/step-times.ts';
-import type { Blame } from './blame.ts';
+import type { TimeSpent } from './breakdown.ts';
 import {
   actingUserOf,
   actionOf,
@@ -44,7 +44,8 @@ export interface Operation extends Period, IdSource {
   /** `pods`, or `widgets.example.com` for what may be a custom resource. */
   resource: string | undefined;
   traits: Traits;
-  blames: Blame[];
+  /** Where its time went, the largest share first. */
+  breakdown: TimeSpent[];
   /** How much of it the API server stood still. */
   frozenMs: number;
 }
@@ -73,13 +74,13 @@ export interface Traits {
 const sharedTraits = memoise((json): Traits => JSON.parse(json));
 
 /** `shown` is the same request after redaction. */
-export function operationOf(request: Request, shown: Request, blames: Blame[]): Operation {
+export function operationOf(request: Request, shown: Request, breakdown: TimeSpent[]): Operation {
   const { lead, unplaced = [] } = request;
   const handler = handlerOf(request);
   const client = clientOf(handler);
   const heading = headingOf(handlerOf(shown));
   const user = kept(userOf(request));
-  for (const blame of blames) blame.culprit = kept(blame.culprit);
+  for (const spent of breakdown) spent.culprit = kept(spent.culprit);
   return {
     first: startMsOf(lead),
     last: endMsOf(lead),
@@ -95,8 +96,8 @@ export function operationOf(request: Request, shown: Request, blames: Blame[]): 
     user,
     who: kept(actingUserOf(request)) ?? client,
     resource: kept(resourceOf(handler)),
-    traits: sharedTraits(JSON.stringify(traitsOf(request, blames))),
-    blames,
+    traits: sharedTraits(JSON.stringify(traitsOf(request, breakdown))),
+    breakdown,
     frozenMs: 0,
   };
 }
@@ -110,11 +111,11 @@ function kept(name: string | undefined): string | undefined {
   return name && intern(name.slice(0, LONGEST_NAME));
 }
 
-function traitsOf(request: Request, blames: Blame[]): Traits {
+function traitsOf(request: Request, breakdown: TimeSpent[]): Traits {
   const { root, clues } = request.lead;
   const handler = handlerOf(request);
   const error = failureOf(request);
-  const unplacedMs = sum(blames, ({ id, ms }) => (id === 'unknown' || id === 'before-handler' ? ms : 0));
+  const unplacedMs = sum(breakdown, ({ id, ms }) => (id === 'unknown' || id === 'before-handler' ? ms : 0));
   const wasPrompt = (clues?.order?.authentication?.mostMs ?? Infinity) < unplacedMs / 2;
   return {
     sort: sortOf(handler),

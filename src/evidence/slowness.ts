@@ -8,20 +8,20 @@ import type { Freeze } from './freezes.ts';
 import { extentOf, isEtcds, type Logs } from './logs.ts';
 import { isSlow, type Operation } from './operation.ts';
 import { extentOfServer, type Server } from './server.ts';
-import { findSpells, type Spell } from './spells.ts';
+import { findSlowdowns, type Slowdown } from './slowdowns.ts';
 
 export interface Slowness {
   /** All whose operations count. */
   servers: Server[];
   /** Those whose time the findings add up: the API servers, if any was slow. */
   timed: Server[];
-  /** Beside another log, etcd's is a witness: its time is already inside the requests that waited for it. */
-  witnesses: Server[];
+  /** etcd's members, when another program's log is given too. Their time is inside the requests that waited for them. */
+  backingEtcd: Server[];
   /** Of `servers`, in order. */
-  spells: Spell[];
+  slowdowns: Slowdown[];
   /** Their operations that someone would feel. */
   slow: Timeline<Operation>;
-  /** From 100 ms on, whether etcd is a witness or not. */
+  /** From 100 ms on, whether etcd's log is alone or not. */
   etcdRecords: Timeline<Operation>;
   freezes: Freeze[];
   /** The time that the logs cover, as a union. */
@@ -48,12 +48,14 @@ export function slownessIn(all: Server[], logs: Logs, audit: AuditLogs, period: 
     (log) => all.length === 0 || log.auditFiles || log.isApiServers || (log.service === undefined && !isEtcds(log)),
   );
   const covered = unionOf([...servers.map(extentOfServer), ...quietLogs.map(({ writer }) => extentOfLog(writer))]);
-  const spells = [...groupBy(servers, groupOf).values()].flatMap((group) => findSpells(operationsOf(group), covered));
+  const slowdowns = [...groupBy(servers, groupOf).values()].flatMap((group) =>
+    findSlowdowns(operationsOf(group), covered),
+  );
   return {
     servers,
     timed: isAboutApiServers ? apiServers : others,
-    witnesses: isEtcdAlone ? [] : members,
-    spells: spells.sort((a, b) => a.first - b.first),
+    backingEtcd: isEtcdAlone ? [] : members,
+    slowdowns: slowdowns.sort((a, b) => a.first - b.first),
     slow: new Timeline(operationsOf(servers).filter(isSlow)),
     etcdRecords: new Timeline(operationsOf(members)),
     freezes: audit.findFreezes(apiServers, logs, period),

@@ -1,13 +1,13 @@
 import { CAUSE_IDS } from '../kubernetes/operations.ts';
 import type { Request, WaitedFor } from '../model/request.ts';
 import { durationMsOf } from '../model/trace.ts';
-import { causesOf } from './causes.ts';
+import { causeTimesOf } from './causes.ts';
 
 /** Names the stage that has most of a request's time. A watch has none, and nor has what is no request. */
 export function waitedForIn(request: Request): WaitedFor | undefined {
   const { lead } = request;
   if (!lead.request || lead.longRunning) return undefined;
-  const times = causesOf(request);
+  const times = causeTimesOf(request);
   let longest = { stage: 'unexplained', ms: 0, isInferred: false };
   let unexplainedMs = durationMsOf(lead.root);
   for (const stage of CAUSE_IDS) {

@@ -10,7 +10,7 @@ import { durationMsOf, nodesOf, type Trace, type TraceNode } from '../model/trac
 import { LONGEST_NAME } from './describe.ts';
 import { countOf, type LogEvent } from './events.ts';
 import { SLOW_SPAN_MS } from './operation.ts';
-import type { Spell } from './spells.ts';
+import type { Slowdown } from './slowdowns.ts';
 
 const NO_CALLS = { operations: 0, calls: 0, slowCalls: 0, estimatedCalls: 0, totalMs: 0, worstMs: 0 };
 const NO_FAILURES = { failedOpen: 0, failedClosed: 0, first: Infinity, last: -Infinity };
@@ -60,7 +60,7 @@ export class Webhooks {
   }
 
   /** `lines` are the same failures as events. */
-  describeFailures(stalls: Spell[], lines: Timeline<LogEvent>): WebhookFailure[] {
+  describeFailures(stalls: Slowdown[], lines: Timeline<LogEvent>): WebhookFailure[] {
     const inStalls = groupBy([...new Set(stalls.flatMap((stall) => linesIn(stall, lines)))], ({ culprit }) => culprit);
     const failures = [...this.#failures].map(([webhook, { failedOpen, failedClosed, reasons, first, last }]) => ({
       webhook,
@@ -80,7 +80,7 @@ export class Webhooks {
 }
 
 /** An audit event does not say which server's log it goes with. */
-function linesIn(stall: Spell, lines: Timeline<LogEvent>): LogEvent[] {
+function linesIn(stall: Slowdown, lines: Timeline<LogEvent>): LogEvent[] {
   const servers = new Set(stall.operations.map(({ server }) => server));
   const isAnyServers = stall.operations.some(({ traits }) => traits.isBlockless);
   return lines.during(stall).filter(({ writer }) => isAnyServers || servers.has(writer));

@@ -46,9 +46,9 @@ export function tabulate(findings: Findings, medium: 'terminal' | 'page', mostRo
       share: entry.share,
     }),
   );
-  const spells = [stallTable('load', 'Load', true), stallTable('stalls', 'Stall', false)];
+  const slowdowns = [stallTable('load', 'Load', true), stallTable('stalls', 'Stall', false)];
   return [
-    ...(isPage ? [...spells, timeTable] : [timeTable, ...spells]),
+    ...(isPage ? [...slowdowns, timeTable] : [timeTable, ...slowdowns]),
     table('users', ['User', '>Slow', '>Waited', '>Worst', '>429s', '>5xx'], users, userRow),
     table('clients', ['Client', '>Slow', '>Waited', '>Worst', 'Leases'], clients, clientRow),
     table('webhooks', ['Webhook', '>Requests', '>Calls', '>Slow calls', '>Total', '>Worst', ''], webhooks, webhookRow),

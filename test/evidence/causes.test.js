@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { causesOf } from '../../src/evidence/causes.ts';
+import { causeTimesOf } from '../../src/evidence/causes.ts';
 import { SEED } from '../support/models.js';
 
 const LENGTH_MS = 60;
@@ -40,7 +40,7 @@ test('each moment counts once, for the first cause that claims it, in whichever 
       expected[cause] ??= { measuredMs: 0, inferredMs: 0 };
       expected[cause][isInferred ? 'inferredMs' : 'measuredMs']++;
     }
-    const times = causesOf({ lead: blockOf('Update', own), parts: [{ trace: blockOf('Other', apart) }] });
+    const times = causeTimesOf({ lead: blockOf('Update', own), parts: [{ trace: blockOf('Other', apart) }] });
     const amounts = [...times].flatMap(([cause, { measuredMs, inferredMs }]) =>
       measuredMs + inferredMs > 0 ? [[cause, { measuredMs, inferredMs }]] : [],
     );
@@ -52,8 +52,8 @@ test('each moment counts once, for the first cause that claims it, in whichever 
 test('steps that overlap share their time as printed, or in the order given', () => {
   const steps = ['a', 'b'].map((name) => ({ span: ['step', name], from: 0, to: 10 }));
   const request = { lead: blockOf('Update', steps), parts: [] };
-  expect(causesOf(request).get('step "a"').measuredMs).toBe(10);
-  expect(causesOf(request, ['step "b"']).get('step "a"').measuredMs).toBe(0);
+  expect(causeTimesOf(request).get('step "a"').measuredMs).toBe(10);
+  expect(causeTimesOf(request, ['step "b"']).get('step "a"').measuredMs).toBe(0);
 });
 
 test.each([
@@ -68,6 +68,6 @@ test.each([
   const { start, root } = blockOf('GET pods', []);
   const lead = { start, root: { ...root, kind: 'request', fields }, request: { method: 'GET' } };
   const parts = span ? [{ trace: blockOf('Other', [{ span, from: 0, to: 55 }]) }] : [];
-  const times = [...causesOf({ lead, parts })].map(([cause, time]) => [cause, [time.measuredMs, time.inferredMs]]);
+  const times = [...causeTimesOf({ lead, parts })].map(([cause, time]) => [cause, [time.measuredMs, time.inferredMs]]);
   expect(Object.fromEntries(times)).toEqual(expected);
 });

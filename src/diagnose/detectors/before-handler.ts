@@ -159,7 +159,7 @@ export const authorizationFailing: Detector = ({ events, coverage }) => {
 export function whichWait(evidence: Evidence, operations: Operation[], test: Test, basis: Basis): Condition {
   const waiting = shareOf(operations, test);
   const mayBe = (wait: Wait): number =>
-    shareOf(operations, (blame, operation) => test(blame, operation) && operation.traits.possibleWaits.includes(wait)) /
+    shareOf(operations, (spent, operation) => test(spent, operation) && operation.traits.possibleWaits.includes(wait)) /
     waiting;
   const mayBeQueue = mayBe('queue') > MAJORITY;
   if (mayBeQueue && isQueueLike(evidence, operations, test)) return inQueue(operations, test, 'inferred');
@@ -184,7 +184,7 @@ export function isQueueLike(evidence: Evidence, operations: Operation[], test: T
 
 /** Not whoever got the most 429s, which is as often a victim that retries. */
 function fillerOf(operations: Operation[], test: Test): Pick<Condition, 'subject' | 'share' | 'count'> | undefined {
-  const [first] = ranking(operations, test, (_blame, { who }) => who);
+  const [first] = ranking(operations, test, (_spent, { who }) => who);
   if (!first || first.share <= MAJORITY) return undefined;
   const own = operations.filter(({ who }) => who === first.name);
   const atOnce = sum(own, lengthOf) / sum(unionOf(own), lengthOf);

@@ -45,8 +45,8 @@ export const heavyLists: Detector = (evidence) => {
 };
 
 export function oneClientsLists(operations: Operation[], test: Test): Condition | undefined {
-  const inList: Test = (blame, operation) => operation.traits.sort === 'list' && test(blame, operation);
-  const [first] = ranking(operations, inList, (_blame, { who }) => who);
+  const inList: Test = (spent, operation) => operation.traits.sort === 'list' && test(spent, operation);
+  const [first] = ranking(operations, inList, (_spent, { who }) => who);
   const share = (first?.share ?? 0) * shareOf(operations, inList);
   const lists = operations.filter(({ who, traits }) => who === first?.name && traits.sort === 'list');
   // An outage also fails the lists of a client that asks for nothing else.
@@ -66,9 +66,9 @@ export function oneClientsLists(operations: Operation[], test: Test): Condition 
 /** The time is in filtering, encoding and sending what was asked for. */
 function largeResponses(operations: Operation[]): Condition | undefined {
   const test = is('client');
-  const subject = leaderOf(operations, test, (_blame, { who }) => who);
+  const subject = leaderOf(operations, test, (_spent, { who }) => who);
   // Nothing about one small object is slow to send to many clients, unless the server is.
-  if (!subject && !holdsMost(operations, (blame, { traits }) => blame.id === 'client' && traits.sort === 'list'))
+  if (!subject && !holdsMost(operations, (spent, { traits }) => spent.id === 'client' && traits.sort === 'list'))
     return undefined;
   const clue = holdsMost(operations, ({ spentOn }) => spentOn === 'cache') ? 'cached-lists' : 'large-responses';
   return conditionOf('heavy-lists', { subject, operations, basis: basisOf(operations, test), clues: [clue] });

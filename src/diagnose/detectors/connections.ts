@@ -68,11 +68,11 @@ export const unreachable: Detector = (evidence) => {
     );
   const failed = groupBy(
     operationsThat(slowness.slow.all, is('unreachable')),
-    (operation) => `${idOf(operation)} ${operation.blames[0]?.culprit}`,
+    (operation) => `${idOf(operation)} ${operation.breakdown[0]?.culprit}`,
   );
   const byOperations = [...failed.values()]
     .flatMap((own) => runsOf(own, PAUSE_MS.long))
-    .map((run) => conditionOf(idOf(run[0]), { subject: run[0].blames[0]?.culprit, operations: run }));
+    .map((run) => conditionOf(idOf(run[0]), { subject: run[0].breakdown[0]?.culprit, operations: run }));
 
   return [
     ...byLines('etcd-unreachable', toEtcd),

@@ -36,8 +36,8 @@ export const webhookSlow: Detector = (evidence) => {
 function byWebhook(run: Operation[], timedOut: Set<string | undefined>): Condition[] {
   const conditionFor = (own: Operation[]): Condition => slowAdmission(own, basisOf(own, is('admission-webhook')));
   const { subject } = conditionFor(run);
-  const apart = groupBy(run, ({ blames }) => {
-    const culprits = blames.flatMap(({ id, culprit }) => (id === 'admission-webhook' ? [culprit ?? subject] : []));
+  const apart = groupBy(run, ({ breakdown }) => {
+    const culprits = breakdown.flatMap(({ id, culprit }) => (id === 'admission-webhook' ? [culprit ?? subject] : []));
     if (!subject) return timedOut.has(culprits[0]) ? culprits[0] : undefined;
     return culprits.includes(subject) ? subject : (culprits[0] ?? subject);
   });

@@ -25,13 +25,13 @@ const NOTABLE_SHARE = 0.15;
 
 const isUnmeasured: Test = ({ id, spentOn }, { traits }) =>
   id === 'unknown' && spentOn === undefined && traits.isBlockless && traits.sort !== 'other';
-const isUnmeasuredWait: Test = (blame, operation) =>
-  isUnmeasured(blame, operation) || blame.id === 'before-handler' || blame.id === 'authentication';
+const isUnmeasuredWait: Test = (spent, operation) =>
+  isUnmeasured(spent, operation) || spent.id === 'before-handler' || spent.id === 'authentication';
 
 /** A slow handler would have logged a block. */
 const noBlock: Pattern = (operations, evidence) => {
-  const test: Test = (blame, operation) =>
-    isUnmeasuredWait(blame, operation) && evidence.coverage.logsBlocks(operation);
+  const test: Test = (spent, operation) =>
+    isUnmeasuredWait(spent, operation) && evidence.coverage.logsBlocks(operation);
   const inHandlers = shareOf(operations, ({ id }, { traits }) => !traits.isBlockless && id !== 'before-handler');
   if (!holdsMost(operations, test) || inHandlers > MOST_IN_BLOCKS || hitsEveryone(operations)) return undefined;
   return shownBy('no-block', whichWait(evidence, operations, test, 'inferred'));
@@ -40,8 +40,8 @@ const noBlock: Pattern = (operations, evidence) => {
 /** No webhook and no queue of tenants holds up a lease. */
 const everyone: Pattern = (operations, evidence) => {
   // Up to 1.33 the amount for etcd leaves out transactions, so only a read's amount can clear it.
-  const test: Test = (blame, operation) =>
-    blame.id === 'etcd' || (isUnmeasured(blame, operation) && (isWrite(operation) || !operation.traits.hasAmounts));
+  const test: Test = (spent, operation) =>
+    spent.id === 'etcd' || (isUnmeasured(spent, operation) && (isWrite(operation) || !operation.traits.hasAmounts));
   if (!holdsMost(operations, test) || !hitsEveryone(operations)) return undefined;
   return shownBy('everyone', slowStore(evidence, { operations }, 'inferred'));
 };
@@ -49,7 +49,7 @@ const everyone: Pattern = (operations, evidence) => {
 const oneUsersLists: Pattern = (operations) => {
   const lists = oneClientsLists(
     operations,
-    (blame, operation) => !operation.traits.hasAmounts && isUnmeasured(blame, operation),
+    (spent, operation) => !operation.traits.hasAmounts && isUnmeasured(spent, operation),
   );
   return lists && shownBy('little-else', lists);
 };
@@ -68,8 +68,8 @@ const oneCustomResource: Pattern = (operations) => {
 };
 
 const onlyWrites: Pattern = (operations, evidence) => {
-  const test: Test = (blame, operation) =>
-    blame.id === 'admission-webhook' || (isUnmeasured(blame, operation) && !operation.traits.hasAmounts);
+  const test: Test = (spent, operation) =>
+    spent.id === 'admission-webhook' || (isUnmeasured(spent, operation) && !operation.traits.hasAmounts);
   const slow = holdsMost(operations, test) ? operationsThat(operations, test) : [];
   // People's writes alone may be slow for their identity provider, and one user's may fill a queue.
   const isOfMany =
@@ -130,7 +130,7 @@ function undecided(operations: Operation[], { coverage }: Evidence): Condition {
       basis: 'inferred',
       names: causes.map(({ name }) => name),
     });
-  const isBlockless = holdsMost(operations, (_blame, { traits }) => traits.isBlockless);
+  const isBlockless = holdsMost(operations, (_spent, { traits }) => traits.isBlockless);
   const step = leaderOf(
     operations,
     () => true,
@@ -142,7 +142,7 @@ function undecided(operations: Operation[], { coverage }: Evidence): Condition {
     names: step ? [step] : undefined,
     clues: cluesIf({
       'etcd-or-admission': holdsMost(operations, ({ spentOn }) => spentOn === 'write'),
-      'client-lists': holdsMost(operations, (_blame, { traits }) => traits.sort === 'client-list'),
+      'client-lists': holdsMost(operations, (_spent, { traits }) => traits.sort === 'client-list'),
       'blocks-expected': isBlockless && coverage.logsBlocks(spanning(operations)),
       blockless: isBlockless,
     }),

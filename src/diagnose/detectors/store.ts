@@ -42,7 +42,7 @@ export const storeSlow: Detector = (evidence) => {
   const byLines = runsOf(ofClients, PAUSE_MS.short)
     .filter((run) => run.some(isFelt) || countOf(run) >= MANY_SLOW_CALLS)
     .map((run) => slowStore(evidence, { events: run, worstMs: worstOf(run) || undefined }, 'measured'));
-  const records = slowness.witnesses.length > 0 ? slowness.etcdRecords.all.filter(isSlow) : [];
+  const records = slowness.backingEtcd.length > 0 ? slowness.etcdRecords.all.filter(isSlow) : [];
   const byRecords = runsOf(records, PAUSE_MS.short).map((run) => slowStore(evidence, { operations: run }, 'measured'));
   return [...byRequests, ...byLines, ...byRecords];
 };

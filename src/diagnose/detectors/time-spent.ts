@@ -2,13 +2,13 @@
 
 import { getOrAdd, largestFirst, sum } from '../../common/collections.ts';
 import { lengthOf } from '../../common/periods.ts';
-import type { Blame } from '../../evidence/blame.ts';
+import type { TimeSpent } from '../../evidence/breakdown.ts';
 import type { Evidence } from '../../evidence/evidence.ts';
 import { isSlow, type Operation, SLOW_SPAN_MS } from '../../evidence/operation.ts';
 import type { Basis, RootCauseId } from '../../model/incident.ts';
 
 /** Picks a part of an operation's time. */
-export type Test = (blame: Blame, operation: Operation) => boolean;
+export type Test = (spent: TimeSpent, operation: Operation) => boolean;
 
 export interface Share {
   name: string;
@@ -18,11 +18,11 @@ export interface Share {
 export const MAJORITY = 0.5;
 
 export function is(id: RootCauseId): Test {
-  return (blame) => blame.id === id;
+  return (spent) => spent.id === id;
 }
 
 export function timeIn(operation: Operation, test: Test): number {
-  return sum(operation.blames, (blame) => (test(blame, operation) ? blame.ms : 0));
+  return sum(operation.breakdown, (spent) => (test(spent, operation) ? spent.ms : 0));
 }
 
 export function shareOf(operations: Operation[], test: Test): number {
@@ -44,11 +44,11 @@ export function wasFrozen(operation: Operation): boolean {
  */
 export function waitingFor({ slowness }: Evidence, id: RootCauseId): Operation[] {
   const isMeasured = (operation: Operation, test: Test): boolean =>
-    timeIn(operation, (blame) => !blame.isInferred && test(blame, operation)) >= SLOW_SPAN_MS;
-  const isOther: Test = (blame) => blame.id !== id && blame.id !== 'unknown';
+    timeIn(operation, (spent) => !spent.isInferred && test(spent, operation)) >= SLOW_SPAN_MS;
+  const isOther: Test = (spent) => spent.id !== id && spent.id !== 'unknown';
   const isOwn = is(id);
-  return slowness.spells.flatMap(({ operations }) => {
-    if (!operations.some(({ blames }) => blames.some((blame) => blame.id === id))) return [];
+  return slowness.slowdowns.flatMap(({ operations }) => {
+    if (!operations.some(({ breakdown }) => breakdown.some((spent) => spent.id === id))) return [];
     const slow = operations.filter((operation) => isSlow(operation) && !wasFrozen(operation));
     const hasStall = holdsMost(slow, isOwn);
     return slow.filter((operation) => isMeasured(operation, isOwn) || (hasStall && !isMeasured(operation, isOther)));
@@ -57,7 +57,7 @@ export function waitingFor({ slowness }: Evidence, id: RootCauseId): Operation[]
 
 /** Those that spent most of their time so. */
 export function operationsThat(operations: Operation[], test: Test): Operation[] {
-  return operations.filter((operation) => operation.blames[0] && test(operation.blames[0], operation));
+  return operations.filter((operation) => operation.breakdown[0] && test(operation.breakdown[0], operation));
 }
 
 /** Each name's share of the time that passes the test, largest first. Time without a name counts against them all. */
@@ -68,8 +68,8 @@ export function ranking(
 ): Share[] {
   const totals = new Map<string | undefined, { ms: number }>();
   for (const operation of operations)
-    for (const blame of operation.blames)
-      if (test(blame, operation)) getOrAdd(totals, nameOf(blame, operation), () => ({ ms: 0 })).ms += blame.ms;
+    for (const spent of operation.breakdown)
+      if (test(spent, operation)) getOrAdd(totals, nameOf(spent, operation), () => ({ ms: 0 })).ms += spent.ms;
   const totalMs = sum(totals.values(), ({ ms }) => ms);
   const shares = [...totals].flatMap(([name, { ms }]) => (name === undefined ? [] : { name, share: ms / totalMs }));
   return largestFirst(shares, ({ share }) => share);
@@ -82,6 +82,6 @@ export function leaderOf(...given: Parameters<typeof ranking>): string | undefin
 }
 
 export function basisOf(operations: Operation[], test: Test): Basis {
-  const inferred = shareOf(operations, (blame, operation) => blame.isInferred && test(blame, operation));
+  const inferred = shareOf(operations, (spent, operation) => spent.isInferred && test(spent, operation));
   return inferred > shareOf(operations, test) / 2 ? 'inferred' : 'measured';
 }

@@ -14,7 +14,7 @@ import { toldInFull, worthTelling } from '../repeats.ts';
 import { asName, headlineOf } from '../wording/incident.ts';
 import type { Lanes } from './lanes.ts';
 
-export type Blame = Pick<Facts, 'incident' | 'condition'>;
+export type Membership = Pick<Facts, 'incident' | 'condition'>;
 
 export class PageIncidents {
   /** Most impact first. */
@@ -26,7 +26,7 @@ export class PageIncidents {
   /** By the place of a line. */
   readonly #quoting = new Map<string, ConditionFacts[]>();
   /** A million requests have few. */
-  readonly #blames = new Map<string, Blame>();
+  readonly #memberships = new Map<string, Membership>();
 
   constructor(report: Report, lanes: Lanes) {
     const { findings, diagnosis, evidence } = report;
@@ -75,12 +75,14 @@ export class PageIncidents {
   }
 
   /** `quoted` is where the request is logged. */
-  blameFor(conditions: ConditionFacts[], quoted?: Position): Blame | undefined {
+  membershipOf(conditions: ConditionFacts[], quoted?: Position): Membership | undefined {
     const quoting = (quoted && this.#quoting.get(placeOf(quoted))) || [];
     const places = [...conditions, ...quoting].flatMap((condition) => this.#places.get(condition) ?? []);
     const incident = [...new Set(places.map((place) => place.incident))];
     const condition = [...new Set(places.flatMap(({ keys }) => keys))];
-    return places.length > 0 ? getOrAdd(this.#blames, String(condition), () => ({ incident, condition })) : undefined;
+    return places.length > 0
+      ? getOrAdd(this.#memberships, String(condition), () => ({ incident, condition }))
+      : undefined;
   }
 
   /** A loss counts no request, but those for its lease show how it came. */

@@ -1,7 +1,7 @@
 import { getOrAdd, Heaviest, keyWithinBound } from '../../common/collections.ts';
 import { shorten } from '../../common/text.ts';
 import { type Period, roundMs } from '../../common/time.ts';
-import { causesOf, type Inference } from '../../evidence/causes.ts';
+import { causeTimesOf, type Inference } from '../../evidence/causes.ts';
 import { clientOf, labelOf } from '../../evidence/describe.ts';
 import type { Measure } from '../../evidence/evidence.ts';
 import { nameOfCause } from '../../evidence/time-shares.ts';
@@ -15,7 +15,7 @@ import type { Facts, PageRequest } from '../page/data.ts';
 import { mainSharesOf } from '../shares.ts';
 import { idsIn } from '../trace-finder.ts';
 import { LONGEST_VALUE, toWaterfall } from '../waterfall.ts';
-import type { Blame } from './incidents.ts';
+import type { Membership } from './incidents.ts';
 import type { Writer } from './lanes.ts';
 import { PackedList } from './packed-list.ts';
 
@@ -35,7 +35,7 @@ export interface StoredRequest extends Omit<Measure, 'request' | 'causeTimes' | 
   hasFailedStatus: boolean;
   /** Those of a quick failure, which no finding lists. */
   quick?: Pick<Facts, 'user' | 'client'>;
-  blame?: Blame;
+  membership?: Membership;
 }
 
 export interface EtcdRecord extends Period {
@@ -74,8 +74,8 @@ export class RequestStore {
     }
   }
 
-  addQuickFailure(request: Request, known: Pick<StoredRequest, 'server' | 'quick' | 'blame'>): void {
-    const time = mainSharesOf(durationMsOf(request.lead.root), causesOf(request));
+  addQuickFailure(request: Request, known: Pick<StoredRequest, 'server' | 'quick' | 'membership'>): void {
+    const time = mainSharesOf(durationMsOf(request.lead.root), causeTimesOf(request));
     this.#keep(request, time, known);
   }
 
@@ -84,7 +84,7 @@ export class RequestStore {
     time: PageRequest['time'],
     known: Pick<StoredRequest, 'server'> & Partial<StoredRequest>,
   ): void {
-    const { server, operation, webhooks, failure, quick, blame } = known;
+    const { server, operation, webhooks, failure, quick, membership } = known;
     const shown = toPageRequest(request, time, quick !== undefined);
     this.requests.push({
       server,
@@ -92,7 +92,7 @@ export class RequestStore {
       webhooks,
       failure,
       quick,
-      blame,
+      membership,
       index: this.requests.length,
       durationMs: durationMsOf(request.lead.root),
       length: this.packed.add(shown),

@@ -55,14 +55,18 @@ function addFailures(report: Report, store: RequestStore, incidents: PageInciden
     // A failure goes to the cause that its message names, whatever made it slow.
     const ofFailure = [...(slow.get(operation) ?? []), ...conditionsOfError(report, operation)];
     const place = { ...operation.position, file: aliases.redactor.show('file', operation.position.file) };
-    stored.blame = incidents.blameFor([...ofFailure, ...diagnosis.conditionsOf(operation)], place);
+    stored.membership = incidents.membershipOf([...ofFailure, ...diagnosis.conditionsOf(operation)], place);
     slowCount += Number(hasFailedStatus || slow.has(operation));
   }
   for (const [request, conditions] of quick) {
     const sender = { user: actingUserOf(request), client: clientOf(request.lead) };
     const shown = aliases.request(request);
     const server = { name: request.lead.writer, isEtcd: false };
-    store.addQuickFailure(shown, { server, quick: sender, blame: incidents.blameFor(conditions, shown.lead.position) });
+    store.addQuickFailure(shown, {
+      server,
+      quick: sender,
+      membership: incidents.membershipOf(conditions, shown.lead.position),
+    });
   }
   return { kept: quick.size, count: Math.max(quick.size, count - slowCount) };
 }
@@ -73,15 +77,15 @@ function countedFacts({ findings, diagnosis, evidence, aliases: { show } }: Repo
     numberStalls(findings).flatMap(({ stall, key }) => (diagnosis.members.get(stall) ?? []).map((each) => [each, key])),
   );
   const errorOf = new Map(findings.failures.map((failure, index) => [failure, String(index + 1)]));
-  const etcdMembers = new Set<StoredRequest['server']>(evidence.slowness.witnesses);
-  return ({ server, operation, webhooks, failure, isLongByDesign, quick, blame }) => {
+  const etcdMembers = new Set<StoredRequest['server']>(evidence.slowness.backingEtcd);
+  return ({ server, operation, webhooks, failure, isLongByDesign, quick, membership }) => {
     const sender = operation ?? quick;
     if (!sender) return { kind: isLongByDesign ? 'stream' : 'call' };
-    if (etcdMembers.has(server)) return { kind: 'etcd', ...blame };
+    if (etcdMembers.has(server)) return { kind: 'etcd', ...membership };
     const { client, user } = sender;
     return {
-      incident: blame?.incident,
-      condition: blame?.condition,
+      incident: membership?.incident,
+      condition: membership?.condition,
       stall: operation && stallOf.get(operation),
       client: client && show('client', client),
       user: user && show('user', user),

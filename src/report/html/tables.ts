@@ -10,18 +10,18 @@ import { tabulate } from '../tables.ts';
 import { said } from '../wording/phrases.ts';
 
 const MOST_ROWS = 50;
-const OF_SPELLS = 'Slow counts its requests, and Waited adds up their times.';
+const OF_SLOWDOWNS = 'Slow counts its requests, and Waited adds up their times.';
 const OF_WAITS = 'Slow counts its slow requests, Waited adds up their times, and Worst is the longest.';
 
 /** By a table's id. */
 function explanationsOf({ time, freezes }: Findings): Record<string, [heading: string, ...about: (string | false)[]]> {
   const webhookMs = time.find(({ name }) => name === nameOfCause('webhook'))?.ms;
   return {
-    load: ['Sustained load', 'Slow requests that keep overlapping for a long time.', OF_SPELLS],
+    load: ['Sustained load', 'Slow requests that keep overlapping for a long time.', OF_SLOWDOWNS],
     stalls: [
       'Stalls, worst first',
       'A stall is slow requests that overlap in time.',
-      OF_SPELLS,
+      OF_SLOWDOWNS,
       'Many that finish together were waiting for one thing.',
     ],
     time: [

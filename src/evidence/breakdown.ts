@@ -9,10 +9,10 @@ import { CONVERTED, isServedByAdapter } from '../kubernetes/resources.ts';
 import type { RootCauseId } from '../model/incident.ts';
 import { failureOf, type Request, tracesAndUnplacedIn } from '../model/request.ts';
 import { durationMsOf, nodesOf, periodOf } from '../model/trace.ts';
-import { type CauseKey, type CauseTime, causesOf, take } from './causes.ts';
+import { type CauseKey, type CauseTime, causeTimesOf, take } from './causes.ts';
 import { isOfApiServer, LONGEST_NAME } from './describe.ts';
 
-export interface Blame {
+export interface TimeSpent {
   id: RootCauseId;
   /** Where the request names one: a webhook, a CRD, an address or an operation. */
   culprit: string | undefined;
@@ -42,21 +42,24 @@ const SMALLEST_SHARE = 0.03;
 const ITS_OBJECT = / (?:of|for) .*\/.*/s;
 
 /** Largest first. */
-export function blamesOf(request: Request, times: ReadonlyMap<CauseKey, CauseTime> = causesOf(request)): Blame[] {
+export function breakdownOf(
+  request: Request,
+  times: ReadonlyMap<CauseKey, CauseTime> = causeTimesOf(request),
+): TimeSpent[] {
   const totalMs = durationMsOf(request.lead.root);
-  const explained = [...times].flatMap(([spentOn, { measuredMs, inferredMs }]): Blame[] => {
+  const explained = [...times].flatMap(([spentOn, { measuredMs, inferredMs }]): TimeSpent[] => {
     const id = ROOT_CAUSES[spentOn as CauseId] ?? 'unknown';
-    const blame = { id, culprit: undefined, spentOn, ms: measuredMs + inferredMs, isInferred: inferredMs > measuredMs };
-    return spentOn === 'webhook' ? splitByWebhook(request, blame) : [blame];
+    const spent = { id, culprit: undefined, spentOn, ms: measuredMs + inferredMs, isInferred: inferredMs > measuredMs };
+    return spentOn === 'webhook' ? splitByWebhook(request, spent) : [spent];
   });
   const restMs = totalMs - sum(explained, ({ ms }) => ms);
-  const rest: Blame = { id: 'unknown', culprit: undefined, spentOn: undefined, ms: restMs, isInferred: false };
+  const rest: TimeSpent = { id: 'unknown', culprit: undefined, spentOn: undefined, ms: restMs, isInferred: false };
   const kept = [...explained, withLateArrival(request, rest)].filter(({ ms }) => ms > SMALLEST_SHARE * totalMs);
-  return largestFirst(kept, ({ ms }) => ms).map((blame) => inItsPlace(request, blame));
+  return largestFirst(kept, ({ ms }) => ms).map((spent) => inContext(request, spent));
 }
 
 /** Validating webhooks run side by side, and the request waits for the one that fails or takes longest. */
-function splitByWebhook(request: Request, whole: Blame): Blame[] {
+function splitByWebhook(request: Request, whole: TimeSpent): TimeSpent[] {
   const calls = tracesAndUnplacedIn(request).flatMap((trace) =>
     nodesOf(trace.root).flatMap((node) => (webhookOf(node) ? { node, period: periodOf(trace, node) } : [])),
   );
@@ -64,7 +67,7 @@ function splitByWebhook(request: Request, whole: Blame): Blame[] {
     Number(node.estimated && node.error !== undefined);
   calls.sort((a, b) => durationMsOf(b.node) - durationMsOf(a.node) || isFailedGuess(b) - isFailedGuess(a));
   const claimed: Period[] = [];
-  const named = calls.map(({ node, period }): Blame => {
+  const named = calls.map(({ node, period }): TimeSpent => {
     const crd = node.fields.get(CONVERTED);
     const culprit = intern(shorten(crd ?? webhookOf(node) ?? '', LONGEST_NAME));
     const isInferred = node.estimated && node.error === undefined;
@@ -77,27 +80,27 @@ function splitByWebhook(request: Request, whole: Blame): Blame[] {
 }
 
 /** The events that were written before a request's first show part of its authentication, and in a busy log nearly all. */
-function withLateArrival({ lead }: Request, rest: Blame): Blame {
+function withLateArrival({ lead }: Request, rest: TimeSpent): TimeSpent {
   const { leastMs = 0, mostMs = 0 } = lead.clues?.order?.authentication ?? {};
   const isLate = lead.clues?.waits.authentication === undefined && leastMs > rest.ms / 4 && mostMs > rest.ms / 2;
   return isLate ? { ...rest, id: 'authentication', isInferred: true } : rest;
 }
 
 /** The same time means other things in other programs, and with an error that says more. */
-function inItsPlace(request: Request, blame: Blame): Blame {
+function inContext(request: Request, spent: TimeSpent): TimeSpent {
   const { lead } = request;
   const error = failureOf(request) ?? '';
-  const isInStore = blame.id === 'etcd' || blame.id === 'unknown';
+  const isInStore = spent.id === 'etcd' || spent.id === 'unknown';
   const isApiServers = isOfApiServer(lead);
   const address = isInStore && (!isApiServers || error.includes(GRPC_DIAL)) ? unreachedAddressOf(error) : undefined;
-  if (address) return { ...blame, id: 'unreachable', culprit: intern(address), isInferred: false };
-  if (isServedByAdapter(lead.request?.path) && (isInStore || (blame.id === 'client' && blame.isInferred)))
-    return { ...blame, id: 'backend', isInferred: blame.isInferred || blame.spentOn === undefined };
-  if (lead.dialect === 'etcd' || meaningOf(lead.root).isSql) return { ...blame, id: 'etcd' };
-  if (blame.id !== 'unknown' || isApiServers || meaningOf(lead.root).isClientList || lead.incomplete) return blame;
-  const step = blame.spentOn?.slice('step "'.length, -1);
+  if (address) return { ...spent, id: 'unreachable', culprit: intern(address), isInferred: false };
+  if (isServedByAdapter(lead.request?.path) && (isInStore || (spent.id === 'client' && spent.isInferred)))
+    return { ...spent, id: 'backend', isInferred: spent.isInferred || spent.spentOn === undefined };
+  if (lead.dialect === 'etcd' || meaningOf(lead.root).isSql) return { ...spent, id: 'etcd' };
+  if (spent.id !== 'unknown' || isApiServers || meaningOf(lead.root).isClientList || lead.incomplete) return spent;
+  const step = spent.spentOn?.slice('step "'.length, -1);
   const culprit = intern(
     shorten([lead.root.name.replace(ITS_OBJECT, ''), step].filter(Boolean).join(': '), LONGEST_NAME),
   );
-  return { ...blame, id: 'operation', culprit };
+  return { ...spent, id: 'operation', culprit };
 }
