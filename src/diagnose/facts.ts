@@ -20,6 +20,8 @@ export interface IncidentFacts
   hasSlowFailure: boolean;
   /** When its failed requests were answered. */
   failing: Period;
+  /** It starts so soon after the time that was asked for that its real start may have been left out. */
+  mayHaveBegunEarlier: boolean;
   /** Programs that failed to renew a lease meanwhile, and kept it. */
   keptLeases: string[];
 }

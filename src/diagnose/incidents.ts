@@ -13,6 +13,7 @@ import { citationsOf } from './citations.ts';
 import { type Condition, isOfNow } from './condition.ts';
 import { DETECTORS } from './detectors/detectors.ts';
 import { inferCauses } from './detectors/inferred.ts';
+import { PAUSE_MS } from './detectors/lines.ts';
 import { unexplainedInSample } from './detectors/snapshot.ts';
 import { unexplainedFailures } from './detectors/unexplained.ts';
 import { editsBefore } from './edits.ts';
@@ -171,6 +172,7 @@ function incidentOf(
     mayGoOn:
       conditions.some(holdsNow) ||
       (root.backMs === undefined && lasting.some(isOpen) && !haveRecovered(impact, period, evidence)),
+    mayHaveBegunEarlier: root.id !== 'start-up' && period.first - evidence.period.first <= PAUSE_MS.long,
     keptLeases: keptLeasesIn(period, conditions, evidence),
   } as const;
   return { ...facts, harm: harmOf(conditions, facts, evidence), conditions: [factsOf(root), ...effects.map(factsOf)] };

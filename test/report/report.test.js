@@ -3,8 +3,10 @@ import { renderText } from '../../src/report/text.ts';
 import { TraceFinder } from '../../src/report/trace-finder.ts';
 import { toWaterfall } from '../../src/report/waterfall.ts';
 import { renderWaterfall } from '../../src/report/waterfall-text.ts';
+import { reportOn } from '../support/diagnosis.js';
 import { at, findingsOf, LONE, print } from '../support/incident.js';
-import { nested, request, step } from '../support/models.js';
+import { nested, request, START_MS, step } from '../support/models.js';
+import { failedRequest, series } from '../support/plane.js';
 import { joined } from '../support/read.js';
 
 const FAILED = print(
@@ -42,3 +44,19 @@ test('a narrow terminal wraps the verdict', async () => {
   const text = renderText(await findingsOf({ 'api.log': LONE }), 40);
   expect(text).toContain('etcd was slow to answer from 03:29:55 to\n03:29:56 on 10 Jul 2024.\n');
 });
+
+test.each([
+  [10, true],
+  [-59, true],
+  [-61, false],
+])(
+  'with --since at second %i, that an outage from second 0 may have begun earlier is said: %s',
+  async (second, isSaid) => {
+    const log = series(0, 30, 1, (at) => failedRequest(at, 'etcdserver: mvcc: database space exceeded'));
+    const { findings } = await reportOn(
+      { 'api.log': log },
+      { selection: { since: new Date(START_MS + second * 1000) } },
+    );
+    expect(renderText(findings, 200).includes('may have begun earlier')).toBe(isSaid);
+  },
+);
