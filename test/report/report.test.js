@@ -60,3 +60,12 @@ test.each([
     expect(renderText(findings, 200).includes('may have begun earlier')).toBe(isSaid);
   },
 );
+
+test.each([
+  [20, /for 03:29:\d\d to 03:29:\d\d would/],
+  [86_400, /for 03:29:\d\d on 10 Jul to 03:29:\d\d on 11 Jul would/],
+])('the times in the advice for an outage of %i s are %s', async (seconds, range) => {
+  const log = series(0, seconds / 5 + 1, 5, (at) => failedRequest(at, 'etcdserver: no leader'));
+  const { findings } = await reportOn({ 'api.log': log });
+  expect(findings.next[0]).toMatch(range);
+});

@@ -11,6 +11,7 @@ const LOGS: Case['logs'] = {
   hasAuditLog: false,
   silentServer: undefined,
   isZoneAssumed: false,
+  offsetMs: 0,
 };
 const THAT_TIME = 'that time';
 

@@ -10,7 +10,7 @@ import { hedgeOf, listSome } from '../format.ts';
 import { describeChanges } from './changes.ts';
 import { CLUES } from './clues.ts';
 import { describeImpact } from './impact.ts';
-import { asSentence, between, said, timeOfDay, when } from './phrases.ts';
+import { asSentence, between, clockDuring, said, timeOfDay, when } from './phrases.ts';
 import type { Case } from './wording.ts';
 import { WORDINGS } from './wordings.ts';
 
@@ -79,8 +79,9 @@ function headlineTimeOf({ id, first, last }: Case): Period {
 }
 
 function caseOf(condition: ConditionFacts, logs: Outlook): Case {
-  const clock = (ms: number): string => timeOfDay(ms, logs);
-  const range = `${clock(condition.first)} to ${clock(condition.last + SECOND_MS)}`;
+  const { first, last, backMs = last } = condition;
+  const clock = clockDuring({ first, last: Math.max(last + SECOND_MS, backMs) }, logs);
+  const range = `${clock(first)} to ${clock(last + SECOND_MS)}`;
   return { ...condition, logs, clock, range, has: (clue) => condition.clues.includes(clue) };
 }
 
@@ -103,7 +104,7 @@ function hedged({ id, basis }: Case, title: string): string {
 }
 
 export function describeCondition(found: Case): ConditionFinding {
-  const { id, basis, clues, citations, clock, first, last, atMs, backMs = last } = found;
+  const { id, basis, clues, citations, logs, first, last, atMs, backMs = last } = found;
   const title = asSentence(asName(titleOf(found)));
   const details = said([...(WORDINGS[id].details?.(found) ?? []), ...clues.map((clue) => CLUES[clue])]);
   return {
@@ -112,7 +113,7 @@ export function describeCondition(found: Case): ConditionFinding {
     ...extentOf({ first, last: Math.max(last, backMs) }),
     basis,
     isOfNow: found.isOfNow || undefined,
-    summary: [clock(atMs ?? first), title, ...details].join(' '),
+    summary: [timeOfDay(atMs ?? first, logs), title, ...details].join(' '),
     lines: citations.map(lineOf),
   };
 }

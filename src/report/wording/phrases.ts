@@ -42,27 +42,34 @@ export function byCase(advice: Record<string, string>): string {
 }
 
 /** `13:34:33` */
-export function timeOfDay(ms: number, { offsetMs }: Clock): string {
+export function timeOfDay(ms: number, { offsetMs }: Pick<Clock, 'offsetMs'>): string {
   return formatClock(ms, offsetMs).slice(0, 8);
+}
+
+/** Gives `13:34:33`, or `13:34:33 on 29 Dec` in a period that goes past a midnight. */
+export function clockDuring({ first, last }: Period, outlook: Clock): (ms: number) => string {
+  const isOneDay = formatDate(first, outlook.offsetMs) === formatDate(last, outlook.offsetMs);
+  return (ms) => timeOfDay(ms, outlook) + (isOneDay ? '' : ` on ${dayOf(ms, outlook.offsetMs, false)}`);
 }
 
 /** `from 13:34:33 to 13:34:55 UTC on 29 Dec 2026`. A zone or a year that no log shows is left out. */
 export function when({ first, last }: Period, outlook: Clock): string {
   const { offsetMs, isZoneKnown, isYearGuessed } = outlook;
-  const dayOf = (ms: number): string => {
-    const [year, month, day] = formatDate(ms, offsetMs).split('-').map(Number);
-    return said([String(day), MONTHS[(month ?? 1) - 1], !isYearGuessed && String(year)]).join(' ');
-  };
-  const [start, end] = [timeOfDay(first, outlook), timeOfDay(last, outlook)];
+  const [firstDay, lastDay] = [first, last].map((ms) => dayOf(ms, offsetMs, !isYearGuessed));
   const zone = isZoneKnown ? ` ${formatZone(offsetMs)}` : '';
-  if (dayOf(first) !== dayOf(last)) return `from ${start} on ${dayOf(first)} to ${end}${zone} on ${dayOf(last)}`;
-  return `${between({ first, last }, outlook)}${zone} on ${dayOf(first)}`;
+  if (firstDay === lastDay) return `${between({ first, last }, outlook)}${zone} on ${firstDay}`;
+  return `from ${timeOfDay(first, outlook)} on ${firstDay} to ${timeOfDay(last, outlook)}${zone} on ${lastDay}`;
 }
 
 /** `from 13:34:33 to 13:34:55`, or `at 13:34:33` */
-export function between({ first, last }: Period, outlook: Clock): string {
-  const [start, end] = [timeOfDay(first, outlook), timeOfDay(last, outlook)];
+export function between(period: Period, outlook: Clock): string {
+  const [start, end] = [period.first, period.last].map(clockDuring(period, outlook));
   return start === end ? `at ${start}` : `from ${start} to ${end}`;
+}
+
+function dayOf(ms: number, offsetMs: number, hasYear: boolean): string {
+  const [year, month = 1, day] = formatDate(ms, offsetMs).split('-').map(Number);
+  return `${day} ${MONTHS[month - 1]}${hasYear ? ` ${year}` : ''}`;
 }
 
 /** A name from a log, for a command that will be pasted. */
