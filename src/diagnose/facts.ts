@@ -16,6 +16,8 @@ export interface IncidentFacts
   /** Whose operations were slow. */
   program: Operation['traits']['program'];
   waitedMs: number;
+  /** How many of `impact.slow` are calls that no request was found for, and so are not among `impact.requests`. */
+  slowCalls: number;
   /** One of its slow requests failed, or one of its failures was slow. The other half may count for another incident. */
   hasSlowFailure: boolean;
   /** When its failed requests were answered. */

@@ -78,6 +78,11 @@ export function impactOf({ operations, events }: Toll, period: Period, evidence:
   };
 }
 
+/** Such as the API server's renewal of its own lease in etcd, or a conversion for its watch cache. */
+export function isInternalCall({ traits, resource, user }: Operation): boolean {
+  return traits.program === 'api-server' && !traits.isBlockless && resource === undefined && user === undefined;
+}
+
 /** The audit log lacks what only another log shows: a program's name, or a server that is not audited. */
 function withTotal(user: Impact['users'][number], requests = 0): Impact['users'][number] {
   return requests >= Math.max(user.failed, user.slow) ? { ...user, requests } : user;

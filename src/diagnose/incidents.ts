@@ -19,7 +19,7 @@ import { unexplainedFailures } from './detectors/unexplained.ts';
 import { editsBefore } from './edits.ts';
 import type { ConditionFacts, IncidentFacts } from './facts.ts';
 import { identifyCondition, identifyIncident } from './identities.ts';
-import { failingTimeOf, failuresAmong, impactOf, TOLL_SIGNALS, type Toll } from './impact.ts';
+import { failingTimeOf, failuresAmong, impactOf, isInternalCall, TOLL_SIGNALS, type Toll } from './impact.ts';
 import { Owners } from './owners.ts';
 import { Rises } from './rises.ts';
 import { WorstRequests } from './worst-requests.ts';
@@ -165,6 +165,8 @@ function incidentOf(
     roots,
     program: programs.size === 0 || programs.has('api-server') ? 'api-server' : programs.has('etcd') ? 'etcd' : 'other',
     waitedMs: sum(toll.operations, lengthOf) + frozenMs,
+    // Where requests are not logged whole, a call may be the only sign of one.
+    slowCalls: impact.requests === undefined ? 0 : toll.operations.filter(isInternalCall).length,
     hasSlowFailure:
       toll.operations.some(({ traits }) => traits.hasFailed) ||
       failuresAmong(toll.events).some(({ worstMs }) => worstMs >= SLOW_SPAN_MS),

@@ -70,3 +70,9 @@ test.each([
   const { stdout } = await call(['report', '--json', ...paths, ...flags]);
   expect(await diagnose(paths, options)).toStrictEqual(JSON.parse(stdout));
 });
+
+test('an incident and the summary count the same slow requests, and a call that is in none of them apart', async () => {
+  const { stdout, stderr } = await call(['report', join(ROOT, 'examples/incidents/frozen')]);
+  expect(stderr).toContain('19 slow requests');
+  expect(stdout).toContain('19 of 55 requests and 1 internal call were slow');
+});

@@ -17,7 +17,7 @@ export function describeImpact(incident: IncidentFacts, failedWhen: string): str
   const noun = NOUNS[program];
   const counts = said([
     describeFailures(impact, program === 'other' ? noun : 'request', failedWhen),
-    describeDelays(impact, noun),
+    describeDelays(incident, noun),
   ]);
   const isAway = conditions.some(({ id }) => id === 'apiserver-frozen' || id === 'apiserver-down') && harm !== 'none';
   const losers = conditions.flatMap(({ id, subject }) => (id === 'lease-lost' && subject) || []);
@@ -52,12 +52,13 @@ function describeEnd({ conditions, mayGoOn, harm }: IncidentFacts): string | fal
 }
 
 /** For a span's name: `137 requests failed, and 4 were slow, up to 7.16s`. Empty when nothing was counted. */
-export function impactInBrief({ impact, program, harm }: IncidentFacts): string {
+export function impactInBrief({ impact, program, harm, slowCalls }: IncidentFacts): string {
   if (harm === 'none') return 'no harm seen';
   const { slow, worstMs, isAudited } = impact;
   const failed = failedIn(impact);
   const [slowNoun, failedNoun] = [NOUNS[program], program === 'other' ? NOUNS.other : 'request'];
-  const slowOnes = failed > 0 && slowNoun === failedNoun ? formatCount(slow) : counted(slow, slowNoun);
+  const isNounSaid = failed > 0 && slowNoun === failedNoun && slowCalls === 0;
+  const slowOnes = isNounSaid ? formatCount(slow) : countSlow(slow, slowCalls, slowNoun);
   return said([
     failed > 0 && `${isAudited ? '' : 'at least '}${counted(failed, failedNoun)} failed`,
     slow > 0 && `${slowOnes} ${wereSlow(slow, worstMs)}`,
@@ -89,11 +90,19 @@ function describeFailures(impact: Impact, noun: string, when: string): string | 
   return `${formatCount(count)} of ${outOf} ${failedHow}.`;
 }
 
-function describeDelays({ slow, requests = 0, worstMs }: Impact, noun: string): string | undefined {
+function describeDelays({ impact, slowCalls }: IncidentFacts, noun: string): string | undefined {
+  const { slow, requests, worstMs } = impact;
   if (slow === 0) return undefined;
-  const some =
-    noun === 'request' && requests >= slow ? `${formatCount(slow)} of ${counted(requests, noun)}` : counted(slow, noun);
-  return `${some} ${wereSlow(slow, worstMs)}.`;
+  return `${countSlow(slow, slowCalls, noun, noun === 'request' ? requests : undefined)} ${wereSlow(slow, worstMs)}.`;
+}
+
+/** `19 of 55 requests and 1 internal call` */
+function countSlow(slow: number, calls: number, noun: string, total = 0): string {
+  const own = slow - calls;
+  return said([
+    own > 0 && (total >= own ? `${formatCount(own)} of ${counted(total, noun)}` : counted(own, noun)),
+    calls > 0 && counted(calls, 'internal call'),
+  ]).join(' and ');
 }
 
 function wereSlow(count: number, worstMs: number): string {
