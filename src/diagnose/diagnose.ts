@@ -16,7 +16,7 @@ import type { Snapshot } from '../model/snapshot.ts';
 import { failedConnections } from './detectors/connections.ts';
 import { causeIdOf, findIncidents, type Incidents } from './incidents.ts';
 import { type Outlook, outlookOf } from './outlook.ts';
-import { causeOfSlowdown, describeStall } from './stalls.ts';
+import { causeOfSlowdown, describeStall, serverNamesIn } from './stalls.ts';
 
 const MOST_SLOWEST = 10;
 const MOST_USERS = 100;
@@ -35,9 +35,11 @@ export function diagnose(evidence: Evidence, omissions: Omissions): Diagnosis {
   const { servers, timed, backingEtcd, slowdowns, freezes, covered } = evidence.slowness;
   const { incidents, causeOf, conditionsOf } = findIncidents(evidence);
   const stalls = slowdowns.filter((slowdown) => slowdown.operations.length > 1);
+  const serverNames = serverNamesIn(evidence);
   const described = stalls.map((slowdown, index) => {
     const meanwhile = etcdLogDuring(evidence, slowdown, stalls[index - 1]?.last ?? -Infinity);
-    return { slowdown, stall: { ...describeStall(slowdown, causeOfSlowdown(slowdown, causeOf)), ...meanwhile } };
+    const stall = describeStall(slowdown, causeOfSlowdown(slowdown, causeOf), serverNames);
+    return { slowdown, stall: { ...stall, ...meanwhile } };
   });
   const operations = operationsOf(servers);
   const causes = causesOf(evidence, causeOf);

@@ -1,6 +1,7 @@
 import { Counts, getOrAdd, largestFirst, sum } from '../common/collections.ts';
 import { lengthOf } from '../common/periods.ts';
 import { isoTime, roundMs } from '../common/time.ts';
+import type { Evidence } from '../evidence/evidence.ts';
 import type { Operation } from '../evidence/operation.ts';
 import type { Slowdown } from '../evidence/slowdowns.ts';
 import type { Stall } from '../model/findings.ts';
@@ -29,14 +30,21 @@ export function causeOfSlowdown({ operations }: Slowdown, causeOf: Map<Operation
     : { id: 'mixed', basis: 'inferred' };
 }
 
-export function describeStall(slowdown: Slowdown, cause: Cause): Stall {
+/** For each audit log, the name of its API server, where the findings list that too. */
+export function serverNamesIn({ servers, coverage }: Evidence): Map<string, string> {
+  const byShortName = new Map(servers.map(({ name }) => [coverage.nameOf(name), name]));
+  const audited = servers.filter(({ name }) => coverage.processOf(name) !== coverage.nameOf(name));
+  return new Map(audited.map(({ name }) => [name, byShortName.get(coverage.processOf(name)) ?? name]));
+}
+
+export function describeStall(slowdown: Slowdown, cause: Cause, serverNames: Map<string, string>): Stall {
   const { operations, isLoad } = slowdown;
   const together = finishedTogether(operations);
   const what = new Counts();
   const hit = new Counts();
   for (const { client, action, server } of operations) {
     what.add(client ? `${client}${OF_CLIENT}${action}` : action);
-    hit.add(server);
+    hit.add(serverNames.get(server) ?? server);
   }
   const servers = hit.list().map(({ name }) => name);
   return {

@@ -33,7 +33,6 @@ export function stallRow({ stall, isLoad, key }: NumberedStall, name: string, fi
   const { servers, cause } = findings;
   const { operations, withinMs } = stall.finishedTogether;
   const together = !isLoad && operations > 1 ? `${operations} within ${formatMs(Math.max(1, withinMs))}` : '-';
-  const hasRivals = servers.filter(({ service }) => service !== 'etcd').length > 1;
   const silence = servers[0]?.service === 'etcd' ? 'no warning besides' : 'nothing slow';
   const etcd = stall.etcdLogCovers ? `etcd logged: ${listCounts(stall.etcd ?? []) || silence}` : undefined;
   const where = stall.servers.length > 1 ? `${stall.servers.length} servers` : stall.server;
@@ -41,8 +40,25 @@ export function stallRow({ stall, isLoad, key }: NumberedStall, name: string, fi
   const why = formatCause(stall.cause.culprit === cause.culprit ? { ...stall.cause, culprit: undefined } : stall.cause);
   const extent = [clock(stall.start), formatMs(stall.durationMs), String(stall.operations), formatMs(stall.waitedMs)];
   return {
-    cells: [hasRivals ? `${name} on ${where}` : name, ...extent, why, together, listCounts(stall.what)],
+    cells: [
+      hasSeveralServers(findings) ? `${name} on ${where}` : name,
+      ...extent,
+      why,
+      together,
+      listCounts(stall.what),
+    ],
     note: etcd,
     links: [{ facts: { stall: key }, count: stall.operations }],
   };
+}
+
+/** An API server's log and its audit log are of one server, and then no stall goes by the audit log's name. */
+function hasSeveralServers({ servers, stalls, sustainedLoad }: Findings): boolean {
+  const own = servers.filter(({ service }) => service !== 'etcd');
+  const isNamed = (name: string): boolean =>
+    [stalls, sustainedLoad].some((all) => all.some((stall) => stall.servers.includes(name)));
+  return (
+    own.filter(({ requests }) => requests).length > 1 ||
+    own.filter(({ name, blocks }) => blocks > 0 || isNamed(name)).length > 1
+  );
 }

@@ -76,3 +76,10 @@ test('an incident and the summary count the same slow requests, and a call that 
   expect(stderr).toContain('19 slow requests');
   expect(stdout).toContain('19 of 55 requests and 1 internal call were slow');
 });
+
+test("a stall in an audit log is its API server's, and is not said to be on a server where there is only one", async () => {
+  const flood = join(ROOT, 'examples/incidents/flood');
+  const { stalls } = JSON.parse((await call(['report', '--json', flood])).stdout);
+  expect(stalls).toMatchObject([{ servers: [join(flood, 'apiserver.log')] }]);
+  expect((await call(['report', '--details', flood])).stdout).toMatch(/^1 +15:41:26/m);
+});
