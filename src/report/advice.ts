@@ -3,6 +3,10 @@
 
 import type { Outlook } from '../diagnose/outlook.ts';
 import type { SilentServer } from '../evidence/server-starts.ts';
+import type { Platform } from '../model/snapshot.ts';
+
+/** These run the API server themselves, and let nobody set its flags. */
+export const CLOUDS = { eks: 'EKS', gke: 'GKE', aks: 'AKS' };
 
 export const TO_LOG_BLOCKS = 'start the API server with --v=2';
 
@@ -39,4 +43,11 @@ export function askForBlocks({
 }: Pick<Outlook, 'hasApiServerLog' | 'silentServer'>): string {
   const fromNewer = `From 1.31, ${TO_LOG_BLOCKS} to have it log them.`;
   return describeSilence(silentServer) ?? (hasApiServerLog ? fromNewer : `Add the API server's log. ${fromNewer}`);
+}
+
+/** How to get a log that has every request. */
+export function askForRequests(platform: Platform['name'] | undefined): string {
+  return platform && platform !== 'k3s'
+    ? `Turn on the audit log in the cluster's ${CLOUDS[platform]} settings, and add an export of it.`
+    : `Add the audit log, which the API server writes with --audit-policy-file and --audit-log-path. Or ${TO_LOG_WAITS}.`;
 }

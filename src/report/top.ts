@@ -6,7 +6,7 @@ import type { Usual } from '../evidence/top/table.ts';
 import type { CountedTraffic } from '../evidence/top/tables.ts';
 import { SCHEMA_VERSION } from '../model/findings.ts';
 import type { Top, TrafficKey } from '../model/traffic.ts';
-import { TO_LOG_WAITS } from './advice.ts';
+import { askForRequests } from './advice.ts';
 import { listInWords } from './format.ts';
 import { said, when } from './wording/phrases.ts';
 
@@ -27,7 +27,7 @@ export function topOf(traffic: CountedTraffic, askedBy: TrafficKey[] = []): Top 
   const note =
     audited + logged > 0
       ? `None of the ${counted(audited || logged, 'request')} in these logs lies between --since and --until.`
-      : `These logs have no audit event and no httplog line, and only those show every request. Add the audit log, which the API server writes with --audit-policy-file and --audit-log-path. Or ${TO_LOG_WAITS}.`;
+      : `These logs have no audit event and no httplog line, and only those show every request. ${askForRequests(traffic.platform)}`;
   return {
     schemaVersion: SCHEMA_VERSION,
     by: askedBy.length > 0 ? askedBy : ['user'],

@@ -6,6 +6,7 @@ import { call } from '../support/call.js';
 import { SEED } from '../support/models.js';
 import { ROOT, scratch } from '../support/processes.js';
 import { auditLine, eventOf, httplogLine, logOf, served } from '../support/request-logs.js';
+import { bundleOf } from '../support/snapshots.js';
 import { WRAPPERS } from '../support/wrappers.js';
 
 /** One that takes `ms`, 100 ms after the one before. */
@@ -246,4 +247,15 @@ test("the library's top gives what top --json prints", async () => {
   const path = join(ROOT, 'examples/incidents/flood');
   const { stdout } = await call(['top', path, '--json', '--by', 'verb', '--where', 'status=429']);
   expect(await top(path, { by: ['verb'], where: { status: '429' } })).toStrictEqual(JSON.parse(stdout));
+});
+
+test.each([
+  ['eks', false],
+  ['gke', false],
+  ['aks', false],
+  ['k3s', true],
+])("without a log of requests on %s, it advises the API server's flags: %s", async (name, hasFlags) => {
+  const { notes } = await top(bundleOf([], { platform: { name } }));
+  expect(notes[0]).toContain('the audit log');
+  expect(/--audit-log-path|--v=3/.test(notes[0])).toBe(hasFlags);
 });

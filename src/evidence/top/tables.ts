@@ -1,5 +1,6 @@
 import type { Period } from '../../common/time.ts';
 import type { LogRecord } from '../../model/record.ts';
+import type { Platform } from '../../model/snapshot.ts';
 import type { CallStage, TrafficQuery } from '../../model/traffic.ts';
 import { EachOnce } from './each-once.ts';
 import { filterOf, trafficKeyOf } from './keys.ts';
@@ -11,6 +12,8 @@ export interface CountedTraffic {
   /** The requests that each kind of log has, of any time. */
   audited: number;
   logged: number;
+  /** As a bundle's snapshot names it. */
+  platform: Platform['name'] | undefined;
   /** What httplog's clock leaves open. */
   clock: { offsetMs: number; isZoneKnown: boolean; isYearGuessed: boolean };
 }
@@ -21,6 +24,7 @@ export class TrafficTables {
   readonly #logged: TrafficTable;
   readonly #eachOnce = new EachOnce((call, atMs) => this.#audited.add(call, atMs));
   readonly #clock = { offsetMs: 0, isZoneKnown: true, isYearGuessed: false };
+  #platform: CountedTraffic['platform'];
 
   constructor({ by = [], where }: TrafficQuery, period: Period, minDurationMs = 0) {
     const keys = by.length > 0 ? [...new Set(by.map(trafficKeyOf))] : undefined;
@@ -38,6 +42,7 @@ export class TrafficTables {
   /** It must be dated. */
   readonly addRecord = (record: LogRecord): void => {
     const { time } = record;
+    if (record.kind === 'snapshot') this.#platform = record.snapshot.platform?.name;
     if (record.kind !== 'call' || !time) return;
     this.#logged.add(record.call, time.ms);
     this.#clock.offsetMs = time.offsetMs;
@@ -53,6 +58,7 @@ export class TrafficTables {
       figures: audited ?? this.#logged.describe(),
       audited: this.#audited.size,
       logged: this.#logged.size,
+      platform: this.#platform,
       clock: audited ? { offsetMs: 0, isZoneKnown: true, isYearGuessed: false } : this.#clock,
     };
   }

@@ -5,6 +5,7 @@ import { compareText } from '../../common/text.ts';
 import { isOfRotations } from '../../model/bundle.ts';
 import type { Unseen } from '../../model/findings.ts';
 import type { Gap, Snapshot } from '../../model/snapshot.ts';
+import { CLOUDS } from '../advice.ts';
 import { listInWords, listSome } from '../format.ts';
 import { collectAgain, exportOf, fromNodes, grantTo, journalOf, logInCheck } from './commands.ts';
 import { said } from './phrases.ts';
@@ -13,7 +14,6 @@ type Group = [Gap, ...Gap[]];
 type Remedy = (gaps: Group, snapshot: Snapshot) => Pick<Unseen, 'why' | 'command'>;
 
 const MOST_NAMED = 3;
-const CLOUDS = { eks: 'EKS', gke: 'GKE', aks: 'AKS' };
 
 /** Most telling first. `names` are of programs, pods or nodes. */
 const WHAT: Record<Gap['unseen'], (names: string) => string> = {
