@@ -13,6 +13,7 @@ import type { Basis, ConditionId, Harm, TimedLine } from '../model/incident.ts';
 export type Clue =
   // How a process ended.
   | 'killed'
+  | 'oom-killed'
   | 'crashed'
   | 'stopped'
   | 'restart-in-audit-log'

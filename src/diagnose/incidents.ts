@@ -20,6 +20,7 @@ import { editsBefore } from './edits.ts';
 import type { ConditionFacts, IncidentFacts } from './facts.ts';
 import { identifyCondition, identifyIncident } from './identities.ts';
 import { failingTimeOf, failuresAmong, impactOf, isInternalCall, TOLL_SIGNALS, type Toll } from './impact.ts';
+import { cluesWithOomKill } from './oom-kills.ts';
 import { Owners } from './owners.ts';
 import { Rises } from './rises.ts';
 import { WorstRequests } from './worst-requests.ts';
@@ -145,6 +146,7 @@ function incidentOf(
     const cause = ledToBy.get(condition);
     return {
       ...facts,
+      clues: cluesWithOomKill(condition, evidence.snapshot),
       identity: identifyCondition(condition, identity),
       ledToBy: cause && identifyCondition(cause, identity),
       citations: citationsOf(condition, counted),

@@ -4,9 +4,10 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { diagnose, top } from '../../src/index.ts';
 import { call } from '../support/call.js';
-import { audited, lostLease, REFUSED, series } from '../support/plane.js';
+import { audited, lostLease, REFUSED, STARTED, series } from '../support/plane.js';
 import { EXAMPLE, fixture, klogtrace, ROOT, scratch } from '../support/processes.js';
 import { httplogLine, logOf, served, serverLines } from '../support/request-logs.js';
+import { sampled, timeAt, bundleOf as wholeBundleOf } from '../support/snapshots.js';
 import { storyOf } from '../support/stories.js';
 
 const FULL = join(ROOT, 'examples/chains/etcd-full');
@@ -164,4 +165,14 @@ test('one of format 1 still tells its incident', async () => {
   const { cause, incidents } = await diagnose(fixture('redacted-1'));
   expect(cause).toEqual({ id: 'admission-webhook', culprit: expect.stringMatching(/^webhook-/), basis: 'measured' });
   expect(incidents[0].impact.serverErrors).toBeGreaterThan(0);
+});
+
+test('it keeps which server the kubelet saw run out of memory', async () => {
+  const exit = sampled('container-restarted', {
+    name: 'kube-apiserver-a',
+    end: timeAt(50),
+    detail: 'OOMKilled, exit code 137',
+  });
+  const whole = wholeBundleOf([exit], { logs: { 'kube-apiserver': [...STARTED(0), ...STARTED(60)] } });
+  expect((await diagnose(await bundleOf(whole))).next[0]).toContain('more memory');
 });

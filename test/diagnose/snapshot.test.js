@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { diagnose } from '../../src/index.ts';
-import { failedRequest, failedWebhook, klog, REFUSED, series } from '../support/plane.js';
+import { failedRequest, failedWebhook, klog, REFUSED, STARTED, series, zap } from '../support/plane.js';
 import { bundleOf, SAMPLE, sampled, timeAt } from '../support/snapshots.js';
 
 const HOOK = 'policy.example.com';
@@ -128,6 +128,31 @@ describe('beside logs', () => {
     const logs = { 'kube-apiserver': [klog(1, 'quiet'), klog(90, 'quiet')] };
     const findings = await findingsOf([{ log: API_LOG, ...settings }, ...gaps], { logs });
     expect(findings).toMatchObject({ harm, verdict: expect.stringContaining(words) });
+  });
+
+  const exit = (name, second, reason) =>
+    sampled('container-restarted', {
+      name,
+      start: timeAt(second),
+      end: timeAt(second),
+      detail: `${reason}, exit code 137`,
+    });
+  const RESTARTS = {
+    'kube-apiserver': [...STARTED(0), ...STARTED(60)],
+    etcd: [0, 60].map((second) => zap(second, 'starting an etcd server', { name: 'a' })),
+  };
+
+  test.each([
+    ['kube-apiserver', exit('kube-apiserver-a', 50, 'OOMKilled'), true],
+    ['etcd', exit('etcd-a', 50, 'OOMKilled'), true],
+    ['kube-apiserver', exit('kube-apiserver-a', 50, 'Error'), false],
+    ['kube-apiserver', exit('kube-apiserver-b', 50, 'OOMKilled'), false],
+    ['kube-apiserver', exit('kube-apiserver-a', 90, 'OOMKilled'), false],
+    ['kube-apiserver', exit('kube-apiserver-a', -400, 'OOMKilled'), false],
+  ])('for a restart of %s, with %j, the advice is more memory: %s', async (program, observation, isAdvised) => {
+    const { incidents } = await findingsOf([observation], { logs: { [program]: RESTARTS[program] } });
+    const { next } = incidents.find(({ cause }) => cause.condition.endsWith('-down'));
+    expect(next[0].includes('more memory')).toBe(isAdvised);
   });
 
   test("a pod's log cannot pass for a snapshot", async () => {

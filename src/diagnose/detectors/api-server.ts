@@ -20,9 +20,9 @@ const LONGEST_START_MS = 2 * MINUTE_MS;
 /** Before its version, a server that has a log of its own prints only its flags. */
 const LONGEST_PRELUDE_MS = 5 * SECOND_MS;
 /** The kubelet waits up to this long before it restarts a container. */
-const LONGEST_BACKOFF_MS = 6 * MINUTE_MS;
+export const LONGEST_BACKOFF_MS = 6 * MINUTE_MS;
 /** After it begins to serve, caches fill and clients list again. */
-export const WARMING_MS = 15 * SECOND_MS;
+const WARMING_MS = 15 * SECOND_MS;
 const SHORTEST_RESTART_MS = 1.5 * SECOND_MS;
 const ENDINGS: SignalId[] = ['api-stopping', 'api-crashed', 'command-failed'];
 const ITSELF = 'system:apiserver';

@@ -3,6 +3,7 @@ import type { Clue } from '../../diagnose/condition.ts';
 /** Empty where the condition's own words say it. */
 export const CLUES: Record<Clue, string> = {
   killed: 'Its log has no shutdown, so it was killed or crashed.',
+  'oom-killed': 'The kubelet says that it ran out of memory (OOMKilled).',
   crashed: 'It exited on an error.',
   stopped: 'It was told to stop.',
   'restart-in-audit-log': "The audit log has a gap, and then the server's own first requests.",

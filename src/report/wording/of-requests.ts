@@ -47,6 +47,8 @@ export const OF_REQUESTS = {
     title: ({ subject, count = 1 }) => `the API server (${subject}) ${wasDown(count)}`,
     details: ({ backMs, clock }) => [backMs && `It served again at ${clock(backMs)}.`],
     next: ({ has }) => {
+      if (has('oom-killed'))
+        return 'Give it more memory, in its limit or on its node. Then look for large lists just before: klogtrace top --where verb=list.';
       if (has('crashed')) return 'Start from the error that it exited on.';
       if (has('stopped'))
         return "Find who stopped it, if that was not planned: an upgrade, or its liveness probe. The kubelet's log says.";

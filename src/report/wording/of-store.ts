@@ -37,6 +37,8 @@ export const OF_STORE = {
     ],
     next: ({ subject = 'that member', has }) => {
       if (has('one-members-word')) return "Add the other members' logs, and check the network between the members.";
+      if (has('oom-killed'))
+        return `Give ${subject} more memory, in its limit or on its node. Then look for large lists just before, and at the size of the database.`;
       if (has('crashed')) return 'Start from the error that it exited on.';
       if (has('stopped')) return `Find who stopped ${subject}, if that was not planned.`;
       return `Find what took ${subject} away: an OOM kill, a reboot, or the network.`;
