@@ -1,81 +1,97 @@
+// The commands and their flags. `--help` prints these texts, and `npm run docs` copies them into the manual.
+
 import type { Options } from 'yargs';
 import { COMPRESSIONS, PROTOCOLS } from '../export/options.ts';
 import { TRAFFIC_KEYS } from '../model/traffic.ts';
 import type { Command } from './command.ts';
 
+/** `valueName` stands for the value in the manual, as ZONE does in `--timezone ZONE`. */
+type Flag = Options & { valueName?: string };
+
 /** The last of a repeated flag counts, so that an alias can be overridden. */
-function value(describe: string, more: Options = {}): Options {
+function value(valueName: string, describe: string, more: Options = {}): Flag {
   const coerce = (given: string | string[]): string | undefined => [given].flat().at(-1);
-  return { describe, type: 'string', requiresArg: true, coerce, ...more };
+  return { valueName, describe, type: 'string', requiresArg: true, coerce, ...more };
 }
 
-function repeatable(describe: string): Options {
-  return { describe: `${describe} (repeatable)`, type: 'string', requiresArg: true, coerce: (given) => [given].flat() };
+function repeatable(valueName: string, describe: string): Flag {
+  return value(valueName, `${describe} (repeatable)`, { coerce: (given) => [given].flat() });
 }
 
-const REDACTING: Record<string, Options> = {
-  redact: {
-    type: 'boolean',
-    describe:
-      "Give each name of the cluster's own a pseudonym, and withhold all unknown text. KLOGTRACE_REDACT_KEY makes those last",
-  },
-  'redact-map': value('The same, and add the way back to this file, which only you can read'),
+function toggle(describe: string, more: Options = {}): Flag {
+  return { describe, type: 'boolean', ...more };
+}
+
+const REDACTING = {
+  redact: toggle("Replace your cluster's names with pseudonyms, and withhold all unknown text"),
+  'redact-map': value('FILE', 'Redact, and append each pseudonym with its real name to this file'),
 };
 
 const READING = {
-  timezone: value("The zone of the log's clock, as Asia/Kolkata or +05:30. Default: what its wrapper shows, else UTC"),
-  since: value('Only what ran at or after a time (2024-07-10T03:30:00Z), or an age (2h)'),
-  until: value('Only what ran at or before a time, or an age'),
-  'min-duration': value('Only what took at least this long, as 1.5s'),
-  'drop-field': repeatable('Leave out a field, what derives from it, and its value in other fields and errors'),
+  timezone: value(
+    'ZONE',
+    "The zone of the log's clock, as Asia/Kolkata or +05:30. Default: what the logs show, else UTC",
+  ),
+  since: value('TIME', 'Keep only what ran at or after a time (2024-07-10T03:30:00Z) or an age (2h)'),
+  until: value('TIME', 'Keep only what ran at or before a time or an age'),
+  'min-duration': value('DURATION', 'Keep only what took at least this long, as 1.5s'),
+  'drop-field': repeatable('KEY', 'Leave out a field, and remove its value from other fields and errors'),
   ...REDACTING,
 };
 
 const COLLECTING = {
-  kubeconfig: value('Default: KUBECONFIG, else ~/.kube/config'),
-  pods: repeatable("Add other pods' logs, as NAMESPACE, NAMESPACE/NAME or NAMESPACE/LABEL=VALUE"),
-  'sample-for': value('The time between the two samples of /metrics. Default: 10s'),
-  'request-timeout': value('Give up on a call that sends nothing for this long. Default: 20s'),
-  'max-size': value('The most text of logs to take. Default: 1GiB'),
+  kubeconfig: value('FILE', 'The kubeconfig to use. Default: KUBECONFIG, else ~/.kube/config'),
+  pods: repeatable('PODS', "Add other pods' logs, as NAMESPACE, NAMESPACE/NAME or NAMESPACE/LABEL=VALUE"),
+  'sample-for': value('DURATION', 'The time between the two samples of /metrics. Default: 10s'),
+  'request-timeout': value(
+    'DURATION',
+    'Give up on a call to the cluster that sends nothing for this long. Default: 20s',
+  ),
+  'max-size': value('SIZE', 'The most log text to take from the cluster. Default: 1GiB'),
 };
 
 const FROM_CLUSTER = {
-  context: value('Read this context of your kubeconfig in place of PATHs, from --since or else for the last hour'),
+  context: value(
+    'NAME',
+    'Read this context of your kubeconfig in place of PATHs, from --since or else for the last hour',
+  ),
   ...COLLECTING,
 };
 
-const JOINING: Record<string, Options> = {
-  join: {
-    type: 'boolean',
+const JOINING = {
+  join: toggle('Make one trace of all that the logs say of a request. --no-join gives each block alone and at once', {
     default: true,
-    describe:
-      "One trace for each request, with its audit event, which names users, its other blocks and etcd's records. --no-join gives each block alone and at once",
-  },
+  }),
 };
 
-const INCIDENTS: Record<string, Options> = {
-  incidents: {
-    type: 'boolean',
-    describe: 'Add a trace for each incident, linked to its worst requests. Those come when the input ends',
-  },
-};
+const INCIDENTS = { incidents: toggle('Add a trace for each incident, linked to its worst requests') };
+
+const PRINTING_JSON = { json: toggle('Print the result as JSON') };
 
 const NAMING = {
-  'service-name': value("The service of every request's spans. Default: OTEL_SERVICE_NAME, else what the log shows"),
-  resource: repeatable('A resource attribute as KEY=VALUE, beside OTEL_RESOURCE_ATTRIBUTES'),
+  'service-name': value(
+    'NAME',
+    "The service of every request's spans. Default: OTEL_SERVICE_NAME, else what the log shows",
+  ),
+  resource: repeatable('KEY=VALUE', 'Add a resource attribute as KEY=VALUE, beside OTEL_RESOURCE_ATTRIBUTES'),
 };
 
 const SENDING = {
   endpoint: value(
+    'URL',
     'The OTLP receiver. Default: OTEL_EXPORTER_OTLP_ENDPOINT, else http://localhost:4318 (4317 for grpc)',
   ),
-  protocol: value('Default: OTEL_EXPORTER_OTLP_PROTOCOL, else http/json', { choices: PROTOCOLS }),
-  header: repeatable('A request header as KEY=VALUE, beside OTEL_EXPORTER_OTLP_HEADERS'),
-  compression: value('Default: OTEL_EXPORTER_OTLP_COMPRESSION, else none', { choices: COMPRESSIONS }),
+  protocol: value('NAME', 'The OTLP protocol. Default: OTEL_EXPORTER_OTLP_PROTOCOL, else http/json', {
+    choices: PROTOCOLS,
+  }),
+  header: repeatable('KEY=VALUE', 'Add a request header as KEY=VALUE, beside OTEL_EXPORTER_OTLP_HEADERS'),
+  compression: value('NAME', 'How to compress requests. Default: OTEL_EXPORTER_OTLP_COMPRESSION, else none', {
+    choices: COMPRESSIONS,
+  }),
 };
 
 const PROXYING = {
-  proxy: value('Send through this HTTP proxy. HTTPS_PROXY and the like are ignored'),
+  proxy: value('URL', 'Send through this HTTP proxy. HTTPS_PROXY and the like are ignored'),
 };
 
 export const COMMANDS: Command[] = [
@@ -84,7 +100,9 @@ export const COMMANDS: Command[] = [
     usage: '[PATH...] [-o FILE]',
     summary: 'Write the spans as OTLP JSON Lines',
     flags: {
-      Output: { output: value('Write to this file, and replace it only on success. Default: stdout', { alias: 'o' }) },
+      Output: {
+        output: value('FILE', 'Write to this file, and replace it only on success. Default: stdout', { alias: 'o' }),
+      },
       Reading: { ...INCIDENTS, ...JOINING, ...READING },
       Naming: NAMING,
       'From a cluster': FROM_CLUSTER,
@@ -104,8 +122,8 @@ export const COMMANDS: Command[] = [
       Sending: {
         ...SENDING,
         ...PROXYING,
-        'retry-for': value('How long to retry a backend that is down or busy. Default: 30s'),
-        'shift-to-now': { type: 'boolean', describe: "Move the log so that it ends now, where Tempo's search looks" },
+        'retry-for': value('DURATION', 'How long to retry a batch while the backend is down or busy. Default: 30s'),
+        'shift-to-now': toggle("Move all times so that the log ends now, where Tempo's search looks"),
       },
       Reading: { ...INCIDENTS, ...JOINING, ...READING },
       Naming: NAMING,
@@ -121,22 +139,21 @@ export const COMMANDS: Command[] = [
   {
     name: 'follow',
     usage: 'PATH... --state-dir DIR [--listen HOST:PORT]',
-    summary: 'Tail logs, send each slow request, and judge them as report does',
+    summary: 'Tail logs, send each slow request, and find incidents as they happen',
     flags: {
       Following: {
-        'state-dir': value('Where progress is kept, so that a restart loses nothing. Required'),
-        listen: value('Serve /healthz, /readyz and /metrics at HOST:PORT. Default: off'),
+        'state-dir': value('DIR', 'Where to keep progress, so that a restart loses nothing. Required'),
+        listen: value('HOST:PORT', 'Serve /healthz, /readyz and /metrics at HOST:PORT. Default: off'),
       },
       Sending: {
         ...SENDING,
         ...PROXYING,
-        incidents: { type: 'boolean', describe: 'Send a trace for each incident too, 20s after its end' },
-        'spool-size': value('How much may wait in the state directory while the backend is down. Default: 256MiB'),
-        send: {
-          type: 'boolean',
-          default: true,
-          describe: 'Send spans; --no-send needs no backend, and only serves metrics',
-        },
+        ...INCIDENTS,
+        'spool-size': value(
+          'SIZE',
+          'The most disk space for spans that wait while the backend is down. Default: 256MiB',
+        ),
+        send: toggle('Send spans. --no-send needs no backend, and only serves metrics', { default: true }),
       },
       Reading: { ...JOINING, ...READING },
       Naming: NAMING,
@@ -155,13 +172,14 @@ export const COMMANDS: Command[] = [
     summary: 'Show the incidents and requests in Jaeger, or else as an HTML report',
     flags: {
       Viewing: {
-        jaeger: value("The address of a Jaeger's UI. Default: localhost:16686, else one is started"),
-        open: { type: 'boolean', default: true, describe: 'Open a browser; --no-open only prints the links' },
+        jaeger: value('URL', "The address of Jaeger's UI. Default: localhost:16686, else view starts a Jaeger"),
+        open: toggle('Open a browser. --no-open only prints the links', { default: true }),
       },
       Sending: {
         ...SENDING,
         endpoint: value(
-          "That Jaeger's OTLP receiver. Default with --jaeger: OTEL_EXPORTER_OTLP_ENDPOINT, else port 4318 there",
+          'URL',
+          "Jaeger's OTLP receiver. Default with --jaeger: OTEL_EXPORTER_OTLP_ENDPOINT, else port 4318 of that host",
         ),
       },
       Reading: READING,
@@ -177,20 +195,17 @@ export const COMMANDS: Command[] = [
   {
     name: 'report',
     usage: '[PATH...] [--details] [--json] [--markdown] [--html FILE] [--trace ID] [--fail-on HARM]',
-    summary: 'Tell each incident: its cause, what followed, who was hit and what to do',
+    summary: 'Explain each incident: its cause, what followed, who was hit and what to do',
     flags: {
       Output: {
-        details: { type: 'boolean', describe: 'Add the tables: time, stalls, users, webhooks and the slowest' },
-        json: { type: 'boolean', describe: 'Print the findings as JSON' },
-        markdown: {
-          type: 'boolean',
-          describe: 'Print a postmortem to paste: timeline, impact, evidence and next steps',
-        },
-        html: value('Also write a self-contained page with a timeline and waterfalls'),
-        'fail-on': value('Exit 3 if an incident did this harm or worse, and 1 if the logs cannot tell', {
+        details: toggle('Add tables of the slow requests: by time spent, stall, user, client and webhook'),
+        ...PRINTING_JSON,
+        markdown: toggle('Print a postmortem to paste: timeline, impact, evidence and next steps'),
+        html: value('FILE', 'Also write an HTML report, with a timeline and waterfalls, to this file'),
+        'fail-on': value('HARM', 'Exit 3 if an incident did this harm or worse, and 1 if the logs cannot tell', {
           choices: ['failures', 'delays'],
         }),
-        trace: value('Draw one request, by the number in Trace[...] or its audit-id'),
+        trace: value('ID', 'Draw one request, by the number in Trace[...], its audit id or its trace id'),
       },
       Reading: READING,
       'From a cluster': FROM_CLUSTER,
@@ -198,7 +213,7 @@ export const COMMANDS: Command[] = [
     examples: [
       ['report --context prod --since 30m', 'What is wrong with a cluster, from your kubeconfig alone'],
       ['report logs/', 'The incidents in every log of a control plane'],
-      ['report apiserver.log --html incident.html', 'A page to attach to an incident'],
+      ['report apiserver.log --html incident.html', 'An HTML report to attach to a ticket'],
       ['report logs/ --markdown --redact', 'A postmortem that is safe to share'],
       ['report logs/ --fail-on failures', 'A gate in CI'],
       ['report apiserver.log --trace 410285619', 'One request as a waterfall'],
@@ -210,10 +225,12 @@ export const COMMANDS: Command[] = [
     usage: '[--context NAME] [--since 1h] [--redact [PATH...]] [-o FILE]',
     summary: "Save a cluster's logs and its state as one bundle, with your kubectl. It only reads",
     flags: {
-      Output: { output: value('Default: klogtrace-TIME.tar.gz', { alias: 'o' }) },
+      Output: {
+        output: value('FILE', 'Write the bundle to this file. Default: klogtrace-TIME.tar.gz', { alias: 'o' }),
+      },
       Collecting: {
-        context: value('A context of your kubeconfig. Default: the current one'),
-        since: value('From this time (2024-07-10T03:30:00Z), or this age. Default: 1h'),
+        context: value('NAME', 'The context of your kubeconfig to read. Default: the current one'),
+        since: value('TIME', 'Take logs and events from this time (2024-07-10T03:30:00Z) or age. Default: 1h'),
         ...COLLECTING,
       },
       Sharing: { ...REDACTING, timezone: READING.timezone, until: READING.until },
@@ -231,10 +248,13 @@ export const COMMANDS: Command[] = [
     summary: 'Show who sends the requests of an audit log, how they fare, and which miss the SLO',
     flags: {
       Output: {
-        by: repeatable(`A row for each ${TRAFFIC_KEYS.join(', ')}. Several with commas. Default: user`),
-        where: repeatable('Only requests with KEY=VALUE, for the same keys. A value can have *, or be 5xx'),
-        limit: value('The most rows. Default: 20, and with --json all'),
-        json: { type: 'boolean', describe: 'Print the figures as JSON' },
+        by: repeatable('KEY,KEY', `Group the rows by any of ${TRAFFIC_KEYS.join(', ')}. Default: user`),
+        where: repeatable(
+          'KEY=VALUE',
+          'Count only requests with KEY=VALUE, for the keys of --by. A value can have *, or be 5xx',
+        ),
+        limit: value('N', 'The most rows to print. Default: 20, and with --json all'),
+        ...PRINTING_JSON,
       },
       Reading: READING,
       'From a cluster': FROM_CLUSTER,
@@ -252,8 +272,9 @@ export const COMMANDS: Command[] = [
     summary: 'Say which run was worst, and whether the last is a regression',
     flags: {
       Output: {
-        json: { type: 'boolean', describe: 'Print the comparison as JSON' },
+        ...PRINTING_JSON,
         'fail-above': value(
+          'FACTOR',
           "Exit 3 if the last run has new failures, or over FACTOR times the others' slow time per minute",
         ),
       },

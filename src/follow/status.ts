@@ -4,27 +4,33 @@ import { MINUTE_MS } from '../common/time.ts';
 export const TROUBLES = ['backend', 'state', 'logs'] as const;
 export type Trouble = (typeof TROUBLES)[number];
 
-/** Each count's metric and its help. These names are promised. */
+/** Each count's metric and its help. These names are promised. `npm run docs` copies both into the manual. */
 export const METRICS = {
-  blocksRead: ['klogtrace_blocks_read_total', 'Blocks read and not filtered out.'],
+  blocksRead: ['klogtrace_blocks_read_total', 'Blocks that were read and passed the filters.'],
   blocksIncomplete: ['klogtrace_blocks_incomplete_total', 'Blocks that had lost lines.'],
   blocksRefused: ['klogtrace_blocks_refused_total', 'Blocks and lines refused at a limit.'],
   linesUnused: ['klogtrace_lines_unused_total', 'Trace lines and audit events that could not be used.'],
-  piecesLate: ['klogtrace_pieces_late_total', 'Pieces that came after their request had been sent.'],
-  filesLost: ['klogtrace_files_lost_total', 'Files deleted, truncated or damaged before they were read to their end.'],
+  piecesLate: [
+    'klogtrace_pieces_late_total',
+    'Pieces that came after their request had been sent. A steady rise means that one log lags.',
+  ],
+  filesLost: [
+    'klogtrace_files_lost_total',
+    'Files deleted, truncated, damaged or unreadable before they were read to their end.',
+  ],
   spansSent: ['klogtrace_spans_sent_total', 'Spans that the backend accepted.'],
-  spansRejected: ['klogtrace_spans_rejected_total', 'Spans that the backend will not take.'],
-  retries: ['klogtrace_retries_total', 'Requests that failed and are tried again.'],
+  spansRejected: ['klogtrace_spans_rejected_total', 'Spans that the backend refused for good.'],
+  retries: ['klogtrace_retries_total', 'Requests to the backend that failed and are tried again.'],
   bytesBehind: [
     'klogtrace_bytes_behind',
-    'Bytes that the backend has yet to acknowledge: of the logs, and of the spool.',
+    'Bytes of the logs and of the spool that the backend has yet to acknowledge.',
   ],
-  spoolBytes: ['klogtrace_spool_bytes', 'Bytes of spans that wait for the backend.'],
-  spoolLimitBytes: ['klogtrace_spool_limit_bytes', 'The most that may wait there. Past it, spans wait in the logs.'],
-  silentServers: ['klogtrace_silent_servers', 'API servers that log no slow request, and have no audit log here.'],
+  spoolBytes: ['klogtrace_spool_bytes', 'Bytes of spans that wait in the spool.'],
+  spoolLimitBytes: ['klogtrace_spool_limit_bytes', 'The most that the spool may hold.'],
+  silentServers: ['klogtrace_silent_servers', 'API servers that log no blocks, and whose audit log is not followed.'],
   lastSuccessSeconds: [
     'klogtrace_last_success_timestamp_seconds',
-    'When the backend last accepted spans; 0 before then.',
+    'When the backend last accepted spans. It is 0 until then, which can be long on a healthy cluster.',
   ],
 } as const;
 export type Count = keyof typeof METRICS;

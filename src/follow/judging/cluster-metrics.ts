@@ -1,4 +1,5 @@
 // What happens in the cluster, as against the follower's own counts in status.ts. These names and labels are promised.
+// `npm run docs` copies them into the manual, with their help.
 
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
 import { getOrAdd } from '../../common/collections.ts';
@@ -38,7 +39,7 @@ export class ClusterMetrics {
   });
   readonly #incidents = new Counter({
     name: 'klogtrace_incidents_total',
-    help: 'Incidents that have ended, by their root.',
+    help: 'Incidents that have ended, by their root condition.',
     labelNames: ['cause', 'condition', 'harm'],
     registers: [this.registry],
   });
@@ -62,7 +63,7 @@ export class ClusterMetrics {
   });
   readonly #webhookFailures = new Counter({
     name: 'klogtrace_webhook_failures_total',
-    help: 'Webhook calls that failed, open or closed.',
+    help: 'Webhook calls that failed, whether the webhook fails open or closed.',
     labelNames: ['webhook'],
     registers: [this.registry],
   });
