@@ -1,4 +1,4 @@
-// The library. Everything exported here is promised to later releases; docs/library.md describes it.
+// The library. Everything exported here is promised to later releases; docs/reference/library.md describes it.
 import type { ReadableSpan } from '@opentelemetry/sdk-trace-base';
 import { Analysis } from './analyze.ts';
 import { describeProblem, isFailure, type Problem } from './common/problem.ts';

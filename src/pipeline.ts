@@ -23,7 +23,7 @@ import { LogClock } from './timing/log-clock.ts';
 import type { Zone } from './timing/zone.ts';
 
 const PIECE_KB = 10;
-/** How much is held at each stage. docs/joining.md gives the reasons. */
+/** How much is held at each stage. docs/reference/limits.md says what happens past each bound. */
 const HOLDING = {
   /** For telling copies. */
   rememberedRecords: LIMITS.rememberedRecords,

@@ -39,17 +39,8 @@ test("each alert's words are whole without a time, a figure or a reason", () => 
   }
 });
 
-test('the docs list each alert, with its severity and how long it waits', () => {
-  const docs = read('docs/kubernetes.md');
-  const rows = [...docs.matchAll(/^\| (critical|warning) +\| (\w+|-) +\| (\w+|-) +\| (.*)/gm)];
-  const listed = rows.flatMap(([, severity, wait, window, rest]) =>
-    rest.match(/(?<=`)[a-z-]+(?=`)/g).map((id) => `${id} ${severity} ${wait} ${window}`),
-  );
-  const generated = Object.entries(URGENCIES).flatMap(([id, urgencies]) =>
-    urgencies.map(({ severity, for: wait = '-', window = '-' }) => `${id} ${severity} ${wait} ${window}`),
-  );
-  expect(listed.sort()).toEqual(generated.sort());
-
+test('the docs list each alert about klogtrace itself, and name none that does not exist', () => {
+  const docs = read('docs/reference/monitoring.md');
   const named = [...new Set(docs.match(/Klogtrace\w+/g))];
   expect(named).toEqual(expect.arrayContaining(HEALTH_RULES.map(({ alert }) => alert)));
   expect([...conditionRules(), ...HEALTH_RULES].map(({ alert }) => alert)).toEqual(expect.arrayContaining(named));

@@ -1,4 +1,4 @@
-// Prints the tables of docs/accuracy.md.
+// Prints the tables of docs/reference/testing.md.
 import { diagnose } from '../../dist/index.js';
 import { measureBlocks } from './blocks.js';
 import { examplePath, INCIDENTS } from './recordings.js';

@@ -1,5 +1,5 @@
 # The Collector that reads every cluster's spans from Kafka and passes them to the backend.
-# It needs the contrib distribution, and is tested with 0.165.0. docs/many-clusters.md explains the route.
+# It needs the contrib distribution, and is tested with 0.165.0. docs/guides/watch-many-clusters.md explains the route.
 # The topic is its only queue, so it needs no disk.
 receivers:
   kafka:

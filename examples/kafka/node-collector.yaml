@@ -1,5 +1,5 @@
 # The Collector that runs beside `klogtrace follow` and writes to Kafka, in place of otel-collector.yaml.
-# It needs the contrib distribution, and is tested with 0.165.0. docs/many-clusters.md explains the route.
+# It needs the contrib distribution, and is tested with 0.165.0. docs/guides/watch-many-clusters.md explains the route.
 # klogtrace saves its progress once spans are acknowledged, so this holds none: it answers when Kafka has.
 receivers:
   otlp:

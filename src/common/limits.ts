@@ -1,4 +1,4 @@
-/** The bounds that keep time linear and memory flat. docs/inputs.md states them to users. */
+/** The bounds that keep time linear and memory flat. docs/reference/limits.md states them to users. */
 export const LIMITS = {
   lineBytes: 16 * 1024 * 1024,
   /** A line past the limit is read only this far, so that its block is known to have lost it. */

@@ -4,7 +4,7 @@ import type { Wait } from '../kubernetes/requests.ts';
 /** What the API server wrote down of a whole request as it ended: an audit event, or an httplog line. */
 export interface Access {
   source: 'audit' | 'httplog';
-  /** Under the keys that a handler's block has, and a few more. docs/joining.md lists them. */
+  /** Under the keys that a handler's block has, and a few more. docs/reference/spans.md lists them. */
   fields: Fields;
   durationMs: number;
   /** In milliseconds. One that is missing was not measured, or was short. */

@@ -1,4 +1,4 @@
-// What `compare --json` prints. These keys are promised; docs/compare.md describes them.
+// What `compare --json` prints. These keys are promised; docs/reference/json.md describes them.
 
 import type { Findings } from './findings.ts';
 

@@ -1,4 +1,4 @@
-// What `report --json` prints. These keys are promised; docs/report.md describes them.
+// What `report --json` prints. These keys are promised; docs/reference/json.md describes them.
 // Times are ISO 8601 in UTC, and durations are milliseconds.
 import type { Count } from '../common/collections.ts';
 import type { Lease } from '../kubernetes/leases.ts';

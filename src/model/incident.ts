@@ -1,6 +1,6 @@
-// An incident as `report --json` prints it. These keys are promised; docs/incidents.md describes them.
+// An incident as `report --json` prints it. These keys are promised; docs/reference/json.md describes them.
 
-/** docs/incidents.md explains each. */
+/** docs/reference/incidents.md explains each. */
 export type RootCauseId =
   | 'etcd'
   | 'datastore'
@@ -80,6 +80,60 @@ export type ConditionId = keyof typeof ROWS;
 
 /** What can be true for a time. Where two could explain a request, the earlier row gets it. */
 export const CONDITIONS: Record<ConditionId, ConditionRow> = ROWS;
+
+/** What each condition means, in the order of the manual's table. `npm run docs` writes that table. */
+export const MEANINGS: Record<ConditionId, { means: string; subject?: string }> = {
+  'etcd-member-down': { means: 'Its peers lost a member, or its log stops, crashes or restarts', subject: 'member' },
+  'etcd-elections': { means: "etcd's leader changed, and nobody had asked for that" },
+  'etcd-no-quorum': { means: 'Nobody won an election for 5 s, or calls failed with `no leader`' },
+  'etcd-slow-disk': { means: 'A member logged repeated slow fsyncs, or late heartbeats', subject: 'member' },
+  'etcd-slow-peers': { means: 'Reads waited for the other members, and no log shows another reason' },
+  'etcd-defragmenting': { means: 'A defragmentation took 500 ms or more', subject: 'member' },
+  'etcd-full': { means: 'etcd raised NOSPACE, or writes failed with `database space exceeded`' },
+  'etcd-corrupt': { means: 'etcd raised CORRUPT, or logged a hash mismatch' },
+  'etcd-slow': { means: 'Requests spent their time in storage calls, or etcd logged slow calls' },
+  'etcd-failing': { means: 'Calls to etcd timed out' },
+  'etcd-unreachable': { means: 'The API server could not connect to etcd', subject: 'address' },
+  'datastore-slow': { means: 'Storage was slow, and kine or dqlite logged `Slow SQL`' },
+  'datastore-failing': { means: 'Storage calls failed with SQL errors from kine or dqlite' },
+
+  'apiserver-down': { means: 'An API server stopped, crashed or restarted', subject: 'server' },
+  'apiserver-frozen': { means: 'The audit log is silent for 500 ms, and then has a burst', subject: 'server' },
+  'watch-cache-failing': { means: "A resource's watch cache failed three times", subject: 'resource' },
+  'queue-full': { means: 'API Priority and Fairness held or refused requests', subject: 'user who fills it' },
+  'authentication-slow': { means: 'Requests spent their time in authentication' },
+  'authorization-slow': { means: 'Requests spent their time in authorization' },
+  'slow-before-handler': { means: 'Requests waited in authentication, the queue or authorization' },
+  'authentication-failing': { means: 'Ten requests got 401, or the token webhook failed', subject: 'program' },
+  'authorization-failing': {
+    means: 'The authorization webhook failed, or the scheduler or controller manager got 403s for 30 s',
+  },
+  'certificate-invalid': { means: 'A connection to the API server or etcd had an x509 error', subject: 'address' },
+  'start-up': { means: 'The API server or etcd began to serve under 15 s ago' },
+
+  'webhook-slow': { means: 'Requests spent their time in an admission webhook', subject: 'webhook' },
+  'webhook-failing': { means: 'Calls to an admission webhook failed', subject: 'webhook' },
+  'conversion-slow': { means: 'Requests spent their time in a conversion webhook', subject: 'CRD' },
+  'conversion-failing': { means: 'Calls to a conversion webhook failed', subject: 'CRD' },
+  'apiservice-unavailable': { means: 'An aggregated API failed its checks or gave 503s', subject: 'APIService' },
+  'backend-slow': { means: 'A metrics adapter waited for its own source, such as Prometheus' },
+
+  'heavy-lists': { means: "Most of the slow time went to large lists, or to one user's", subject: 'user' },
+  'request-storm': { means: 'One user sent most requests, and 30 a second, for 5 s', subject: 'user' },
+  'retry-loop': { means: 'One user kept getting 401, 403 or 409, five times a second', subject: 'user' },
+  'client-throttling': { means: 'A program waited 5 s in its own rate limiter', subject: 'program' },
+  'apiserver-unreachable': { means: 'A program could not connect to the API server', subject: 'address' },
+  'peer-unreachable': { means: 'A program could not connect to some other server', subject: 'address' },
+  'operation-slow': { means: "Another program's own work was slow, such as `iptables restore`", subject: 'step' },
+  'lease-lost': { means: 'A program logged that it lost its leader lease', subject: 'program' },
+
+  'requests-failing': { means: 'Five or more requests failed, and their errors name no cause' },
+  'requests-hanging': { means: 'Ten requests had waited 5 s for an answer when the audit log ended' },
+  'probes-failing': { means: 'Health probes failed for 30 s' },
+  'slow-in-step': { means: 'Unrelated calls began and ended at the same instants, as in a freeze' },
+  'slow-for-several-reasons': { means: 'Several causes each have 15% of the slow time, and none has most' },
+  'slow-unexplained': { means: 'Requests were slow, and the logs do not show why' },
+};
 
 export type Basis = 'measured' | 'inferred';
 export type Harm = 'failures' | 'delays' | 'unknown' | 'none';

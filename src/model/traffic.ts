@@ -1,5 +1,5 @@
 // Every request of an audit log, or of httplog lines, and what `top --json` prints of them.
-// These keys are promised; docs/traffic.md describes them.
+// These keys are promised; docs/reference/json.md describes them.
 
 export const TRAFFIC_KEYS = ['user', 'verb', 'resource', 'namespace', 'status', 'user-agent'] as const;
 export type TrafficKey = (typeof TRAFFIC_KEYS)[number];

@@ -12,7 +12,7 @@ import { findOffset, type Offset, type Zone } from './zone.ts';
 export type TimedBlock = Pick<BlockTrace, 'start' | 'offsetMs' | 'zone' | 'root'> & { time: LogTime };
 
 /**
- * Works out a block's real times; docs/spans.md has the rule and its reasons.
+ * Works out a block's real times; docs/reference/spans.md has the rule and its reasons.
  * `undated` asks for `nearbyClockMs`. Undefined means that too little is left to place the block in time.
  */
 export function timeBlock(

@@ -51,7 +51,7 @@ test("a backend that never answers is reported by the Collector, within follow's
   await untilItHolds(follower, /HTTP 503.*deadline exceeded/);
 });
 
-// The table in docs/backends.md. If one of these fails with a newer Collector, its row can go.
+// The table in docs/reference/delivery.md. If one of these fails with a newer Collector, its row can go.
 describe('the Collector cannot pass on', () => {
   // ExportTraceServiceResponse { partial_success { rejected_spans: 1 } }
   const ONE_REJECTED = Buffer.from([0x0a, 0x02, 0x08, 0x01]);

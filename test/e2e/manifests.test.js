@@ -60,7 +60,7 @@ test('the API server accepts the manifests alone, with every combination of comp
   for (const components of COMBINATIONS)
     expectSound(await dryRun(createOverlay(components)), components.includes('audit'));
 
-  const [, documented] = readFileSync(join(ROOT, 'docs/kubernetes.md'), 'utf8').match(/```yaml\n(.*?)```/s);
+  const [, documented] = readFileSync(join(ROOT, 'docs/guides/run-the-sidecar.md'), 'utf8').match(/```yaml\n(.*?)```/s);
   const objects = await dryRun(besideCheckout({ 'kustomization.yaml': documented }));
   expectSound(objects, true);
   expect(JSON.stringify(objects)).not.toMatch(/registry\.example\.com|my-cluster/);

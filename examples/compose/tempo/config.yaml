@@ -1,5 +1,5 @@
 # Tempo 3 in one process, which needs no Kafka. Untested: it follows Tempo's documentation, and 2.x needs other keys.
-# It is set so that a search finds spans up to ten years old. docs/backends.md explains each setting.
+# It is set so that a search finds spans up to ten years old. docs/guides/view-traces.md explains each setting.
 server:
   http_listen_port: 3200
 
