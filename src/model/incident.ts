@@ -83,7 +83,7 @@ export const CONDITIONS: Record<ConditionId, ConditionRow> = ROWS;
 
 /** What each condition means, in the order of the manual's table. `npm run docs` writes that table. */
 export const MEANINGS: Record<ConditionId, { means: string; subject?: string }> = {
-  'etcd-member-down': { means: 'Its peers lost a member, or its log stops, crashes or restarts', subject: 'member' },
+  'etcd-member-down': { means: 'A member crashed or restarted, or the others lost touch with it', subject: 'member' },
   'etcd-elections': { means: "etcd's leader changed, and nobody had asked for that" },
   'etcd-no-quorum': { means: 'Nobody won an election for 5 s, or calls failed with `no leader`' },
   'etcd-slow-disk': { means: 'A member logged repeated slow fsyncs, or late heartbeats', subject: 'member' },
@@ -98,18 +98,20 @@ export const MEANINGS: Record<ConditionId, { means: string; subject?: string }> 
   'datastore-failing': { means: 'Storage calls failed with SQL errors from kine or dqlite' },
 
   'apiserver-down': { means: 'An API server stopped, crashed or restarted', subject: 'server' },
-  'apiserver-frozen': { means: 'The audit log is silent for 500 ms, and then has a burst', subject: 'server' },
+  'apiserver-frozen': { means: 'The audit log fell silent for 500 ms, and then had a burst', subject: 'server' },
   'watch-cache-failing': { means: "A resource's watch cache failed three times", subject: 'resource' },
   'queue-full': { means: 'API Priority and Fairness held or refused requests', subject: 'user who fills it' },
   'authentication-slow': { means: 'Requests spent their time in authentication' },
   'authorization-slow': { means: 'Requests spent their time in authorization' },
-  'slow-before-handler': { means: 'Requests waited in authentication, the queue or authorization' },
+  'slow-before-handler': {
+    means: 'Requests waited in authentication, the queue or authorization, and no log says which',
+  },
   'authentication-failing': { means: 'Ten requests got 401, or the token webhook failed', subject: 'program' },
   'authorization-failing': {
     means: 'The authorization webhook failed, or the scheduler or controller manager got 403s for 30 s',
   },
   'certificate-invalid': { means: 'A connection to the API server or etcd had an x509 error', subject: 'address' },
-  'start-up': { means: 'The API server or etcd began to serve under 15 s ago' },
+  'start-up': { means: 'The API server or etcd was in its first 15 s of serving' },
 
   'webhook-slow': { means: 'Requests spent their time in an admission webhook', subject: 'webhook' },
   'webhook-failing': { means: 'Calls to an admission webhook failed', subject: 'webhook' },
