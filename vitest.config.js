@@ -29,13 +29,12 @@ export default defineConfig({
         test: {
           name: 'e2e',
           include: ['test/e2e/*.test.js'],
-          globalSetup: 'test/e2e/install.js',
           fileParallelism: false,
           testTimeout: 180_000,
           hookTimeout: 120_000,
         },
       },
-      // test/e2e/own-network/run starts these, once the others have fetched their programs.
+      // test/e2e/own-network/run starts these.
       { test: { name: 'own-network', include: ['test/e2e/own-network/*.test.js'], testTimeout: 180_000 } },
     ],
   },

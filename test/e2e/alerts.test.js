@@ -4,8 +4,11 @@ import { Gauge, Registry } from 'prom-client';
 import { expect, onTestFinished, test } from 'vitest';
 import { CONDITIONS } from '../../src/model/incident.ts';
 import { eventually } from '../support/otlp.js';
+import { needs } from './programs.js';
 import { CONDITION_RULES, RULE_FILE, RULES, startPrometheus } from './prometheus.js';
 import { during, expectAlerts, promtool } from './promtool.js';
+
+needs('prometheus', 'promtool');
 
 const IDS = Object.keys(CONDITIONS);
 const SETTINGS = { rules: CONDITION_RULES, minutes: 36, stepSeconds: 15 };

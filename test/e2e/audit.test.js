@@ -6,7 +6,10 @@ import { run, scratch } from '../support/processes.js';
 import { freeze } from './freeze.js';
 import { manifestsFor, ofKind } from './kustomize.js';
 import { createNode, POD_LOG, startPod } from './pod.js';
+import { needs } from './programs.js';
 import { startCluster, startJaeger } from './servers.js';
+
+needs('apiServer', 'collector', 'etcd', 'jaeger', 'kubectl');
 
 const CONFIG_MAPS = '/api/v1/namespaces/kube-system/configmaps';
 const POLICY = {

@@ -2,7 +2,10 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { eventually, spansOf, spansOfLines } from '../support/otlp.js';
 import { EXAMPLE, klogtrace, scratch } from '../support/processes.js';
+import { needs } from './programs.js';
 import { createCertificate, createCollector, startJaeger } from './servers.js';
+
+needs('collector', 'jaeger');
 
 const PROTOCOLS = ['http/json', 'http/protobuf', 'grpc'];
 const addressFor = (protocol, server) => (protocol === 'grpc' ? server.grpc : server.http);

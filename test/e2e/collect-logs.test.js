@@ -6,7 +6,10 @@ import { klogtrace, ROOT, scratch, startCli } from '../support/processes.js';
 import { storyOf as namelessStoryOf } from '../support/stories.js';
 import { ALL_TIME, BRIEFLY, example, namesIn, reportOf, startReachableCluster, storyOf, textOf } from './collecting.js';
 import { addNode, stamped } from './kubelet.js';
+import { needs } from './programs.js';
 import { startJaeger } from './servers.js';
+
+needs('apiServer', 'etcd', 'jaeger', 'kubectl');
 
 const OUTAGE = ['kube-apiserver', 'kube-scheduler', 'kube-controller-manager', 'etcd-1', 'etcd-2', 'etcd-3'];
 const ofOutage = (name) => example(`chains/etcd-full/${name}.log`);

@@ -7,8 +7,10 @@ import { eventually } from '../support/otlp.js';
 import { freePorts, klogtrace, scratch } from '../support/processes.js';
 import { BRIEFLY, reportOf, startReachableCluster } from './collecting.js';
 import { serveTls } from './kubelet.js';
-import { program } from './programs.js';
+import { needs, program } from './programs.js';
 import { createCertificate, kubeconfigOf, startApiServer } from './servers.js';
+
+needs('apiServer', 'etcd', 'kubectl', 'oldKubectl');
 
 const PROD = ['--context', 'prod', '--sample-for', '4s'];
 const CONFIGMAPS = '/api/v1/namespaces/default/configmaps';

@@ -8,7 +8,10 @@ import { FAULTS, startFaultyBackend } from './faulty-backend.js';
 import { startFollower, untilItHolds } from './follower.js';
 import { manifestsFor } from './kustomize.js';
 import { createNode, startPod } from './pod.js';
+import { needs } from './programs.js';
 import { createCollector } from './servers.js';
+
+needs('collector', 'kubectl');
 
 const convert = async (path) => spansOfLines((await klogtrace(['convert', path])).stdout);
 const startCollector = async (backend) => (await createCollector(backend)).start();

@@ -9,7 +9,7 @@ import { createEtcdMembers, flags, kubeconfigOf, startApiServer } from './server
 /** Only this node's programs log to `node`. Resolves once the scheduler and the controller manager lead. */
 export async function startControlPlane(node) {
   const [own, ...others] = await createEtcdMembers([NODE_NAME, 'node-b', 'node-c']);
-  const startMember = ({ args }) => start(program('etcd'), [...args, '--logger=zap']);
+  const startMember = ({ args }) => start(program('etcd'), args);
   const untilQuorum = () =>
     eventually(async () => expect((await fetch(`${own.url}/health`).catch(() => ({}))).status).toBe(200));
   let running = others.map(startMember);

@@ -10,7 +10,10 @@ import { klogtrace } from '../support/processes.js';
 import { untilItHolds } from './follower.js';
 import { manifestsFor } from './kustomize.js';
 import { createNode, EXAMPLE_SPANS, startPod } from './pod.js';
+import { needs } from './programs.js';
 import { createCertificate } from './servers.js';
+
+needs('collector', 'kubectl');
 
 const TOKENS = { right: 'right-7f3a==', wrong: 'wrong-91bc==', readOnly: 'read-only-20de==' };
 

@@ -6,7 +6,10 @@ import { BASE } from './kustomize.js';
 import { startMonitoredPod } from './monitored-pod.js';
 import { addOldOutage, ETCD_IS_FULL, klogLineNow } from './outages.js';
 import { createNode, NODE_NAME, podLogOf } from './pod.js';
+import { needs } from './programs.js';
 import { during, expectSamples } from './promtool.js';
+
+needs('collector', 'kubectl', 'prometheus', 'promtool');
 
 const DASHBOARD = JSON.parse(readFileSync(join(BASE, 'components/monitoring/dashboard.json'), 'utf8'));
 const TARGETS = DASHBOARD.panels.flatMap(({ title, targets = [] }) => targets.map((target) => ({ title, ...target })));

@@ -7,8 +7,10 @@ import { eventually, spansOfLines } from '../support/otlp.js';
 import { klogtrace, scratch, startCli } from '../support/processes.js';
 import { startSlowAuthorizer } from './authorizer.js';
 import { freeze } from './freeze.js';
-import { program } from './programs.js';
+import { needs, program } from './programs.js';
 import { startCluster, startJaeger } from './servers.js';
+
+needs('etcd', 'jaeger', 'measuringApiServer');
 
 const CONFIG_MAPS = '/api/v1/namespaces/kube-system/configmaps';
 const POLICY = { kind: 'Policy', apiVersion: 'audit.k8s.io/v1', rules: [{ level: 'RequestResponse' }] };

@@ -1,7 +1,10 @@
 import { expect, test } from 'vitest';
 import { eventually } from '../support/otlp.js';
+import { needs } from './programs.js';
 import { HEALTH_RULES, startPrometheus } from './prometheus.js';
 import { always, during, expectAlerts } from './promtool.js';
+
+needs('prometheus', 'promtool');
 
 const MINUTES = 90;
 const TROUBLE = 'klogtrace_trouble{of="backend"}';

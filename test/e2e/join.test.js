@@ -6,8 +6,10 @@ import { klogtrace, run, scratch } from '../support/processes.js';
 import { logsOf, served } from '../support/request-logs.js';
 import { AUTHORIZER_MS, startSlowAuthorizer } from './authorizer.js';
 import { freeze } from './freeze.js';
-import { program } from './programs.js';
+import { needs, program } from './programs.js';
 import { openPage, startCluster, startJaeger, startJaegerUi } from './servers.js';
+
+needs('apiServer', 'chromium', 'etcd', 'jaeger', 'jaegerUi', 'kubectl');
 
 const SERVER = 2;
 

@@ -8,7 +8,10 @@ import { EXAMPLE, klogtrace, ROOT, scratch } from '../support/processes.js';
 import { FAULTS, startFaultyBackend } from './faulty-backend.js';
 import { startFollower, untilItHolds } from './follower.js';
 import { startCentralCollector, startKafka, startNodeCollector } from './kafka.js';
+import { needs } from './programs.js';
 import { startJaeger } from './servers.js';
+
+needs('collector', 'jaeger', 'java', 'kafka');
 
 const SENT = 'otelcol_exporter_sent_spans';
 const FAILED = 'otelcol_exporter_send_failed_spans';

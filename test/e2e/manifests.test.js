@@ -6,8 +6,10 @@ import { eventually, startReceiver } from '../support/otlp.js';
 import { ROOT, run, scratch, start } from '../support/processes.js';
 import { BASE, besideCheckout, COMPONENTS, createOverlay, ofKind, render } from './kustomize.js';
 import { EXAMPLE_SPANS, exampleAsPodLog, POD_LOG } from './pod.js';
-import { program } from './programs.js';
+import { needs, program } from './programs.js';
 import { startCluster } from './servers.js';
+
+needs('apiServer', 'etcd', 'kubectl', 'prometheusCrds');
 
 const subsetsOf = ([first, ...rest]) => (first ? subsetsOf(rest).flatMap((set) => [set, [first, ...set]]) : [[]]);
 const COMBINATIONS = subsetsOf(COMPONENTS);

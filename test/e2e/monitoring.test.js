@@ -5,7 +5,10 @@ import { startReceiver } from '../support/otlp.js';
 import { startMonitoredPod } from './monitored-pod.js';
 import { addOldOutage, ETCD_IS_FULL, klogLineNow } from './outages.js';
 import { createNode, EXAMPLE_SPANS, exampleAsPodLog, NODE_NAME, POD_LOG, podLogOf } from './pod.js';
+import { needs } from './programs.js';
 import { HEALTH_RULES } from './prometheus.js';
+
+needs('collector', 'kubectl', 'prometheus');
 
 test('Prometheus scrapes all that the rules ask for, and a 401 is an alert of trouble, not of loss', async () => {
   const receiver = await startReceiver(() => [401]);

@@ -3,7 +3,9 @@ import { cpSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { EXAMPLE, ROOT, run, scratch } from '../support/processes.js';
-import { program } from './programs.js';
+import { needs, program } from './programs.js';
+
+needs('kubectl');
 
 const PROGRAM = `
 import * as library from 'klogtrace';

@@ -5,6 +5,7 @@ import { dayOfThreeServers } from '../support/day.js';
 import { at, LONE, print, STALL } from '../support/incident.js';
 import { request, step } from '../support/models.js';
 import { ROOT } from '../support/processes.js';
+import { needs } from './programs.js';
 import {
   chipsOf,
   countOf,
@@ -16,6 +17,8 @@ import {
   search,
   titleOf,
 } from './report-page.js';
+
+needs('chromium');
 
 const EXAMPLE = ['kube-apiserver.log', 'etcd.log'].map((name) => join(ROOT, 'examples', name));
 const failing = (err, ms) => ({ items: [step('Write to database call failed', 0, ms, { err })] });

@@ -4,7 +4,9 @@ import { pathToFileURL } from 'node:url';
 import puppeteer from 'puppeteer-core';
 import { expect, onTestFinished, test } from 'vitest';
 import { klogtrace, ROOT, scratch } from '../support/processes.js';
-import { program } from './programs.js';
+import { needs, program } from './programs.js';
+
+needs('chromium', 'firefox');
 
 /** A port of loopback on which nothing listens, so that neither browser reaches its makers. */
 const NO_PROXY = { host: '127.0.0.1', port: 9 };

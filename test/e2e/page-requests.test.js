@@ -2,7 +2,10 @@ import { expect, test } from 'vitest';
 import { at, print } from '../support/incident.js';
 import { nested, step } from '../support/models.js';
 import { logsOf, served } from '../support/request-logs.js';
+import { needs } from './programs.js';
 import { countOf, detailOf, example, openReport, PHONE, search, titleOf } from './report-page.js';
+
+needs('chromium');
 
 const MARKUP = '</script><img src=x onerror=document.title=1337><b>&amp;';
 const INCIDENT = {

@@ -3,7 +3,10 @@ import { auditLogOf, traffic } from '../support/cluster.js';
 import { dayOfThreeServers } from '../support/day.js';
 import { at, print } from '../support/incident.js';
 import { served } from '../support/request-logs.js';
+import { needs } from './programs.js';
 import { chipsOf, countOf, detailOf, example, openReport, PHONE, search, titleOf } from './report-page.js';
+
+needs('chromium');
 
 const inView = async (page) => /^\S+/.exec(await page.locator('.in-view').innerText())[0];
 const ticksOf = (page) => page.locator('.tick').allInnerTexts();

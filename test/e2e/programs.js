@@ -8,13 +8,7 @@ import { fileURLToPath } from 'node:url';
 import { fetchJars } from './maven.js';
 
 const CACHE = process.env.KLOGTRACE_CACHE ?? join(homedir(), '.cache/klogtrace');
-const CONDA_PACKAGES = [
-  'kubernetes-server=1.34.3',
-  'kubernetes-client=1.34.3',
-  'etcd=3.4.16',
-  'jaeger-all-in-one=1.31.0',
-  'docker-compose=5.5.1',
-];
+const KUBERNETES_SERVER = 'kubernetes-server=1.34.3';
 const PROMETHEUS_OPERATOR = 'github.com/prometheus-operator/prometheus-operator@v0.92.1';
 
 /** Each with the variable that names a binary to use instead. */
@@ -23,18 +17,19 @@ const PROGRAMS = {
   jaeger: ['JAEGER_BIN', () => buildGo('jaeger', 'github.com/jaegertracing/jaeger/cmd/jaeger')],
   kafka: ['KAFKA_LIBS', () => fetchJars('kafka', CACHE)],
   java: ['JAVA_BIN', () => onPath('java')],
-  jaegerUi: ['JAEGER_UI_BIN', () => fromConda('jaeger-all-in-one')],
-  apiServer: ['KUBE_APISERVER_BIN', () => fromConda('kube-apiserver')],
+  jaegerUi: ['JAEGER_UI_BIN', () => fromConda('jaeger-all-in-one', 'jaeger-all-in-one=1.31.0')],
+  apiServer: ['KUBE_APISERVER_BIN', () => fromConda('kube-apiserver', KUBERNETES_SERVER)],
   // 1.34.0 to 1.34.6 write no latencies into audit events.
-  measuringApiServer: ['MEASURING_APISERVER_BIN', () => fromConda('kube-apiserver', ['kubernetes-server=1.33.4'])],
-  scheduler: ['KUBE_SCHEDULER_BIN', () => fromConda('kube-scheduler')],
-  controllerManager: ['KUBE_CONTROLLER_MANAGER_BIN', () => fromConda('kube-controller-manager')],
+  measuringApiServer: ['MEASURING_APISERVER_BIN', () => fromConda('kube-apiserver', 'kubernetes-server=1.33.4')],
+  scheduler: ['KUBE_SCHEDULER_BIN', () => fromConda('kube-scheduler', KUBERNETES_SERVER)],
+  controllerManager: ['KUBE_CONTROLLER_MANAGER_BIN', () => fromConda('kube-controller-manager', KUBERNETES_SERVER)],
   proxy: ['TINYPROXY_BIN', () => onPath('tinyproxy')],
-  etcd: ['ETCD_BIN', () => fromConda('etcd')],
-  kubectl: ['KUBECTL_BIN', () => fromConda('kubectl')],
+  // The packages of Debian 12 and conda-forge end at 3.4.
+  etcd: ['ETCD_BIN', () => buildGo('etcd', 'go.etcd.io/etcd/server/v3')],
+  kubectl: ['KUBECTL_BIN', () => fromConda('kubectl', 'kubernetes-client=1.34.3')],
   // Up to 1.33, `get --raw` drops the path of a server's address.
-  oldKubectl: ['OLD_KUBECTL_BIN', () => fromConda('kubectl', ['kubernetes-client=1.29.4'])],
-  compose: ['COMPOSE_BIN', () => fromConda('docker-compose')],
+  oldKubectl: ['OLD_KUBECTL_BIN', () => fromConda('kubectl', 'kubernetes-client=1.29.4')],
+  compose: ['COMPOSE_BIN', () => fromConda('docker-compose', 'docker-compose=5.5.1')],
   prometheus: ['PROMETHEUS_BIN', () => onPath('prometheus')],
   promtool: ['PROMTOOL_BIN', () => onPath('promtool')],
   prometheusCrds: ['PROMETHEUS_CRDS', () => join(fromGoModule(PROMETHEUS_OPERATOR), 'example/prometheus-operator-crd')],
@@ -42,9 +37,19 @@ const PROGRAMS = {
   firefox: ['FIREFOX_BIN', () => onPath('firefox-esr')],
 };
 
-export const PROGRAM_NAMES = Object.keys(PROGRAMS);
+const needed = new Set();
+
+/** A test file calls this at its top level, where a first build counts against no test's time. */
+export function needs(...names) {
+  for (const name of names) {
+    needed.add(name);
+    program(name);
+  }
+}
 
 export function program(name) {
+  // A warm cache would hide the omission, until a new machine's first build ran into a timeout.
+  if (process.env.VITEST && !needed.has(name)) throw new Error(`Add '${name}' to this test file's needs().`);
   const [variable, find] = PROGRAMS[name];
   try {
     return process.env[variable] ?? find();
@@ -72,13 +77,12 @@ function fromGoModule(module) {
   return JSON.parse(execFileSync('go', ['mod', 'download', '-json', module])).Dir;
 }
 
-function fromConda(name, packages = CONDA_PACKAGES) {
-  const prefix = join(CACHE, `conda-${hash('sha256', packages.join()).slice(0, 12)}`);
+function fromConda(name, spec) {
+  const prefix = join(CACHE, `conda-${hash('sha256', spec).slice(0, 12)}`);
   const receipt = join(prefix, 'installed');
   if (!existsSync(receipt)) {
-    execFileSync('micromamba', ['create', '-y', '-q', '-p', prefix, '-c', 'conda-forge', ...packages], {
-      stdio: 'inherit',
-    });
+    const channel = ['--override-channels', '-c', 'conda-forge'];
+    execFileSync('micromamba', ['create', '-y', '-q', '-p', prefix, ...channel, spec], { stdio: 'inherit' });
     writeFileSync(receipt, '');
   }
   return join(prefix, 'bin', name);

@@ -4,8 +4,10 @@ import { PROTOCOLS } from '../../src/export/options.ts';
 import { eventually } from '../support/otlp.js';
 import { freePorts, klogtrace, scratch, start } from '../support/processes.js';
 import { logsOf, served } from '../support/request-logs.js';
-import { program } from './programs.js';
+import { needs, program } from './programs.js';
 import { createCertificate, startJaeger } from './servers.js';
+
+needs('jaeger', 'proxy');
 
 async function startProxy() {
   const [port] = await freePorts(1);

@@ -3,7 +3,10 @@ import { eventually } from '../support/otlp.js';
 import { startControlPlane } from './control-plane.js';
 import { startMonitoredPod } from './monitored-pod.js';
 import { createNode, NODE_NAME } from './pod.js';
+import { needs } from './programs.js';
 import { createJaeger } from './servers.js';
+
+needs('apiServer', 'collector', 'controllerManager', 'etcd', 'jaeger', 'kubectl', 'prometheus', 'scheduler');
 
 const CONFIG_MAPS = '/api/v1/namespaces/kube-system/configmaps';
 

@@ -9,6 +9,9 @@ import { eventually, spansOf } from '../support/otlp.js';
 import { freePorts, ROOT, scratch, start } from '../support/processes.js';
 import { program } from './programs.js';
 
+/** Clusters run 3.5 or later, which logs and holds elections differently from 3.4. */
+const OLDEST_ETCD_MINOR = 5;
+
 export const at = (port) => `127.0.0.1:${port}`;
 export const flags = (values) => Object.entries(values).map(([name, value]) => `--${name}=${value}`);
 
@@ -137,6 +140,8 @@ export function createCollector(backend, overlay = {}) {
 
 /** The members of one etcd, not yet running: each one's address and flags. */
 export async function createEtcdMembers(names) {
+  const version = execFileSync(program('etcd'), ['--version'], { encoding: 'utf8' });
+  expect(Number(/^etcd Version: 3\.(\d+)/.exec(version)?.[1]), version).toBeGreaterThanOrEqual(OLDEST_ETCD_MINOR);
   const urls = (await freePorts(2 * names.length)).map((port) => `http://${at(port)}`);
   const peerUrls = urls.slice(names.length);
   return names.map((name, index) => ({

@@ -4,8 +4,10 @@ import { expect, test } from 'vitest';
 import { eventually } from '../support/otlp.js';
 import { ROOT, run, scratch, startCli } from '../support/processes.js';
 import { freeze } from './freeze.js';
-import { program } from './programs.js';
+import { needs, program } from './programs.js';
 import { createCollector, createJaeger, startCluster } from './servers.js';
+
+needs('apiServer', 'collector', 'compose', 'etcd', 'jaeger');
 
 test('slow requests to a real API server reach Jaeger, across a kill, a rotation, and a Collector restart in an outage', async () => {
   const cwd = scratch({ 'apiserver.log': '' });

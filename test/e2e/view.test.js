@@ -5,8 +5,10 @@ import { expect, onTestFinished, test } from 'vitest';
 import { eventually, spansOf } from '../support/otlp.js';
 import { EXAMPLE, freePorts, klogtrace, ROOT, scratch, startCli } from '../support/processes.js';
 import { auditLine, logOf, served } from '../support/request-logs.js';
-import { program } from './programs.js';
+import { needs, program } from './programs.js';
 import { openPage, startJaeger, startJaegerUi } from './servers.js';
+
+needs('chromium', 'jaeger', 'jaegerUi');
 
 const linksIn = (text) => text.match(/(?<=^ {2})\S+$/gm);
 const isListening = (port) =>

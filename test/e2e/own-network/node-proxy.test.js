@@ -14,6 +14,9 @@ import {
   textOf,
 } from '../collecting.js';
 import { addNode, stamped } from '../kubelet.js';
+import { needs } from '../programs.js';
+
+needs('apiServer', 'etcd', 'kubectl');
 
 /** As ./run sets it up. */
 const address = '192.0.2.10';
