@@ -259,6 +259,8 @@ export class Evidence {
   #addFailedOperation({ first, last, server, position, heading, who, traits }: Operation, request: Request): void {
     // The audit log's failures are all counted already, slow or not.
     if (heading === undefined) return;
+    // Only a client's list is known to call the API server. Any other block's dial is to a peer.
+    if (traits.program !== 'api-server' && traits.sort !== 'client-list' && traits.fault === 'unreachable') return;
     const signal = traits.program === 'api-server' ? 'slow-failure' : 'client-error';
     const error = failureOf(request) ?? '';
     // A quote is redacted later, and only once.
