@@ -115,7 +115,12 @@ export const LINKS: Link[] = [
     when: holdsSeats,
   },
   { from: ['request-storm'], to: ['queue-full'], when: (cause, effect) => cause.first <= effect.first + SECOND_MS },
-  { from: ['certificate-invalid', 'retry-loop'], to: ['authentication-failing'], when: isNamedBy },
+  { from: ['certificate-invalid'], to: ['authentication-failing'], when: isNamedBy },
+  {
+    from: ['retry-loop'],
+    to: ['authentication-failing'],
+    when: (cause, effect) => isNamedBy(cause, effect) && !effect.clues.includes('authenticator-down'),
+  },
   {
     from: ['certificate-invalid', 'authentication-failing'],
     to: ['retry-loop'],
