@@ -1,4 +1,5 @@
 // How conditions become incidents, and whose harm is whose.
+
 import { describe, expect, test } from 'vitest';
 import { renderText } from '../../src/report/text.ts';
 import { chainsIn, reportOn } from '../support/diagnosis.js';
@@ -17,6 +18,8 @@ import {
   slowCall,
   zap,
 } from '../support/plane.js';
+import { auditLine, httplogLine, logOf, served } from '../support/request-logs.js';
+import { block } from '../support/scenes.js';
 
 const NO_SPACE = 'etcdserver: mvcc: database space exceeded';
 const DEAD = REFUSED('192.0.2.9:443');
@@ -109,6 +112,46 @@ describe('impact', () => {
     expect((await findingsOn({ 'api.log': api })).evidence[0]).toBe('At least 7 requests failed.');
   });
 
+  test.each([
+    [1.5, 1],
+    [3, 0],
+  ])('gives a slow etcd the failure that names no cause %s s later: %i', async (pause, serverErrors) => {
+    const logs = { 'etcd.log': [slowCall(10)], 'audit.log': [audited(10 + pause, { status: 500, message: 'no' })] };
+    expect((await findingsOn(logs)).incidents).toMatchObject([{ impact: { serverErrors } }]);
+  });
+
+  test('gives a slow failure to what made it slow, and not to what a request just beside it waited for', async () => {
+    const { incidents } = await findingsOn({
+      'audit.log': [
+        audited(0, { waits: { authentication: 900 } }),
+        audited(0.02, { waits: { authorization: 900 }, status: 500, message: 'no' }),
+      ],
+    });
+    expect(incidents).toMatchObject([
+      { cause: { id: 'authentication' }, impact: { serverErrors: 0 } },
+      { cause: { id: 'authorization' }, impact: { serverErrors: 1 } },
+    ]);
+  });
+
+  test('gives it there too by its httplog line, which is logged a moment later', async () => {
+    const models = series(0, 6, 1, (index) => served(index, { waits: { authorization: 900 }, etcdMs: 5, status: 500 }));
+    const logs = {
+      'audit.log': logOf(models.map((model) => auditLine(model))),
+      'api.log': logOf(models.map((model) => httplogLine(model, 2))),
+    };
+    expect(await chainsIn(logs)).toEqual(['failures: authorization-slow']);
+  });
+
+  test.each([
+    [0.5, 1],
+    [3, 2],
+  ])('takes a failure %s s after a slow request with its id for %i', async (pause, count) => {
+    const { id } = served(0);
+    const failure = audited(0.9 + pause, { id, status: 500, message: 'etcdserver: request timed out' });
+    const logs = { 'api.log': [block(0, 900, { fields: { 'audit-id': id } })], 'audit.log': [failure] };
+    expect((await reportOn(logs)).diagnosis.incidents[0].worstRequests).toHaveLength(count);
+  });
+
   test('ranks a few failures above many delays', async () => {
     const slow = series(200, 40, 1, (second) => audited(second, { waits: { authorization: 900 } }));
     expect(await findingsOn({ 'audit.log': [failing(1, BY_WEBHOOK), slow] })).toMatchObject({
@@ -119,10 +162,11 @@ describe('impact', () => {
   });
 
   test.each([
-    [3600, 'none'],
-    [60, 'delays'],
-  ])('of one request of 700 ms, in an audit log of %i s, is %s', async (seconds, harm) => {
-    const log = [audited(0), audited(30, { etcdMs: 700 }), audited(seconds)];
+    [700, 3600, 'none'],
+    [700, 60, 'delays'],
+    [1100, 3600, 'delays'],
+  ])('of one request of %i ms, in an audit log of %i s, is %s', async (etcdMs, seconds, harm) => {
+    const log = [audited(0), audited(30, { etcdMs }), audited(seconds)];
     expect((await findingsOn({ 'audit.log': log })).harm).toBe(harm);
   });
 });
@@ -133,6 +177,41 @@ test.each([
 ])('where the logs end at %i s, an outage until 20 s may go on: %s', async (second, mayGoOn) => {
   const { incidents, evidence } = await findingsOn({ 'api.log': [full(0), klog(second, 'ordinary')] });
   expect([incidents[0].mayGoOn, evidence.join().includes('may still be going on')]).toEqual([mayGoOn, mayGoOn]);
+});
+
+test.each([
+  [2, true],
+  [3, false],
+])('after %i like requests went through, an outage at the end of the logs may go on: %s', async (count, mayGoOn) => {
+  const failures = series(0, 5, 1, (second) => audited(second, { status: 500, message: NO_SPACE }));
+  const { incidents } = await findingsOn({ 'audit.log': [failures, series(6, count, 0.1, audited)] });
+  expect(incidents).toMatchObject([{ mayGoOn }]);
+});
+
+test('of a crowd, each list has only the worst few', async () => {
+  const slow = series(0, 110, 1, (index) =>
+    audited(index / 100, { user: `u${index}`, userAgent: `c${index}/v1`, waits: { authorization: 900 } }),
+  );
+  const { findings, diagnosis } = await reportOn({ 'audit.log': slow });
+  const { incidents, audited: all, slowest, stalls, sustainedLoad } = findings;
+  const lists = [
+    incidents[0].impact.users,
+    all.users,
+    diagnosis.incidents[0].worstRequests,
+    slowest,
+    [...stalls, ...sustainedLoad][0].what,
+  ];
+  expect(lists.map(({ length }) => length)).toEqual([100, 100, 20, 10, 5]);
+});
+
+test.each([
+  [8, true],
+  [7, false],
+])('%i of a long stall that end together show a shared cause: %s', async (count, hasSharedCause) => {
+  const log = series(0, 20, 1, (index) =>
+    block(0, 1000 + (index < count ? 0 : 50 * (index - count + 1)), { client: `c${index}` }),
+  );
+  expect((await findingsOn({ 'api.log': log })).stalls).toMatchObject([{ hasSharedCause }]);
 });
 
 test('several roots of one incident are told together', async () => {
@@ -163,6 +242,19 @@ describe('a quoted line', () => {
     ]);
     expect(JSON.stringify(findings)).not.toContain('SECRET');
     expect(renderText(findings, 400, true)).not.toMatch(/[^\P{Cc}\n]/u);
+  });
+
+  test('is one of five at most', async () => {
+    const log = [
+      slowCall(1),
+      fsync(1),
+      zap(1, 'apply request took too long', { took: '600ms', prefix: '' }),
+      zap(1, 'apply request took too long', { took: '600ms', prefix: 'read-only range ', request: 'key:"/a" ' }),
+      zap(1, 'waiting for ReadIndex response took too long, retrying'),
+      zap(1, 'leader failed to send out heartbeat', { 'exceeded-duration': '400ms' }),
+    ];
+    const [{ conditions }] = (await findingsOn({ 'etcd.log': log })).incidents;
+    expect(conditions.find(({ id }) => id === 'etcd-slow').lines).toHaveLength(5);
   });
 
   test('has no name that a dropped field would', async () => {

@@ -44,10 +44,33 @@ describe('a rise', () => {
   });
 
   test.each([
+    ['a burst that ended 45 s before', asking('ci', 840, 15, 5)],
+    ['two short bursts, a second apart', series(880.58, 2, 3, (from) => asking('ci', from, 2, 5))],
+    ['a burst with only two like it', series(280, 3, 300, (from) => asking('ci', from, 5, 6))],
+  ])('is %s', async (_name, lines) => {
+    expect((await changesWith(lines)).rises).toMatchObject([{ user: 'ci' }]);
+  });
+
+  test('is listed for five users at most', async () => {
+    expect((await changesWith([...'abcdef'].map((user) => asking(user, 890, 5, 4)))).rises).toHaveLength(5);
+  });
+
+  test.each([
+    [10, 1],
+    [1, 0],
+  ])('against a calm part of %i s, is found %i times', async (seconds, count) => {
+    const log = [audited(895 - seconds), asking('ci', 895, 5, 6), OUTAGE];
+    expect((await reportOn({ 'audit.log': log })).findings.incidents[0].changes.rises).toHaveLength(count);
+  });
+
+  test.each([
     ["an earlier incident's retries", asking('ci', 850, 4, 4, { status: 500, message: 'etcdserver: no leader' })],
     ['a habit', series(10, 15, 62, (from) => asking('ci', from, 5, 6))],
     ['a steady rate', asking('ci', 0, 990, 4)],
     ['a burst of two seconds', asking('ci', 890.6, 2, 20)],
+    ['a burst of a dozen requests', asking('ci', 890.58, 4, 3)],
+    ['two short bursts, four seconds apart', series(880.58, 2, 6, (from) => asking('ci', from, 2, 5))],
+    ['a rate that began over half an hour before', asking('ci', -910, 1760, 2)],
     ['a burst long before', asking('ci', 300, 15, 5)],
   ])('is not %s', async (_name, lines) => {
     expect((await changesWith(lines)).rises).toEqual([]);
@@ -85,7 +108,12 @@ describe('an edit', () => {
       edit(840, `${HOOKS}/policy`),
     ]);
     expect(edits.slice(0, 2).map(({ name }) => name)).toEqual(['policy', 'a.example']);
+    expect(edits).toHaveLength(10);
     expect(edits.filter(({ isCulprit }) => isCulprit)).toEqual([]);
+  });
+
+  test('is listed though it was answered just after the first failure', async () => {
+    expect((await changesWith([edit(901.5, `${HOOKS}/policy`)])).edits).toMatchObject([{ name: 'policy' }]);
   });
 
   test.each([

@@ -37,6 +37,8 @@ describe('a snapshot alone', () => {
     some('queue-refused', 3, 900, 'workload-low'),
     some('etcd-failed', 2, 900),
     some('etcd-slow', 20, 90_000),
+    some('etcd-slow', 4, 100),
+    some('etcd-slow', 20, 2100),
     some('requests-failed', 2, 900),
     sampled('lease-expired', { name: 'shop/operator' }),
     sampled('leader-elected', { name: 'kube-system/kube-scheduler' }),

@@ -20,10 +20,19 @@ export const logrus = (second, msg) => entry(second, `time="${iso(second)}" leve
 let requestCount = 0;
 
 /** A request that is answered in 10 ms, unless it has `etcdMs`. */
-export function audited(second, { status = 200, message, path, ...given } = {}) {
+export function audited(second, { status = 200, message, path, userAgent = 'app/v1', ...given } = {}) {
   const model = served(requestCount++, { at: second * 1000, etcdMs: 5, ...given });
   const responseStatus = { metadata: {}, message, code: status };
-  return entry(model.endAt / 1000, JSON.stringify(eventOf({ ...model, path: path ?? model.path }, { responseStatus })));
+  return entry(
+    model.endAt / 1000,
+    JSON.stringify(eventOf({ ...model, path: path ?? model.path }, { responseStatus, userAgent })),
+  );
+}
+
+/** A request's first event, and no answer. */
+export function arrived(second, given) {
+  const model = { ...served(requestCount++, { at: second * 1000, ...given }), endAt: second * 1000 };
+  return entry(second, JSON.stringify(eventOf(model, { stage: 'RequestReceived', responseStatus: undefined })));
 }
 
 /** `count` lines, `step` seconds apart. */

@@ -9,15 +9,21 @@ import {
 } from '../../../src/diagnose/detectors/api-server.ts';
 import { auditLogOf, FAULT, traffic } from '../../support/cluster.js';
 import { detect } from '../../support/diagnosis.js';
-import { at, print } from '../../support/incident.js';
-import { nested, step } from '../../support/models.js';
-import { audited, klog, STARTED, series, zap } from '../../support/plane.js';
-import { eventOf, served } from '../../support/request-logs.js';
+import { arrived, audited, klog, STARTED, series, zap } from '../../support/plane.js';
+import { inThreeWebhooks } from '../../support/scenes.js';
 
 describe('startUp', () => {
   test('lasts while a server warms up, and counts its passing 403s', async () => {
     const logs = { 'api.log': STARTED(0), 'audit.log': series(2.1, 4, 0.1, (at) => audited(at, { status: 403 })) };
     expect(await detect(startUp, logs)).toMatchObject([{ from: 0, to: 17, count: 4, harm: 'none' }]);
+  });
+
+  test.each([
+    [110, 0],
+    [130, 130],
+  ])('of a server that serves %i s after a version, begins at %i s', async (second, from) => {
+    const log = [STARTED(0)[0], STARTED(second - 2)[1]];
+    expect(await detect(startUp, { 'kube-apiserver.log': log })).toMatchObject([{ from }]);
   });
 
   test("is etcd's too, but not a scheduler's", async () => {
@@ -43,6 +49,22 @@ describe('apiServerDown', () => {
     expect(await detect(apiServerDown, { 'k3s.log': log })).toEqual([]);
   });
 
+  test.each([
+    [350, [['stopped']]],
+    [370, [['killed'], ['stopped']]],
+  ])('takes a start %i s after a stop for %j', async (pause, clues) => {
+    const log = [STARTED(0), klog(50, 'Shutting down kubernetes service endpoint reconciler'), STARTED(50 + pause)];
+    expect((await detect(apiServerDown, { 'api.log': log })).map((found) => found.clues)).toEqual(clues);
+  });
+
+  test.each([
+    [2, [{ clues: ['restart-in-audit-log'], basis: 'inferred' }]],
+    [1, []],
+  ])("from an audit log's silence of %i s, and then a rush of the server's own", async (pause, expected) => {
+    const rush = series(5 + pause, 40, 0.005, (second) => audited(second, { user: 'system:apiserver' }));
+    expect(await detect(apiServerDown, { 'audit.log': [series(0, 26, 0.2, audited), rush] })).toMatchObject(expected);
+  });
+
   test('is shown by a version and an exit, whatever the file is called', async () => {
     const log = [klog(0, 'Version: v1.33.4'), klog(1, '"command failed" err="no such file"')];
     expect(await detect(apiServerDown, { 'a.log': log })).toMatchObject([{ clues: ['crashed'] }]);
@@ -55,6 +77,7 @@ describe('apiServerDown', () => {
 
   test.each([
     ['a first start', { 'api.log': STARTED(0) }],
+    ['the flags before a first start', { 'kube-apiserver.log': [klog(0, 'FLAG: --v="2"'), STARTED(3)] }],
     ['the starts of two servers', { 'api-1.log': STARTED(0), 'api-2.log': STARTED(60) }],
     ["another program's exit", { 'kube-scheduler.log': [klog(0, '"command failed" err="no"')] }],
   ])('is not %s', async (_name, logs) => {
@@ -90,21 +113,14 @@ describe('apiServerFrozen', () => {
 });
 
 test.each([
-  ['at the same instants', 1, 1],
-  ['each in its own time', 400, 0],
-])('slowInStep, for unrelated webhooks that are slow %s', async (_name, apartMs, count) => {
-  const call = (webhook, index) =>
-    nested(
-      'Call mutating webhook',
-      1000 * index,
-      1000 * index + 1000,
-      [step('Request completed', 1000 * index, 1000 * index + 1000)],
-      { webhook },
-    );
-  const writes = [...'abcd'].map((client, index) =>
-    at(index, index * apartMs, 3000, client, { items: [...'xyz'].map(call) }),
-  );
-  expect(await detect(slowInStep, { 'api.log': print(...writes) })).toHaveLength(count);
+  ['at the same instants', [0, 0, 0, 0], 1],
+  ['each in its own time', [0, 0.4, 0.8, 1.2], 0],
+  ['only half of them together', [0, 0, 0.4, 0.8], 0],
+  ['too few to tell', [0, 0, 0], 0],
+  ['in pairs, with no long gap between', series(0, 10, 0.2, (second) => [second, second]).flat(), 0],
+])('slowInStep, for unrelated webhooks that are slow %s', async (_name, starts, count) => {
+  const log = starts.map((second, index) => inThreeWebhooks(second, 3000, `client${index}`));
+  expect(await detect(slowInStep, { 'api.log': log })).toHaveLength(count);
 });
 
 test.each([
@@ -120,12 +136,6 @@ test.each([
   ['watches', 'watch', [], []],
   ['writes whose log goes on', 'update', series(21, 200, 1, audited), []],
 ])('requestsHanging, for %s that arrive and get no answer', async (_name, verb, later, expected) => {
-  const arrivals = series(1, 20, 1, (second) => {
-    const model = { ...served(9000 + second, { at: 1000 * second, verb }), endAt: 1000 * second };
-    return {
-      second,
-      text: `${JSON.stringify(eventOf(model, { stage: 'RequestReceived', responseStatus: undefined }))}\n`,
-    };
-  });
+  const arrivals = series(1, 20, 1, (second) => arrived(second, { verb }));
   expect(await detect(requestsHanging, { 'audit.log': [audited(0), arrivals, later] })).toMatchObject(expected);
 });

@@ -44,9 +44,16 @@ describe('queueFull', () => {
     expect(found.subject).toBe(subject);
   });
 
+  test('a user who is refused as often, but sends few of all requests, is a victim', async () => {
+    const log = [refused(100, { user: 'ci' }), series(0, 250, 0.04, audited)];
+    expect((await detect(queueFull, { 'audit.log': log }))[0].subject).toBeUndefined();
+  });
+
   test.each([
     ['ten 429s', refused(10), 1],
     ['nine', refused(9), 0],
+    ['ten among 200 requests', [refused(10), series(0, 190, 0.004, audited)], 1],
+    ['ten among 1,100', [refused(10), series(0, 1090, 0.0008, audited)], 0],
     ["a disruption budget's", refused(10, { verb: 'create', path: '/api/v1/namespaces/a/pods/b/eviction' }), 0],
   ])('from %s', async (_name, log, count) => {
     expect(await detect(queueFull, { 'audit.log': log })).toHaveLength(count);

@@ -8,6 +8,12 @@ import { audited, klog, series } from '../../support/plane.js';
 const asking = (user, perSecond, seconds, more) =>
   series(0.575, perSecond * seconds, 1 / perSecond, (second) => audited(second, { user, ...more }));
 
+/** Two bursts of `seconds` each, with a pause between. */
+const twice = (perSecond, seconds, pause, more) =>
+  [0.58, 0.58 + seconds + pause].map((from) =>
+    series(from, perSecond * seconds, 1 / perSecond, (second) => audited(second, more)),
+  );
+
 describe('heavyLists', () => {
   const list = (index, client, spentOn) =>
     at(index, 100 * index, 900, client, {
@@ -25,8 +31,8 @@ describe('heavyLists', () => {
     ]);
   });
 
-  test("is not everyone's lists waiting for it", async () => {
-    expect(await detect(heavyLists, logOf('abcd', 'Listing from storage done'))).toEqual([]);
+  test.each(['abcd', 'aaabb'])("is not everyone's lists waiting for it: %s", async (clients) => {
+    expect(await detect(heavyLists, logOf(clients, 'Listing from storage done'))).toEqual([]);
   });
 
   test('is measured where the time went to the response', async () => {
@@ -41,6 +47,13 @@ describe('requestStorm', () => {
     expect(await detect(requestStorm, { 'audit.log': [asking('ci', 90, 8), asking('bob', 10, 8)] })).toMatchObject([
       { subject: 'ci', count: 720, perSecond: expect.closeTo(90, 0), share: expect.closeTo(0.9, 1), harm: 'none' },
     ]);
+  });
+
+  test.each([
+    [1, 1],
+    [3, 0],
+  ])('from two short bursts, %i s apart', async (pause, count) => {
+    expect(await detect(requestStorm, { 'audit.log': twice(40, 3, pause) })).toHaveLength(count);
   });
 
   test.each([
@@ -60,7 +73,15 @@ describe('retryLoop', () => {
   });
 
   test.each([
+    [1, 1],
+    [3, 0],
+  ])('from two short bursts, %i s apart', async (pause, count) => {
+    expect(await detect(retryLoop, { 'audit.log': twice(10, 2, pause, { status: 409 }) })).toHaveLength(count);
+  });
+
+  test.each([
     ['a client that backs off', asking('operator', 1, 30, { status: 409 })],
+    ['a few quick retries', asking('operator', 5, 3.6, { status: 409 })],
     ["a starting server's refusals", asking('operator', 100, 1, { status: 403 })],
     ['a search for what is not there', asking('operator', 10, 5, { status: 404 })],
   ])('is not %s', async (_name, log) => {

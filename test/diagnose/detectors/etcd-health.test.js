@@ -11,6 +11,7 @@ import { audited, election, failedRequest, fsync, series, slowCall, zap } from '
 
 const NO_SPACE = 'etcdserver: mvcc: database space exceeded';
 const QUIET = [zap(0, 'compacted')];
+const write = (second) => zap(second, 'apply request took too long', { took: '600ms', prefix: '' });
 
 describe('etcdFull', () => {
   test.each([
@@ -52,9 +53,12 @@ describe('etcdDefragmenting', () => {
     expect(await detect(etcdDefragmenting, { 'a.log': [finished(97, '7s')] })).toMatchObject([{ from: 90, to: 97 }]);
   });
 
-  test('lasts until the logs end, where it has not finished', async () => {
-    const logs = { 'a.log': [zap(90, 'starting defragment')], 'audit.log': [audited(95)] };
-    expect(await detect(etcdDefragmenting, logs)).toMatchObject([{ from: 90, to: 95, clues: ['unfinished'] }]);
+  test.each([
+    [680, [{ from: 90, to: 680, clues: ['unfinished'] }]],
+    [700, []],
+  ])('that has not finished, in logs that end at %i s', async (second, expected) => {
+    const logs = { 'a.log': [zap(90, 'starting defragment')], 'audit.log': [audited(second)] };
+    expect(await detect(etcdDefragmenting, logs)).toMatchObject(expected);
   });
 
   test('passes over one that nobody would feel', async () => {
@@ -65,7 +69,6 @@ describe('etcdDefragmenting', () => {
 describe('etcdSlowDisk', () => {
   const stalls = series(10, 4, 3, (second) => audited(second - 1.5, { etcdMs: 1500 }));
   const heartbeat = (second) => zap(second, 'leader failed to send out heartbeat', { 'exceeded-duration': '400ms' });
-  const write = (second) => zap(second, 'apply request took too long', { took: '600ms', prefix: '' });
 
   test.each([
     [3, [{ subject: 'etcd.log', count: 3, basis: 'measured' }]],
@@ -96,6 +99,7 @@ describe('etcdSlowDisk', () => {
 
   test.each([
     ['a few late heartbeats', [series(0, 7, 1, heartbeat), series(1, 3, 2, write)]],
+    ['late heartbeats with few slow writes', [series(0, 10, 1, heartbeat), series(1, 2, 2, write)]],
     ['late heartbeats with quick writes', series(0, 10, 1, heartbeat)],
   ])('is not shown by %s', async (_name, log) => {
     expect(await detect(etcdSlowDisk, { 'etcd.log': log })).toEqual([]);
@@ -111,15 +115,23 @@ describe('etcdSlowDisk', () => {
 });
 
 describe('etcdSlowPeers', () => {
-  const waits = series(10, 6, 1, (second) => zap(second, 'waiting for ReadIndex response took too long, retrying'));
+  const wait = (second) => zap(second, 'waiting for ReadIndex response took too long, retrying');
+  const waits = series(10, 6, 1, wait);
   const members = { 'etcd-1.log': waits, 'etcd-2.log': waits, 'etcd-3.log': QUIET };
 
   test('is inferred where members wait, and nothing else is wrong with any', async () => {
     expect(await detect(etcdSlowPeers, members)).toMatchObject([{ from: 10, to: 15, basis: 'inferred' }]);
   });
 
+  test('and in spite of two slow writes', async () => {
+    expect(await detect(etcdSlowPeers, { ...members, 'etcd-3.log': series(11, 2, 1, write) })).toHaveLength(1);
+  });
+
   test.each([
     ['one has a slow disk', { ...members, 'etcd-3.log': [fsync(12)] }],
+    ['one has three slow writes', { ...members, 'etcd-3.log': series(11, 3, 1, write) }],
+    ['they wait only twice', { ...members, 'etcd-1.log': [wait(10)], 'etcd-2.log': [wait(15)] }],
+    ['they wait only for two seconds', { ...members, 'etcd-1.log': waits.slice(0, 3), 'etcd-2.log': [wait(11)] }],
     ["the others' logs are missing", { 'etcd-1.log': waits }],
   ])('but not where %s', async (_name, logs) => {
     expect(await detect(etcdSlowPeers, logs)).toEqual([]);

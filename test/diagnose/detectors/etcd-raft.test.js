@@ -90,8 +90,13 @@ describe('etcdElections', () => {
     expect(await detect(etcdElections, { 'etcd.log': [paused, election(10), more] })).toMatchObject([{ clues }]);
   });
 
+  test('suspects none for a heartbeat that is too little late to start an election', async () => {
+    const late = zap(10, 'leader failed to send out heartbeat', { 'exceeded-duration': '400ms' });
+    expect(await detect(etcdElections, { 'etcd.log': [late, election(10)] })).toMatchObject([{ clues: [] }]);
+  });
+
   test.each([
-    ['a planned move', [zap(10, 'b2 [term 3] starts to transfer leadership to a1'), election(10)]],
+    ['a planned move', [zap(8, 'b2 [term 3] starts to transfer leadership to a1'), election(10)]],
     ['a first election', election(10).slice(1)],
   ])('passes over %s', async (_name, log) => {
     expect(await detect(etcdElections, { 'etcd.log': log })).toEqual([]);
@@ -115,6 +120,8 @@ describe('etcdNoQuorum', () => {
 
   test.each([
     ['a split vote', { 'etcd.log': [tries(2), elected(12, 'a1')] }],
+    ['two tries, however long they take', { 'etcd.log': [tries(2), elected(18, 'a1')] }],
+    ['three quick tries', { 'etcd.log': [tries(3), elected(14, 'a1')] }],
     ['one member that is cut off', { 'etcd-1.log': tries(10), 'etcd-2.log': [elected(12, 'b2')] }],
   ])('is not %s', async (_name, logs) => {
     expect(await detect(etcdNoQuorum, logs)).toEqual([]);

@@ -10,6 +10,7 @@ import { detect } from '../../support/diagnosis.js';
 import { at, print } from '../../support/incident.js';
 import { nested, step } from '../../support/models.js';
 import { audited, failedWebhook, klog, REFUSED, series } from '../../support/plane.js';
+import { block, callTo } from '../../support/scenes.js';
 
 const DEAD = REFUSED('192.0.2.9:443');
 const calling = (name, fields) => (index) =>
@@ -31,6 +32,12 @@ describe('webhookSlow', () => {
     expect(await detect(webhookSlow, { 'api.log': log })).toMatchObject(
       expected.map((each) => ({ ...each, basis: 'measured' })),
     );
+  });
+
+  test('leaves out one with little of the time', async () => {
+    const times = Object.entries({ a: 3000, b: 2900, c: 2800, d: 600 });
+    const log = times.map(([name, ms]) => block(0, ms, { items: [callTo(name, 0, ms)] }));
+    expect(await detect(webhookSlow, { 'api.log': log })).toMatchObject([{ names: ['a', 'b', 'c'] }]);
   });
 
   test.each([
@@ -97,13 +104,16 @@ describe('conversionFailing', () => {
 describe('apiServiceUnavailable', () => {
   const NAME = 'v1beta1.metrics.k8s.io';
 
-  test('lasts until it is said to be back', async () => {
+  test.each([
+    [120, 120],
+    [140, undefined],
+  ])('that is said to be back at %i s, lasts until %s', async (second, back) => {
     const log = [
       klog(10, `${NAME} failed with: failing or missing response from https://192.0.2.9: ${DEAD}`),
-      klog(40, `"changing APIService availability" name="${NAME}" newStatus="True"`),
+      klog(second, `"changing APIService availability" name="${NAME}" newStatus="True"`),
     ];
     expect(await detect(apiServiceUnavailable, { 'api.log': log })).toMatchObject([
-      { subject: NAME, from: 10, back: 40, reason: 'refused' },
+      { subject: NAME, from: 10, back, reason: 'refused' },
     ]);
   });
 

@@ -28,6 +28,7 @@ test.each([
   ['five failures in a row', failing(5, 1), [{ id: 'requests-failing' }]],
   ['four', failing(4, 1), []],
   ['five of one write, minutes apart', failing(5, 150), [{ from: 0, to: 600 }]],
+  ['five of one write, over ten minutes apart', failing(5, 620), []],
   ['five new pods, minutes apart', failing(5, 150, { path: '/api/v1/namespaces/a/pods' }), [{ to: 600 }]],
   ['five execs, minutes apart', failing(5, 150, { path: '/api/v1/namespaces/a/pods/b/exec' }), []],
   ['five reads, minutes apart', failing(5, 150, { verb: 'get' }), []],
