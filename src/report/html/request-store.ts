@@ -57,15 +57,15 @@ export class RequestStore {
 
   /** The request is as it may be shown. */
   add(request: Request, measure: Measure, aliases: Aliases): void {
-    const { server, operation, webhooks, failure } = measure;
-    const causeTimes = new Map(Array.from(measure.causeTimes, ([cause, time]) => [aliases.showCause(cause), time]));
+    const { server, operation, webhooks, failure, causeTimes } = measure;
     const time = operation && mainSharesOf(durationMsOf(request.lead.root), causeTimes);
+    for (const share of time ?? []) share.name = aliases.showCause(share.name);
     this.#keep(request, time, { server, operation, webhooks: webhooks?.length ? webhooks : undefined, failure });
-    for (const [cause, { inferredMs, inferredFrom }] of operation ? causeTimes : [])
-      if (inferredFrom && inferredMs > 0)
-        getOrAdd(this.inferences, keyWithinBound(this.inferences, nameOfCause(cause)), () => new Set()).add(
-          inferredFrom,
-        );
+    for (const [cause, { inferredMs, inferredFrom }] of operation ? causeTimes : []) {
+      if (!inferredFrom || inferredMs <= 0) continue;
+      const name = keyWithinBound(this.inferences, aliases.showCause(nameOfCause(cause)));
+      getOrAdd(this.inferences, name, () => new Set()).add(inferredFrom);
+    }
     const writers = tracesIn(measure.request).map(({ writer }) => writer);
     for (const [index, trace] of tracesIn(request).entries()) {
       if (trace.dialect !== 'etcd') continue;
