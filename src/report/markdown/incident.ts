@@ -13,7 +13,7 @@ import { clockFor } from '../format.ts';
 import { stepOf } from '../incident-trace.ts';
 import { blindSpotsDuring, timeLeftOut } from '../wording/blind-spots.ts';
 import { whatWasEdited } from '../wording/changes.ts';
-import { headlineOf } from '../wording/incident.ts';
+import { asName, headlineOf } from '../wording/incident.ts';
 import { said, when } from '../wording/phrases.ts';
 import { advice, code, codeBlock, list, prose, table } from './syntax.ts';
 
@@ -23,9 +23,16 @@ const LONGEST_SENTENCE = 400;
 const MOST_STEPS = 30;
 const MOST_USERS = 30;
 
-/** As blocks of Markdown. `facts` is the same incident before it was put in words. */
-export function sectionsOf(incident: Incident, facts: IncidentFacts, logs: Outlook, evidence: Evidence): string[] {
-  const steps = headlineOf(facts, logs).cases.map(stepOf);
+/** As blocks of Markdown, its heading first. `facts` is the same incident before it was put in words. */
+export function sectionsOf(
+  number: number,
+  incident: Incident,
+  facts: IncidentFacts,
+  logs: Outlook,
+  evidence: Evidence,
+): string[] {
+  const headline = headlineOf(facts, logs);
+  const steps = headline.cases.map(stepOf);
   const blindSpots = [...timeLeftOut(evidence.period, logs), ...blindSpotsDuring(facts, evidence)];
   const sections = {
     Summary: [summaryOf(incident)],
@@ -36,7 +43,10 @@ export function sectionsOf(incident: Incident, facts: IncidentFacts, logs: Outlo
     'What the logs could not see': [list(blindSpots.map(prose))],
     'Next steps': incident.next.length > 0 ? [list(incident.next.map(advice))] : [],
   };
-  return Object.entries(sections).flatMap(([title, blocks]) => (blocks.length > 0 ? [`### ${title}`, ...blocks] : []));
+  return [
+    `## Incident ${number}: ${prose(asName(headline.title))}`,
+    ...Object.entries(sections).flatMap(([title, blocks]) => (blocks.length > 0 ? [`### ${title}`, ...blocks] : [])),
+  ];
 }
 
 /** Who was hit is under Impact too, so it is that sentence which goes first where names are long. */

@@ -8,7 +8,6 @@ import { worthTelling } from '../repeats.ts';
 import { caveatsOf } from '../scope.ts';
 import { doubtsOnTime, timeLeftOut } from '../wording/blind-spots.ts';
 import { describeCalm } from '../wording/calm.ts';
-import { asName, headlineOf } from '../wording/incident.ts';
 import { said } from '../wording/phrases.ts';
 import { sectionsOf } from './incident.ts';
 import { advice, codeBlock, list, prose } from './syntax.ts';
@@ -24,9 +23,7 @@ export function renderMarkdown({ findings, diagnosis, evidence }: Report, notes:
   let number = 0;
   const told = diagnosis.incidents.flatMap((facts, index) => {
     const incident = incidents[index];
-    if (!incident || !inFull.has(incident)) return [];
-    const title = asName(headlineOf(facts, outlook).title);
-    return [`## Incident ${++number}: ${prose(title)}`, ...sectionsOf(incident, facts, outlook, evidence)];
+    return incident && inFull.has(incident) ? sectionsOf(++number, incident, facts, outlook, evidence) : [];
   });
   const calm = incidents.every(({ harm }) => harm === 'none') ? describeCalm(outlook, findings) : undefined;
   const blocks = [
