@@ -2,7 +2,7 @@ import { type BigIntStats, fstatSync } from 'node:fs';
 import { Analysis } from '../analyze.ts';
 import type { RedactedBundle } from '../collect/redacted-bundle.ts';
 import { UsageError } from '../common/errors.ts';
-import type { OnProblem, Problem } from '../common/problem.ts';
+import type { Problem } from '../common/problem.ts';
 import { counted } from '../common/text.ts';
 import type { Traceable } from '../model/incident-trace.ts';
 import type { Request } from '../model/request.ts';
@@ -38,9 +38,10 @@ export class Inputs {
   readonly #tally: Tally;
   readonly #sources: Source[] = [];
   readonly #wantsIncidents: boolean;
-  /** Those that were met in finding the files. */
+  /** Those that were met in finding the files, with their real names. */
   readonly #earlyProblems: Problem[] = [];
-  #onProblem: OnProblem = () => {};
+  /** It is told of every problem, once it is being written. */
+  #bundle: RedactedBundle | undefined;
   #stdinFile: BigIntStats | undefined;
   #hasCollectionFailed = false;
   /** Findings have said what a collection could not see. */
@@ -63,7 +64,7 @@ export class Inputs {
       ...this.#settings,
       onProblem: (problem) => {
         this.#tally.addProblem(problem);
-        this.#onProblem(problem);
+        this.#bundle?.addProblem(problem);
       },
       onNotice: (message) => this.#notify(message),
     });
@@ -85,9 +86,8 @@ export class Inputs {
       throw new UsageError('No log given. Name a file or directory, or a cluster with --context, or pipe a log in.');
     const readsStdin = given.length === 0 || given.includes(STDIN);
     const paths = given.filter((path) => path !== STDIN);
-    this.#onProblem = (problem) => this.#earlyProblems.push(problem);
-    this.#sources.push(...findSources(paths, this.#analysis.pipeline.onProblem));
-    this.#onProblem = () => {};
+    this.#sources.push(...findSources(paths, (problem) => this.#earlyProblems.push(problem)));
+    for (const problem of this.#earlyProblems) this.#analysis.pipeline.onProblem(problem);
     if (readsStdin) this.#sources.push(streamSource('stdin', () => process.stdin));
     const stdin = readsStdin ? fstatSync(0, { bigint: true }) : undefined;
     this.#stdinFile = stdin?.isFile() ? stdin : undefined;
@@ -180,9 +180,10 @@ export class Inputs {
   async redactedBundle(pseudonyms: Pseudonyms): Promise<RedactedBundle> {
     const { RedactedBundle } = await import('../collect/redacted-bundle.ts');
     const logs = this.#sources.map(({ log }) => log);
-    const bundle = new RedactedBundle(logs, this.#analysis.pipeline.selector.period, pseudonyms);
-    this.#onProblem = (problem) => bundle.addProblem(problem);
-    for (const problem of this.#earlyProblems) bundle.addProblem(problem);
+    const { selector, redactor } = this.#analysis.pipeline;
+    const bundle = new RedactedBundle(logs, selector.period, pseudonyms);
+    this.#bundle = bundle;
+    for (const problem of this.#earlyProblems) bundle.addProblem(redactor.problem(problem));
     const options = this.#readOptions({});
     await this.#analysis.records(
       this.#sources,
