@@ -33,6 +33,7 @@ async function collectWhole(flags: Flags, output: string): Promise<ExitCode> {
   const { selection } = readingSettings(flags);
   const signal = stopSignal();
   const file = await create(output);
+  process.once('exit', () => file.discard());
   const { bundle, snapshot, logCount, failure } = await collectAsAsked(flags, selection, signal);
   const path = await write(bundle, file, output, failure !== undefined);
   if (failure) say(failure);
@@ -62,10 +63,8 @@ async function collectRedacted(flags: Flags, output: string, pseudonyms: Pseudon
   return inputs.exitCode;
 }
 
-async function create(output: string): Promise<OutputFile> {
-  const file = await tryTo(`write ${output}`, () => new OutputFile(output, { mode: OWNER_ONLY }));
-  process.once('exit', () => file.discard());
-  return file;
+function create(output: string): Promise<OutputFile> {
+  return tryTo(`write ${output}`, () => new OutputFile(output, { mode: OWNER_ONLY }));
 }
 
 /** Says where. An earlier bundle may have what could not be read this time. */
