@@ -65,7 +65,7 @@ export type Clue =
   | 'blocks-expected';
 
 /** The figures that its wording needs. What each means is that condition's own affair. */
-export interface Particulars {
+interface Particulars {
   clues: Clue[];
   count?: number;
   worstMs?: number;
@@ -76,6 +76,8 @@ export interface Particulars {
   reason?: Reason;
   /** Other names from the logs: a lease, several webhooks, a step. */
   names?: string[];
+  /** The name of the Lease object that was lost, also where the subject is that name. */
+  lease?: string;
   /** Its turning point, such as a lease's loss, and when all was well again. */
   atMs?: number;
   backMs?: number;

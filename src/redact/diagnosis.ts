@@ -111,6 +111,7 @@ function redactCondition(condition: ConditionFacts, aliases: Aliases): void {
   // Those are the ids of causes.
   if (id !== 'slow-for-several-reasons')
     condition.names = names?.map((name) => show(OTHER_NAMES[id] ?? subjectSortOf(id), name));
+  condition.lease &&= redactor.show('object', condition.lease);
   condition.action = action && shownAction(action, aliases);
   condition.citations = citations.map((citation): Citation => {
     const file = redactor.show('file', citation.file);

@@ -30,6 +30,7 @@ export const leaseLost: Detector = ({ events, coverage }) => {
     return conditionOf('lease-lost', {
       subject: isOwnName ? lease : program,
       names: lease && !isOwnName ? [lease] : undefined,
+      lease: lease ?? program,
       events: [...new Set([firstFailure, loss, exit, regained])].filter((line) => line !== undefined),
       last: atMs,
       atMs,

@@ -48,7 +48,7 @@ export const leaseExpired: Detector = ({ events }) =>
   events.of('lease-expired').all.flatMap((event) => {
     const subject = event.subject?.split('/').at(-1) ?? '';
     const { first } = event;
-    const found = { subject, events: [event], first, last: first, atMs: first };
+    const found = { subject, lease: subject, events: [event], first, last: first, atMs: first };
     return isControlPlaneLease(subject)
       ? conditionOf('lease-lost', { ...found, harm: 'failures', clues: ['lease-vacant'] })
       : [];

@@ -75,8 +75,8 @@ export class PageIncidents {
   }
 
   /** `quoted` is where the request is logged. */
-  membershipOf(conditions: ConditionFacts[], quoted?: Position): Membership | undefined {
-    const quoting = (quoted && this.#quoting.get(placeOf(quoted))) || [];
+  membershipOf(conditions: ConditionFacts[], quoted: Position): Membership | undefined {
+    const quoting = this.#quoting.get(placeOf(quoted)) ?? [];
     const places = [...conditions, ...quoting].flatMap((condition) => this.#places.get(condition) ?? []);
     const incident = [...new Set(places.map((place) => place.incident))];
     const condition = [...new Set(places.flatMap(({ keys }) => keys))];
@@ -88,7 +88,7 @@ export class PageIncidents {
   /** A loss counts no request, but those for its lease show how it came. */
   withLostLease(facts: Facts): Facts {
     const { incident: [incident = ''] = [], condition = [], resource, name = '' } = facts;
-    const loss = resource === 'leases' && this.#losses.get(keyOfLease(incident, name));
+    const loss = resource === 'leases' && this.#losses.get(`${incident} ${name}`);
     return loss ? { ...facts, condition: [...new Set([...condition, loss])] } : facts;
   }
 
@@ -101,16 +101,10 @@ export class PageIncidents {
       return [...(index === -1 ? [] : [index]), ...Array(roots).keys()].map(keyOf);
     };
     for (const [index, condition] of conditions.entries()) {
-      const { id, identity, subject = '', names = [] } = condition;
+      const { identity, lease } = condition;
       for (const citation of condition.citations) getOrAdd(this.#quoting, placeOf(citation), () => []).push(condition);
       this.#places.set(condition, { incident, keys: keysFrom(identity) });
-      for (const lease of id === 'lease-lost' ? [subject, ...names] : [])
-        this.#losses.set(keyOfLease(incident, lease), keyOf(index));
+      if (lease) this.#losses.set(`${incident} ${lease}`, keyOf(index));
     }
   }
-}
-
-/** With --redact, a lease and the program that it is named after differ in their kind. */
-function keyOfLease(incident: string, name: string): string {
-  return `${incident} ${name.replace(/^program-/, 'object-')}`;
 }
