@@ -6,7 +6,7 @@ import { compareAge, liveNameOf } from '../sources/rotation.ts';
 import type { Collection } from './collection.ts';
 import { type Download, download } from './download.ts';
 
-export interface Rotation {
+interface Rotation {
   name: string;
   /** When it was rotated, by its name and on its node's clock. Infinity where the name does not say. */
   endMs: number;

@@ -42,7 +42,7 @@ export function diagnose(evidence: Evidence, omissions: Omissions): Diagnosis {
     return { slowdown, stall: { ...stall, ...meanwhile } };
   });
   const operations = operationsOf(servers);
-  const causes = causesOf(evidence, causeOf);
+  const causes = slowTimeByCause(evidence, causeOf);
   const slowest = evidence.slowest.list().filter(({ lead }) => backingEtcd.length === 0 || lead.dialect !== 'etcd');
   const connectionFailures = new Counts();
   for (const { culprit = '', count } of Object.values(failedConnections(evidence)).flat())
@@ -99,7 +99,7 @@ export function diagnose(evidence: Evidence, omissions: Omissions): Diagnosis {
 }
 
 /** The slow time of each cause, with any freeze that caught no request. */
-function causesOf({ slowness, audit }: Evidence, causeOf: Map<Operation, Cause>): SlowTime[] {
+function slowTimeByCause({ slowness, audit }: Evidence, causeOf: Map<Operation, Cause>): SlowTime[] {
   // etcd logs from 100 ms, which is no slow time where an audit log shows that no request was slow.
   const isFelt = slowness.slow.all.length > 0 || !audit.hasRequests;
   const waits = (isFelt ? operationsOf(slowness.timed) : []).map((operation) => ({

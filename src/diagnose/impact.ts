@@ -11,13 +11,13 @@ import type { SignalId } from '../model/event.ts';
 import type { Impact } from '../model/incident.ts';
 
 /** The slow and the failed requests of one incident. */
-export interface Toll {
+export interface Affected {
   operations: Operation[];
   events: LogEvent[];
 }
 
 /** One failed request can be in each of these, so only one of them is counted. */
-const WITNESSES: SignalId[][] = [
+const FAILURE_SOURCES: SignalId[][] = [
   ['audited-failure'],
   ['logged-failure'],
   ['request-error', 'failed-closed', 'unauthenticated'],
@@ -28,13 +28,13 @@ const WITNESSES: SignalId[][] = [
 const LAST_RESORT: SignalId = 'response-cut';
 /** The same requests once more, as /metrics counted them. */
 const SAMPLED: SignalId[] = ['sampled-failure', 'sampled-server-error'];
-export const FAILURE_SIGNALS = [...WITNESSES.flat(), LAST_RESORT];
-export const TOLL_SIGNALS: SignalId[] = [...FAILURE_SIGNALS, ...SAMPLED, 'failed-probe', 'slow-watch-list'];
+export const FAILURE_SIGNALS = [...FAILURE_SOURCES.flat(), LAST_RESORT];
+export const IMPACT_SIGNALS: SignalId[] = [...FAILURE_SIGNALS, ...SAMPLED, 'failed-probe', 'slow-watch-list'];
 const MOST_USERS = 100;
 
 /** The audit log's, else those of the log that shows most. */
 export function failuresAmong(events: LogEvent[]): LogEvent[] {
-  const [audited = [], ...others] = [...WITNESSES, SAMPLED].map((signals) =>
+  const [audited = [], ...others] = [...FAILURE_SOURCES, SAMPLED].map((signals) =>
     events.filter(({ signal }) => signals.includes(signal)),
   );
   const failures = [audited, ...largestFirst(others, countOf)].find((some) => some.length > 0);
@@ -46,7 +46,7 @@ export function failingTimeOf(failures: LogEvent[]): Period {
   return spanning(failures.map(({ loggedMs, last }) => ({ first: loggedMs, last })));
 }
 
-export function impactOf({ operations, events }: Toll, period: Period, evidence: Evidence): Impact {
+export function impactOf({ operations, events }: Affected, period: Period, evidence: Evidence): Impact {
   const { traffic, senders, coverage } = evidence;
   const failures = failuresAmong(events);
   const failedWith = (test: (failure: LogEvent) => boolean): number => countOf(failures.filter(test));

@@ -19,7 +19,7 @@ import { unexplainedFailures } from './detectors/unexplained.ts';
 import { editsBefore } from './edits.ts';
 import type { ConditionFacts, IncidentFacts } from './facts.ts';
 import { identifyCondition, identifyIncident } from './identities.ts';
-import { failingTimeOf, failuresAmong, impactOf, isInternalCall, TOLL_SIGNALS, type Toll } from './impact.ts';
+import { type Affected, failingTimeOf, failuresAmong, IMPACT_SIGNALS, impactOf, isInternalCall } from './impact.ts';
 import { cluesWithOomKill } from './oom-kills.ts';
 import { Owners } from './owners.ts';
 import { Rises } from './rises.ts';
@@ -30,9 +30,9 @@ export interface Incidents {
   incidents: IncidentFacts[];
   causeOf: Map<Operation, Incident['cause']>;
   /** The lines about failed requests, by the cause of their incident. Some are of none. */
-  tolls: { cause: RootCauseId | undefined; events: LogEvent[] }[];
+  failures: { cause: RootCauseId | undefined; events: LogEvent[] }[];
   /** Those that a slow or failed request shows or counts for, its owner first. All are of one incident. */
-  conditionsOf(toll: Operation | LogEvent): ConditionFacts[];
+  conditionsOf(request: Operation | LogEvent): ConditionFacts[];
 }
 
 /** One request that is slow, but within the upstream SLO, is felt by nobody in an audit log this long. */
@@ -46,23 +46,25 @@ export function findIncidents(evidence: Evidence): Incidents {
   const owners = findConditions(evidence);
   const chains = chainsOf(owners.conditions);
   const chainOf = new Map(chains.flatMap((chain) => Array.from(chain.found.keys(), (found) => [found, chain])));
-  const tolls = new Map<Chain | undefined, Toll>();
-  const tollOf = (chain: Chain | undefined): Toll => getOrAdd(tolls, chain, () => ({ operations: [], events: [] }));
-  const tollFor = (owner: Condition | undefined): Toll => tollOf(owner && chainOf.get(owner));
-  for (const operation of evidence.slowness.slow.all) tollFor(owners.ofOperation(operation)).operations.push(operation);
-  for (const event of evidence.events.of(...TOLL_SIGNALS).all) tollFor(owners.ofEvent(event)).events.push(event);
+  const affectedByChain = new Map<Chain | undefined, Affected>();
+  const affectedBy = (chain: Chain | undefined): Affected =>
+    getOrAdd(affectedByChain, chain, () => ({ operations: [], events: [] }));
+  const affectedWith = (owner: Condition | undefined): Affected => affectedBy(owner && chainOf.get(owner));
+  for (const operation of evidence.slowness.slow.all)
+    affectedWith(owners.ofOperation(operation)).operations.push(operation);
+  for (const event of evidence.events.of(...IMPACT_SIGNALS).all) affectedWith(owners.ofEvent(event)).events.push(event);
 
   const causeOf = new Map<Operation, Incident['cause']>();
   const worst = new WorstRequests(evidence);
   const toldAs = new Map<Condition, ConditionFacts>();
   const incidents = chains.map((chain) => {
-    const incident = incidentOf(chain, tollOf(chain), evidence);
-    for (const operation of tollOf(chain).operations) causeOf.set(operation, incident.cause);
+    const incident = incidentOf(chain, affectedBy(chain), evidence);
+    for (const operation of affectedBy(chain).operations) causeOf.set(operation, incident.cause);
     for (const [found, merged] of chain.found) {
       const told = incident.conditions.find(({ id, subject }) => id === merged.id && subject === merged.subject);
       toldAs.set(found, told ?? incident.conditions[0]);
     }
-    return { ...incident, worstRequests: worst.of(tollOf(chain)) };
+    return { ...incident, worstRequests: worst.of(affectedBy(chain)) };
   });
   const rises = new Rises(incidents, evidence);
   const withChanges = incidents.map((incident) => {
@@ -75,12 +77,12 @@ export function findIncidents(evidence: Evidence): Incidents {
   return {
     incidents: withChanges.sort((a, b) => a.first - b.first),
     causeOf,
-    tolls: [...tolls].map(([chain, { events }]) => ({
+    failures: [...affectedByChain].map(([chain, { events }]) => ({
       cause: chain && CONDITIONS[chain.conditions[0].id].cause,
       events,
     })),
-    conditionsOf(toll) {
-      const all = owners.conditionsOf(toll);
+    conditionsOf(request) {
+      const all = owners.conditionsOf(request);
       const own = all.filter((condition) => all[0] && chainOf.get(condition) === chainOf.get(all[0]));
       return own.flatMap((condition) => toldAs.get(condition) ?? []);
     },
@@ -125,7 +127,7 @@ function findConditions(evidence: Evidence): Owners {
 
 function incidentOf(
   { conditions, roots, ledToBy }: Chain,
-  toll: Toll,
+  affected: Affected,
   evidence: Evidence,
 ): Omit<IncidentFacts, 'changes' | 'worstRequests'> {
   const [root] = conditions;
@@ -139,7 +141,7 @@ function incidentOf(
     .filter(({ id, clues }) => id !== 'start-up' || clues.includes('api-server-started'));
   const isOpen = ({ last, backMs }: Condition): boolean =>
     backMs === undefined && last >= evidence.coverage.endMs - EDGE_MS;
-  const counted = new Set(toll.operations);
+  const counted = new Set(affected.operations);
   const { identity, origin } = identifyIncident(root, evidence);
   const factsOf = (condition: Condition): ConditionFacts => {
     const { events, operations, lines, ...facts } = condition;
@@ -155,8 +157,8 @@ function incidentOf(
       isOfNow: isOfNow(condition),
     };
   };
-  const impact = impactOf(toll, period, evidence);
-  const programs = new Set(toll.operations.map(({ traits }) => traits.program));
+  const impact = impactOf(affected, period, evidence);
+  const programs = new Set(affected.operations.map(({ traits }) => traits.program));
   const frozenMs = sum(conditions, (condition) => (condition.id === 'apiserver-frozen' ? lengthOf(condition) : 0));
   const facts = {
     ...period,
@@ -166,13 +168,13 @@ function incidentOf(
     impact,
     roots,
     program: programs.size === 0 || programs.has('api-server') ? 'api-server' : programs.has('etcd') ? 'etcd' : 'other',
-    waitedMs: sum(toll.operations, lengthOf) + frozenMs,
+    waitedMs: sum(affected.operations, lengthOf) + frozenMs,
     // Where requests are not logged whole, a call may be the only sign of one.
-    slowCalls: impact.requests === undefined ? 0 : toll.operations.filter(isInternalCall).length,
+    slowCalls: impact.requests === undefined ? 0 : affected.operations.filter(isInternalCall).length,
     hasSlowFailure:
-      toll.operations.some(({ traits }) => traits.hasFailed) ||
-      failuresAmong(toll.events).some(({ worstMs }) => worstMs >= SLOW_SPAN_MS),
-    failing: failingTimeOf(failuresAmong(toll.events)),
+      affected.operations.some(({ traits }) => traits.hasFailed) ||
+      failuresAmong(affected.events).some(({ worstMs }) => worstMs >= SLOW_SPAN_MS),
+    failing: failingTimeOf(failuresAmong(affected.events)),
     mayGoOn:
       conditions.some(holdsNow) ||
       (root.backMs === undefined && lasting.some(isOpen) && !haveRecovered(impact, period, evidence)),

@@ -81,9 +81,9 @@ export class Owners {
   }
 
   /** Its owner first, and then all others that rest on it. */
-  conditionsOf(toll: Operation | LogEvent): Condition[] {
-    const owner = 'signal' in toll ? this.ofEvent(toll) : isSlow(toll) ? this.ofOperation(toll) : undefined;
-    return [...(owner ? [owner] : []), ...(this.#shownBy.get(toll) ?? [])];
+  conditionsOf(request: Operation | LogEvent): Condition[] {
+    const owner = 'signal' in request ? this.ofEvent(request) : isSlow(request) ? this.ofOperation(request) : undefined;
+    return [...(owner ? [owner] : []), ...(this.#shownBy.get(request) ?? [])];
   }
 
   #stalling(period: Period, isAdmitted: boolean): Condition | undefined {

@@ -7,7 +7,7 @@ import type { Evidence } from '../evidence/evidence.ts';
 import type { Operation } from '../evidence/operation.ts';
 import type { WorstRequest } from '../model/incident-trace.ts';
 import { FailureTracer } from './failure-tracer.ts';
-import { failuresAmong, type Toll } from './impact.ts';
+import { type Affected, failuresAmong } from './impact.ts';
 
 const MOST_REQUESTS = 20;
 
@@ -21,7 +21,7 @@ export class WorstRequests {
   }
 
   /** Those that failed come first, and then the slowest. */
-  of({ operations, events }: Toll): WorstRequest[] {
+  of({ operations, events }: Affected): WorstRequest[] {
     const slowest = largestFirst(operations, lengthOf);
     const failedSlowly = slowest.filter(({ traits }) => traits.hasFailed).slice(0, MOST_REQUESTS);
     const failed = [...failedSlowly.map((operation) => linkTo(operation, true)), ...this.#answeredBadly(events)];
@@ -33,7 +33,7 @@ export class WorstRequests {
   }
 
   /** From the audit log or httplog lines, which also show a 429 or a 401. */
-  #answeredBadly(events: Toll['events']): WorstRequest[] {
+  #answeredBadly(events: Affected['events']): WorstRequest[] {
     const found: WorstRequest[] = [];
     for (const access of this.#evidence.failedRequests.of(failuresAmong(events))) {
       const { identity, durationMs } = access;

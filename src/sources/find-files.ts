@@ -4,7 +4,7 @@ import { describeError, errorCode } from '../common/errors.ts';
 import { loadLibrary } from '../common/package.ts';
 import { compareText } from '../common/text.ts';
 
-export interface FoundFile {
+interface FoundFile {
   /** As the user would write it. */
   path: string;
   realPath: string;

@@ -72,7 +72,7 @@ export class Tally {
     this.#uncounted = this.#uncounted.filter(({ operation }) => operation.last > completeToMs);
     for (const { webhook, ms } of this.#failedCalls) if (ms <= completeToMs) metrics.addWebhookFailure(webhook);
     this.#failedCalls = this.#failedCalls.filter(({ ms }) => ms > completeToMs);
-    for (const { cause = 'unknown', events } of found.tolls) {
+    for (const { cause = 'unknown', events } of found.failures) {
       for (const { last, count, tallied = 0, status, fault } of failuresAmong(events)) {
         const isDue = last <= completeToMs && last > this.#resumedAtMs && count > tallied && fault !== 'credentials';
         if (isDue) metrics.addFailures(status, cause, count - tallied);

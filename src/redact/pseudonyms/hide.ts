@@ -1,7 +1,7 @@
 import { createHmac } from 'node:crypto';
 
 /** What a pseudonym begins with. */
-export type Kind =
+type Kind =
   | 'address'
   | 'agent'
   | 'cluster'

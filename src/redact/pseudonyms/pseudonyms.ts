@@ -107,7 +107,7 @@ export class Pseudonyms {
   }
 
   /** `copies` gets each node's copy. */
-  trace(trace: Trace, copies?: Map<TraceNode, TraceNode>): Trace {
+  trace(trace: Trace, copies: Map<TraceNode, TraceNode>): Trace {
     const { show } = this;
     const copyOfNode = (node: TraceNode): TraceNode => {
       const { name, error, children } = node;
@@ -118,7 +118,7 @@ export class Pseudonyms {
         error: error && show('text', error),
         children: children.map(copyOfNode),
       };
-      copies?.set(node, copy);
+      copies.set(node, copy);
       return copy;
     };
     const { method, path, resource } = trace.request ?? {};

@@ -88,9 +88,9 @@ export class Lanes {
     ];
 
     // Two schedulers have one name, and only one of them lost its lease.
-    const bearers = [...(namesakes.get(subject ?? '') ?? [])];
-    const witnesses = bearers.filter((writer) => writers.includes(writer));
-    if (bearers.length > 0) return lanesOf(witnesses.length > 0 ? witnesses : bearers);
+    const named = [...(namesakes.get(subject ?? '') ?? [])];
+    const showing = named.filter((writer) => writers.includes(writer));
+    if (named.length > 0) return lanesOf(showing.length > 0 ? showing : named);
     if (isEtcd) {
       if (subject) return laneNamed(subject, 'member');
       const own = [...this.#drafts.values()].filter(({ group, writers }) => group === 'member' && writers.size > 0);
