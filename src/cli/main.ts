@@ -6,8 +6,6 @@ import { say } from './messages.ts';
 
 // V8 would let garbage grow to four times the live data before it collects, and a long log makes plenty.
 setFlagsFromString('--heap-growing-percent=40');
-// What our dependencies should change is nothing that a user can act on.
-process.noDeprecation = true;
 process.stdout.on('error', (error) => {
   // `klogtrace convert | head` is a fine way to look.
   if (errorCode(error) === 'EPIPE') process.exit();

@@ -1,3 +1,6 @@
+import { isIP } from 'node:net';
+import { checkServerIdentity, type PeerCertificate } from 'node:tls';
+import { urlToHttpOptions } from 'node:url';
 import { Client, compressionAlgorithms, credentials, Metadata, type ServiceError, status } from '@grpc/grpc-js';
 import { ProtobufTraceSerializer } from '@opentelemetry/otlp-transformer';
 import { VERSION } from '../common/package.ts';
@@ -18,15 +21,21 @@ const MISTAKES: [details: RegExp, advice: string][] = [
 ];
 // After an outage, gRPC's default would wait up to two minutes to notice that it is over.
 const RECONNECT_MS = { 'grpc.initial_reconnect_backoff_ms': 200, 'grpc.max_reconnect_backoff_ms': 2000 };
+// grpc-js would send an IP address as TLS's server name, which Node 20 warns of and Node 26 refuses. It cannot be told to
+// send none, so it gets a name that is nobody's. The certificate is still checked against the address.
+const NO_SERVER_NAME = { 'grpc.ssl_target_name_override': 'unnamed.invalid' };
 
 /** The official gRPC exporter cannot be cancelled, and leaves a partial rejection to the global logger. */
 export function connectByGrpc(destination: Destination): Backend {
   const { url, headers, isGzip, timeoutMs, tls, proxy } = destination;
   const isSecure = url.protocol === 'https:';
   const address = `${url.hostname}:${url.port || (isSecure ? 443 : 80)}`;
-  const security = isSecure ? credentials.createSsl(tls.ca, tls.key, tls.cert) : credentials.createInsecure();
+  const host = urlToHttpOptions(url).hostname ?? '';
+  const verify = { checkServerIdentity: (_name: string, cert: PeerCertificate) => checkServerIdentity(host, cert) };
+  const security = isSecure ? credentials.createSsl(tls.ca, tls.key, tls.cert, verify) : credentials.createInsecure();
   const options = {
     ...RECONNECT_MS,
+    ...(isIP(host) > 0 && NO_SERVER_NAME),
     'grpc.primary_user_agent': `klogtrace/${VERSION}`,
     'grpc.default_compression_algorithm': isGzip ? compressionAlgorithms.gzip : compressionAlgorithms.identity,
   };

@@ -1,5 +1,8 @@
+import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { createServer } from 'node:http2';
+import { readFileSync } from 'node:fs';
+import { createSecureServer, createServer } from 'node:http2';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { openBackend } from '../../src/export/backend.ts';
@@ -9,7 +12,7 @@ import { sendSpans } from '../../src/index.ts';
 import { printBlock } from '../support/go-printer.js';
 import { request, step } from '../support/models.js';
 import { startReceiver } from '../support/otlp.js';
-import { EXAMPLE, freePorts } from '../support/processes.js';
+import { EXAMPLE, freePorts, scratch } from '../support/processes.js';
 import { read } from '../support/read.js';
 
 const BLOCK = printBlock(request(0));
@@ -203,9 +206,9 @@ test.each([
 
 describe('gRPC', () => {
   /** Answers each call with the next of `answers`: trailers, and a response message. */
-  async function startGrpc(...answers) {
+  async function startGrpc(answers, tls) {
     const calls = [];
-    const server = createServer().on('stream', (stream, headers) => {
+    const server = (tls ? createSecureServer(tls) : createServer()).on('stream', (stream, headers) => {
       const [trailers, message = Buffer.alloc(0)] = answers[calls.push(headers) - 1] ?? [{}];
       stream.resume().respond({ ':status': 200, 'content-type': 'application/grpc' }, { waitForTrailers: true });
       stream.on('wantTrailers', () => stream.sendTrailers({ 'grpc-status': 0, ...trailers }));
@@ -213,7 +216,7 @@ describe('gRPC', () => {
     });
     await once(server.listen(0, '127.0.0.1'), 'listening');
     onTestFinished(() => void server.close());
-    return { calls, url: `http://127.0.0.1:${server.address().port}` };
+    return { calls, url: `${tls ? 'https' : 'http'}://127.0.0.1:${server.address().port}` };
   }
   const comeBackIn = (seconds) => {
     const detail = Buffer.concat([
@@ -230,10 +233,26 @@ describe('gRPC', () => {
     ['RESOURCE_EXHAUSTED without one is not', [{ 'grpc-status': 8 }], false, 1, /RESOURCE_EXHAUSTED/],
     ['a partial rejection is seen', [{}, TWO_REJECTED], false, 1, /2 spans not delivered.*too old/],
   ])('%s', async (_name, answer, succeeds, callCount, message) => {
-    const { url, calls } = await startGrpc(answer);
+    const { url, calls } = await startGrpc([answer]);
     const { isDelivered, said } = await send(url, { protocol: 'grpc', headers: { 'X-Scope-OrgID': 'team' } });
     expect([isDelivered, calls.length, calls[0]['x-scope-orgid']]).toEqual([succeeds, callCount, 'team']);
     expect(said).toMatch(message);
+  });
+
+  test.skipIf(spawnSync('openssl', ['version']).error).each([
+    ['IP:127.0.0.1', true],
+    ['IP:127.0.0.2', false],
+    ['DNS:unnamed.invalid', false],
+  ])('over TLS to an IP address, a certificate for %s is accepted: %s', async (name, isAccepted) => {
+    const [key, cert] = ['key.pem', 'cert.pem'].map((file) => join(scratch(), file));
+    const args = `req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=${name}`;
+    spawnSync('openssl', [...args.split(' '), '-keyout', key, '-out', cert]);
+    const serverNames = [];
+    const SNICallback = (serverName, done) => done(null, void serverNames.push(serverName));
+    const { url } = await startGrpc([], { key: readFileSync(key), cert: readFileSync(cert), SNICallback });
+    const env = { OTEL_EXPORTER_OTLP_CERTIFICATE: cert };
+    expect((await send(url, { protocol: 'grpc', env, retryForMs: 0 })).isDelivered).toBe(isAccepted);
+    expect(serverNames).not.toContain('127.0.0.1');
   });
 });
 
