@@ -4,6 +4,11 @@ export function isObject(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
+/** Empty for any other value: `String` would print "[object Object]" or "Infinity", or throw. */
+export function scalarText(value: unknown): string {
+  return typeof value === 'string' || typeof value === 'boolean' || Number.isFinite(value) ? String(value) : '';
+}
+
 /** Undefined for what is not JSON. A comma after it, as a line of an array has, is allowed. */
 export function parseJson(text: string): unknown {
   const trimmed = text.trimEnd();

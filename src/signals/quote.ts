@@ -1,5 +1,6 @@
 // What of a line is kept to be quoted. Its secrets are taken out later, with those of every other output.
 
+import { scalarText } from '../common/json.ts';
 import { cutAtSpace } from '../common/text.ts';
 import type { LineEvent } from '../model/event.ts';
 import type { Message } from './message.ts';
@@ -33,7 +34,7 @@ export function quoteOf(
   { own, fields }: Message,
 ): Pick<LineEvent, 'quote' | 'note' | 'phrase'> {
   if (quote) {
-    const part = quote.exec(own)?.[0] ?? quote.exec(String(fields.err ?? fields.error))?.[0];
+    const part = quote.exec(own)?.[0] ?? quote.exec(scalarText(fields.err ?? fields.error))?.[0];
     return { quote: cutAtSpace(part ?? marker), phrase: marker };
   }
   const pairs = Object.entries(fields)

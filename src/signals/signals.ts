@@ -1,6 +1,7 @@
 // Turns the lines that a signal's row matches into events.
 
 import { memoise } from '../common/collections.ts';
+import { scalarText } from '../common/json.ts';
 import { millisOf } from '../common/time.ts';
 import { type Fault, faultIn, reasonIn } from '../kubernetes/faults.ts';
 import { isEtcdName } from '../kubernetes/programs.ts';
@@ -68,7 +69,9 @@ function eventIn(message: Message, signals: Signal[]): LineEvent | undefined {
 function match({ pattern, where }: Signal, { text, fields }: Message): Record<string, string | undefined> | undefined {
   const found = pattern.exec(text);
   if (!found) return undefined;
-  const fits = Object.entries(where ?? {}).every(([key, value]) => key in fields && value.test(String(fields[key])));
+  const fits = Object.entries(where ?? {}).every(
+    ([key, value]) => key in fields && value.test(scalarText(fields[key])),
+  );
   return fits ? (found.groups ?? {}) : undefined;
 }
 

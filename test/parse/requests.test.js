@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { toOtlpJson } from '../../src/index.ts';
+import { toOtlpJson, top } from '../../src/index.ts';
 import { printBlock } from '../support/go-printer.js';
 import { findingsOf } from '../support/incident.js';
 import { request, START_MS } from '../support/models.js';
@@ -226,6 +226,18 @@ describe('a bad line harms no other, and is counted without being quoted', () =>
       first + second.replace(new RegExp(`(?<="${key}":")[^"]+`), '10.7.2024 03:29'),
     );
     expect([requests.length, problems]).toMatchObject([1, [{ message: expect.stringContaining('ISO 8601') }]]);
+  });
+
+  test.each([{}, { toString: 0 }])('an id, a user, an agent and a status that are %j', async (value) => {
+    const more = { auditID: value, user: { username: value }, userAgent: value, responseStatus: { code: value } };
+    const { rows } = await top(Buffer.from(auditLine(served(1), more).text), { by: ['user', 'user-agent', 'status'] });
+    expect(rows).toMatchObject([{ status: 0, requests: 1 }]);
+    expect(json(rows)).not.toContain('object');
+  });
+
+  test.each(['-1', '1e999', '50000'])('a status of %s', async (code) => {
+    const { rows } = await top(Buffer.from(second.replace('"code":200', `"code":${code}`)), { by: ['status'] });
+    expect(rows).toMatchObject([{ status: 0, requests: 1, serverErrors: 0 }]);
   });
 
   test('an indented event that is cut', async () => {

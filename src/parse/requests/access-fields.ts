@@ -1,5 +1,6 @@
 // What audit events and httplog lines have in common, put as a handler's block would put it.
 
+import { scalarText } from '../../common/json.ts';
 import { shorten, textBefore } from '../../common/text.ts';
 import { SLOW_REQUEST_MS } from '../../kubernetes/operations.ts';
 import {
@@ -16,6 +17,12 @@ const SHORTEST_KEPT_MS = 100;
 /** The handler of a request that timed out goes on, and may log a block however soon that was. */
 const GATEWAY_TIMEOUT = 504;
 const LONGEST_VALUE = 2000;
+
+/** 0 for what is no HTTP status. */
+export function statusOf(value: unknown): number {
+  const text = scalarText(value);
+  return /^\d{3}$/.test(text) ? Number(text) : 0;
+}
 
 /** Whether another log may have a piece of this request. Of any other only a count is kept. */
 export function isWorthKeeping(durationMs: number, status: number): boolean {
@@ -34,7 +41,7 @@ export function accessFields(
   const ofPath = { verb: isList ? 'LIST' : verb, url, 'api-group': group, resource, subresource, namespace, name };
   const fields = new Map<string, string>();
   for (const [key, value] of [...Object.entries(ofPath), ...Object.entries(more)]) {
-    const text = typeof value === 'number' ? String(value) : value;
+    const text = typeof value === 'number' ? scalarText(value) : value;
     if (typeof text === 'string' && text !== '') fields.set(key, shorten(text, LONGEST_VALUE));
   }
   const isUpgraded = fields.get('status') === String(SWITCHING_PROTOCOLS);

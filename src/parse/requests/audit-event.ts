@@ -1,7 +1,7 @@
 // {"kind":"Event","apiVersion":"audit.k8s.io/v1","auditID":"0a1b...","stage":"ResponseComplete","requestURI":"/api/v1/pods",
 //  "verb":"list","user":{...},"responseStatus":{"code":200},"requestReceivedTimestamp":"...","stageTimestamp":"..."}
 
-import { isObject, parseJson } from '../../common/json.ts';
+import { isObject, parseJson, scalarText } from '../../common/json.ts';
 import { textBefore } from '../../common/text.ts';
 import { epochMsOf, millisOf, roundMs, SECOND_MS } from '../../common/time.ts';
 import { editsControlPlane } from '../../kubernetes/edits.ts';
@@ -91,7 +91,7 @@ function readRecord(record: unknown, traffic: TrafficCounter): LineReading | und
 
 function readEvent(event: AuditEvent, traffic: TrafficCounter): LineReading | undefined {
   const { status, annotations, received, staged } = event;
-  const [receivedMs, stagedMs] = [received, staged].map((stamp) => epochMsOf(String(stamp)));
+  const [receivedMs, stagedMs] = [received, staged].map((stamp) => epochMsOf(scalarText(stamp)));
   const stage = stageOf(event);
   const { onStage, isDetailed } = traffic.settings;
   if (stage === 'received' && !traffic.isOnlyCounted) traffic.noteArrival();
@@ -125,14 +125,14 @@ function answerOf(event: AuditEvent, receivedMs: number, stagedMs: number, durat
   const { id, verb, uri, status, message, annotations, fields } = event;
   const path = textBefore('?', uri);
   return {
-    auditId: String(id),
+    auditId: scalarText(id),
     stage: stageOf(event),
     verb,
     path,
     query: uri.slice(path.length),
     // The queue goes by the impersonated user too.
-    user: String(fields['impersonated-user'] || fields.user || ''),
-    userAgent: String(fields['user-agent'] ?? ''),
+    user: scalarText(fields['impersonated-user'] || fields.user),
+    userAgent: scalarText(fields['user-agent']),
     status,
     receivedMs,
     stagedMs,
@@ -148,7 +148,7 @@ function slowWatchListOf({ id, stage, uri }: AuditEvent, answered: Skimmed): Lin
   const { stagedMs: endMs, durationMs = 0 } = answered;
   if (stage !== 'ResponseStarted' || durationMs < SLOW_REQUEST_MS || !uri.includes('sendInitialEvents=true'))
     return undefined;
-  const identity = `watch|${id}|${endMs}`;
+  const identity = `watch|${scalarText(id)}|${endMs}`;
   return { kind: 'event', event: eventOfRequest(answered, 'slow-watch-list'), endMs, identity };
 }
 

@@ -1,8 +1,9 @@
 // An audit event as the API server writes it, and as AKS and GKE rewrite it. Only what is named here is ever taken from
 // one, so its bodies and the user's `extra` reach no output.
 
-import { isObject, type JsonObject, parseJson } from '../../common/json.ts';
+import { isObject, type JsonObject, parseJson, scalarText } from '../../common/json.ts';
 import { parseApiPath } from '../../kubernetes/requests.ts';
+import { statusOf } from './access-fields.ts';
 
 export interface AuditEvent {
   id: unknown;
@@ -47,7 +48,7 @@ function fromApiServer(event: JsonObject): AuditEvent | 'damaged' {
     uri,
     received,
     staged: stageTimestamp,
-    status: Number(valueAt(event, 'responseStatus.code')) || 0,
+    status: statusOf(valueAt(event, 'responseStatus.code')),
     message: valueAt(event, 'responseStatus.message'),
     annotations: isObject(annotations) ? annotations : {},
     fields: {
@@ -87,10 +88,7 @@ function fromPortalTime(stamp: unknown): unknown {
 
 /** It has one time, and no URI or stage. */
 function fromGke(entry: JsonObject): AuditEvent | undefined {
-  const text = (path: string): string => {
-    const value = valueAt(entry, path);
-    return typeof value === 'string' || typeof value === 'boolean' ? String(value) : '';
-  };
+  const text = (path: string): string => scalarText(valueAt(entry, path));
   const method = text('protoPayload.methodName');
   if (!/^io\.k8s\./.test(method) && text('operation.producer') !== 'k8s.io') return undefined;
   const verb = method.slice(method.lastIndexOf('.') + 1);
@@ -107,7 +105,7 @@ function fromGke(entry: JsonObject): AuditEvent | undefined {
     verb,
     uri: isNamedByBody ? path.slice(0, path.lastIndexOf('/')) : path,
     staged: entry.timestamp,
-    status: HTTP_STATUSES[Number(valueAt(entry, 'protoPayload.status.code') ?? 0)] ?? 0,
+    status: HTTP_STATUSES[Number(text('protoPayload.status.code'))] ?? 0,
     message: text('protoPayload.status.message'),
     annotations: isObject(entry.labels) ? entry.labels : Object.fromEntries(columns.filter(([label]) => label)),
     fields: {

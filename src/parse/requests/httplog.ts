@@ -3,7 +3,7 @@
 //   1.18:      verb="GET" URI="/api/v1/pods" latency=1.2s resp=200 UserAgent="a" srcIP="1.2.3.4:5":
 //   Before:    GET /api/v1/pods: (1.2s) 200 [a 1.2.3.4:5]
 
-import type { JsonObject } from '../../common/json.ts';
+import { type JsonObject, scalarText } from '../../common/json.ts';
 import { textBefore } from '../../common/text.ts';
 import { millisOf } from '../../common/time.ts';
 import { auditVerbOf, SWITCHING_PROTOCOLS } from '../../kubernetes/requests.ts';
@@ -11,7 +11,7 @@ import type { Access } from '../../model/access.ts';
 import type { Call } from '../../model/traffic.ts';
 import { readPairs } from '../../unwrap/logfmt.ts';
 import type { LineReading, RecordKind } from '../kinds.ts';
-import { accessFields, failedAccessOf, isWorthKeeping } from './access-fields.ts';
+import { accessFields, failedAccessOf, isWorthKeeping, statusOf } from './access-fields.ts';
 import { eventOfAnswer } from './request-events.ts';
 
 const MESSAGE = '"HTTP" ';
@@ -58,7 +58,14 @@ function lineOf(pairs: JsonObject): HttpLine | undefined {
   // The kubelet and the controllers log their own requests alike, without an id.
   const isApiServers = Boolean(pairs['audit-ID']) || uri.startsWith('/api');
   return isApiServers
-    ? { verb, uri, durationMs, status: hijacked ? SWITCHING_PROTOCOLS : Number(resp) || 0, userAgent, pairs }
+    ? {
+        verb,
+        uri,
+        durationMs,
+        status: hijacked ? SWITCHING_PROTOCOLS : statusOf(resp),
+        userAgent,
+        pairs,
+      }
     : undefined;
 }
 
@@ -88,7 +95,7 @@ function accessOf(
 
 function callOf({ verb, uri, durationMs, status, userAgent }: HttpLine): Call {
   const path = textBefore('?', uri);
-  return { verb: auditVerbOf(verb, uri), path, user: '', userAgent: String(userAgent ?? ''), status, durationMs };
+  return { verb: auditVerbOf(verb, uri), path, user: '', userAgent: scalarText(userAgent), status, durationMs };
 }
 
 function failureOf(line: HttpLine, endMs: number): LineReading | undefined {

@@ -2,6 +2,7 @@
 //   reflector.go:138] pkg/cache/reflector.go:229: Failed to watch *v1.Pod: failed to list *v1.Pod: Get "https://...": ...
 //   reflector.go:200] "Failed to watch" err="failed to list *v1.Pod: Get \"https://...\": ..." type="*v1.Pod"
 
+import { scalarText } from '../../common/json.ts';
 import { unescapeQuoted } from '../../common/text.ts';
 import type { RecordKind } from '../kinds.ts';
 
@@ -14,7 +15,7 @@ export const listFailures: RecordKind = {
   markers: ['ailed to list'],
   read({ text }, { content }) {
     const { err, error: said = err } = content?.record ?? {};
-    const { error } = (FAILURE.exec(text) ?? FAILURE.exec(String(said)))?.groups ?? {};
+    const { error } = (FAILURE.exec(text) ?? FAILURE.exec(scalarText(said)))?.groups ?? {};
     if (!error) return undefined;
     const plain = text.includes(' err="') ? unescapeQuoted(error.replace(NEXT_KEY, '')) : error;
     return { kind: 'list-failure', error: plain.replace(PATH, '').trim() };
