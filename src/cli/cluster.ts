@@ -1,4 +1,5 @@
 // Collects from the cluster that the flags name, for `collect` and for --context.
+// --context reads the very tar that `collect` would write, so the two cannot differ.
 
 import { type Collected, collect } from '../collect/collect.ts';
 import { parsePodChoice } from '../collect/pods.ts';

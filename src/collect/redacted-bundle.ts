@@ -1,4 +1,5 @@
 // A bundle to share. It has no line of any log, but the records that were made of them, in pseudonyms.
+// Those are dated and classified already, so a pseudonym cannot change what a line means.
 
 import { randomUUID } from 'node:crypto';
 import { overlaps } from '../common/periods.ts';

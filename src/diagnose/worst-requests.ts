@@ -1,4 +1,5 @@
 // The requests that an incident's trace links to. Each has a trace already, or is given one.
+// The evidence keeps what their ids are made of, so one reading gives both the links and their targets, from a pipe too.
 
 import { getOrAdd, largestFirst } from '../common/collections.ts';
 import { lengthOf } from '../common/periods.ts';

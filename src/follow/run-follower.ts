@@ -1,3 +1,5 @@
+// It polls, since that works on every file system.
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SECOND_MS } from '../common/time.ts';
 import type { Follower } from './follower.ts';

@@ -145,7 +145,10 @@ const classifyOperation = classifierOf('operation');
 const classifyPhase = classifierOf('phase');
 const classifyStep = classifierOf('step');
 
-/** The table is searched once for a name, however many spans have it. An unknown name means nothing: `{}`. */
+/**
+ * The table is searched once for a name, however many spans have it. An unknown name means nothing: `{}`.
+ * The answer is not stored in `TraceNode`, a public type that programs may build or change.
+ */
 export function meaningOf({ kind, name }: Pick<Printed, 'kind' | 'name'>): Meaning {
   if (kind === 'step') return classifyStep(name);
   if (kind === 'block' || kind === 'nested') return classifyOperation(name);

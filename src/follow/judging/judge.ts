@@ -1,4 +1,5 @@
 // Runs the report's detectors over the last minutes of the logs, every few seconds.
+// The evidence is never saved, which would make its shape a promise: a restart reads its lines again.
 
 import { sum } from '../../common/collections.ts';
 import { FREE_HEAP_KB } from '../../common/heap.ts';

@@ -1,3 +1,5 @@
+// The spool holds spans and not requests, since the shape of a span is promised already.
+
 import { type SpanContext, TraceFlags } from '@opentelemetry/api';
 import { resourceFromAttributes } from '@opentelemetry/resources';
 import type { ReadableSpan } from '@opentelemetry/sdk-trace-base';

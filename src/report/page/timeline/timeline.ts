@@ -1,3 +1,6 @@
+// It uses no chart library. Its ticks are on the log's clock, which is neither UTC nor the browser's, and its drag selects
+// a time. That would leave a library only a linear scale and stacked rectangles.
+
 import type { PageData } from '../data.ts';
 import { card, element, fill, withAttributes } from '../dom.ts';
 import type { Explorer } from '../explorer.ts';
