@@ -17,12 +17,16 @@ export function worthTelling(incidents: Incident[]): Incident[] {
   return byRank(incidents.filter((incident) => !repeats.has(incident)));
 }
 
-/** The few that are told in full, in order of time. Harmless ones are among them only where none did harm. */
-export function toldInFull(incidents: Incident[]): Incident[] {
+/** Those worth telling that did harm. Where none did, the harmless ones, but for start-ups. */
+export function leadingAmong(incidents: Incident[]): Incident[] {
   const told = worthTelling(incidents);
   const harmful = told.filter(({ harm }) => harm !== 'none');
-  const leading = harmful.length > 0 ? harmful : told.filter(({ cause }) => cause.condition !== 'start-up');
-  const inFull = leading.slice(0, MOST_IN_FULL);
+  return harmful.length > 0 ? harmful : told.filter(({ cause }) => cause.condition !== 'start-up');
+}
+
+/** The few that are told in full, in order of time. */
+export function toldInFull(incidents: Incident[]): Incident[] {
+  const inFull = leadingAmong(incidents).slice(0, MOST_IN_FULL);
   return incidents.filter((incident) => inFull.includes(incident));
 }
 

@@ -2,7 +2,7 @@
 
 import { counted, formatCount } from '../common/text.ts';
 import { MOST_ROWS } from '../evidence/top/rows.ts';
-import type { Usual } from '../evidence/top/table.ts';
+import type { Figures, Usual } from '../evidence/top/table.ts';
 import type { CountedTraffic } from '../evidence/top/tables.ts';
 import { SCHEMA_VERSION } from '../model/findings.ts';
 import type { Top, TrafficKey } from '../model/traffic.ts';
@@ -22,7 +22,7 @@ export function topOf(traffic: CountedTraffic, askedBy: TrafficKey[] = []): Top 
   const { figures, audited, logged } = traffic;
   if (figures) {
     const { by, covers, rows, slo } = figures;
-    return { schemaVersion: SCHEMA_VERSION, by, covers, notes: notesOn(traffic), rows, slo };
+    return { schemaVersion: SCHEMA_VERSION, by, covers, notes: notesOn(figures, traffic), rows, slo };
   }
   const note =
     audited + logged > 0
@@ -38,8 +38,7 @@ export function topOf(traffic: CountedTraffic, askedBy: TrafficKey[] = []): Top 
 }
 
 /** The first says what is counted. */
-function notesOn({ figures, logged, clock }: CountedTraffic): string[] {
-  if (!figures) return [];
+function notesOn(figures: Figures, { logged, clock }: CountedTraffic): string[] {
   const { covers, lacks, untimed, filtered } = figures;
   const isAudit = covers.source === 'audit';
   const all = counted(covers.requests + filtered, 'request');

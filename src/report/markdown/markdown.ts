@@ -4,7 +4,7 @@ import { counted } from '../../common/text.ts';
 import type { Findings } from '../../model/findings.ts';
 import type { Incident } from '../../model/incident.ts';
 import type { Report } from '../findings.ts';
-import { worthTelling } from '../repeats.ts';
+import { leadingAmong } from '../repeats.ts';
 import { caveatsOf } from '../scope.ts';
 import { doubtsOnTime, timeLeftOut } from '../wording/blind-spots.ts';
 import { describeCalm } from '../wording/calm.ts';
@@ -47,8 +47,7 @@ export function renderMarkdown({ findings, diagnosis, evidence }: Report, notes:
 function chooseInFull(incidents: Incident[]): Incident[] {
   const harmful = incidents.filter(({ harm }) => harm !== 'none');
   if (harmful.length > 0 && harmful.length <= MOST_IN_FULL) return harmful;
-  const candidates = harmful.length > 0 ? harmful : incidents.filter(({ cause }) => cause.condition !== 'start-up');
-  return worthTelling(candidates).slice(0, MOST_IN_FULL);
+  return leadingAmong(incidents).slice(0, MOST_IN_FULL);
 }
 
 function section(title: string, sentences: string[], mark = prose): string[] {
