@@ -1,7 +1,7 @@
 import { counted } from '../common/text.ts';
 import { SECOND_MS } from '../common/time.ts';
-import { openBackend } from '../export/backend.ts';
 import type { Destination } from '../export/destination.ts';
+import { openBackend } from '../export/open-backend.ts';
 import { describeFailure, Sender } from '../export/sender.ts';
 import type { Traceable } from '../model/incident-trace.ts';
 import type { ToTraces } from '../spans/incident-spans.ts';

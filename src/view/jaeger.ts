@@ -3,8 +3,8 @@ import { get as httpsGet } from 'node:https';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describeError } from '../common/errors.ts';
 import { SECOND_MS } from '../common/time.ts';
-import { openBackend } from '../export/backend.ts';
 import type { Destination } from '../export/destination.ts';
+import { openBackend } from '../export/open-backend.ts';
 
 const ANSWER_TIMEOUT_MS = 3 * SECOND_MS;
 const POLL_MS = 100;

@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { openBackend } from '../../src/export/backend.ts';
 import { resolveDestination } from '../../src/export/destination.ts';
+import { openBackend } from '../../src/export/open-backend.ts';
 import { PROTOCOLS } from '../../src/export/options.ts';
 import { sendSpans } from '../../src/index.ts';
 import { call } from '../support/call.js';
