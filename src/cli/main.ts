@@ -5,7 +5,9 @@ import { runCommandLine } from './command-line.ts';
 import { say } from './messages.ts';
 
 // V8 would let garbage grow to four times the live data before it collects, and a long log makes plenty.
-setFlagsFromString('--heap-growing-percent=40');
+setFlagsFromString('--heap-growing-percent=100');
+// A log's first records are all held, from which V8 would learn to put every later one among its old objects.
+setFlagsFromString('--no-allocation-site-pretenuring');
 process.stdout.on('error', (error) => {
   // `klogtrace convert | head` is a fine way to look.
   if (errorCode(error) === 'EPIPE') process.exit();
