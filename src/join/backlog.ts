@@ -7,11 +7,12 @@ import { firstWhere } from '../common/collections.ts';
 import { compareText } from '../common/text.ts';
 import { identityOf, type LogRecord } from '../model/record.ts';
 import { ScratchSpace } from '../sources/scratch-space.ts';
-import type { LogClock } from '../timing/log-clock.ts';
+import type { Assumption, LogClock } from '../timing/log-clock.ts';
 import { periodOfRecord } from './assemble.ts';
+import { FlatBlocks } from './flat-blocks.ts';
 
 export interface BacklogLimits {
-  /** Past this many, records are sorted and packed. */
+  /** Past this many, records are sorted and packed, in runs of this length. */
   looseRecords: number;
   /** Past this, packed records go to a temporary file. */
   packedBytes: number;
@@ -26,13 +27,17 @@ export interface Stretch {
 interface Entry {
   startMs: number;
   record: LogRecord;
+  /** What `startMs` rests on, until the record is dated. */
+  assumption?: Assumption;
+}
+
+interface StoredEntry extends Omit<Entry, 'record'> {
+  stored: string | LogRecord;
 }
 
 interface Pack {
   startMs: number;
-  /** Whose zones are still open. */
-  openWriters: string[];
-  lacksYear: boolean;
+  assumptions: Assumption[];
   fetch(): Buffer;
 }
 
@@ -43,8 +48,10 @@ export class Backlog {
   size = 0;
   readonly #clock: LogClock;
   readonly #limits: BacklogLimits;
+  readonly #flatBlocks = new FlatBlocks();
   #space: ScratchSpace;
   #loose: Entry[] = [];
+  #run: StoredEntry[] = [];
   #packs: Pack[] = [];
   #lastEndMs = 0;
 
@@ -56,17 +63,23 @@ export class Backlog {
 
   /** A line that shows no time goes where the record before it ended. */
   add(record: LogRecord): void {
+    const assumption = this.#clock.assume(record);
     const { first, last } = periodOfRecord(record) ?? { first: this.#lastEndMs, last: this.#lastEndMs };
+    const entry = { startMs: first, record, assumption };
     this.#lastEndMs = last;
-    this.size++;
-    this.#keep({ startMs: first, record });
+    // A large log's blocks are flattened as they come, so that they die young and cost the garbage collector little.
+    if (++this.size <= this.#limits.looseRecords) this.#loose.push(entry);
+    else {
+      for (const early of this.#loose.splice(0)) this.#store(early);
+      this.#store(entry);
+    }
   }
 
   /** Gives all that it has, dated, and is then empty. */
   *drain(): Generator<Stretch> {
     this.#repackMoved();
     const packs = this.#packs.splice(0).sort((a, b) => a.startMs - b.startMs);
-    let waiting = this.#loose.splice(0);
+    let waiting = this.#loose.splice(0).map((entry) => this.#dated(entry));
     for (const pack of [...packs, undefined]) {
       const untilMs = pack?.startMs ?? Infinity;
       waiting.sort(byStart);
@@ -84,39 +97,41 @@ export class Backlog {
     this.size = 0;
   }
 
-  #keep(entry: Entry): void {
-    if (this.#loose.push(entry) >= this.#limits.looseRecords) this.#packLoose();
+  #store({ startMs, record, assumption }: Entry): void {
+    const stored = record.kind === 'trace' ? this.#flatBlocks.flatten(record) : record;
+    this.#run.push({ startMs, assumption, stored });
+    if (this.#run.length >= this.#limits.looseRecords) this.#packRun();
   }
 
-  #packLoose(): void {
-    const run = this.#loose.splice(0).sort(byStart);
+  #packRun(): void {
+    const run = this.#run.splice(0).sort((a, b) => a.startMs - b.startMs);
     const length = Math.ceil(this.#limits.looseRecords / PACKS_IN_RUN);
     for (let at = 0; at < run.length; at += length) {
       const entries = run.slice(at, at + length);
-      const open = entries.map(({ record }) => record).filter(({ time }) => time?.open);
+      const bytes = serialize(entries.map(({ startMs, stored }) => [startMs, stored]));
       this.#packs.push({
         startMs: entries[0]?.startMs ?? 0,
-        openWriters: [...new Set(open.map(({ writer }) => writer))],
-        lacksYear: open.some(({ time }) => time?.open?.lacksYear),
-        fetch: this.#space.put(deflateRawSync(serialize(entries), { level: constants.Z_BEST_SPEED })),
+        assumptions: [...new Set(entries.flatMap(({ assumption }) => assumption ?? []))],
+        fetch: this.#space.put(deflateRawSync(bytes, { level: constants.Z_BEST_SPEED })),
       });
     }
   }
 
   /** A pack's place rests on the times that its records had when they were read. */
   #repackMoved(): void {
-    this.#loose = this.#loose.map((entry) => this.#dated(entry));
+    this.#packRun();
     for (const pack of this.#packs.splice(0)) {
-      const hasMoved = pack.lacksYear || pack.openWriters.some((writer) => this.#clock.mayMove(writer));
-      if (!hasMoved) this.#packs.push(pack);
-      else for (const entry of this.#unpack(pack)) this.#keep(entry);
+      if (pack.assumptions.every((assumption) => this.#clock.stillHolds(assumption))) this.#packs.push(pack);
+      else for (const entry of this.#unpack(pack)) this.#store(entry);
     }
-    if (this.#packs.length > 0) this.#packLoose();
+    this.#packRun();
   }
 
   #unpack({ fetch }: Pack): Entry[] {
-    const entries: Entry[] = deserialize(inflateRawSync(fetch()));
-    return entries.map((entry) => this.#dated(entry));
+    const entries: [number, StoredEntry['stored']][] = deserialize(inflateRawSync(fetch()));
+    return entries.map(([startMs, stored]) =>
+      this.#dated({ startMs, record: typeof stored === 'string' ? this.#flatBlocks.restore(stored) : stored }),
+    );
   }
 
   #dated({ startMs, record }: Entry): Entry {

@@ -14,7 +14,7 @@ import { RequestMaker } from './request-maker.ts';
 /** A piece can seem to begin this long after its request has ended, where an export has cut the times to seconds. */
 const MARGIN_MS = 3 * SECOND_MS;
 /** Each release matches all that is held, so it waits until at least this many are new. */
-const FEWEST_NEW = 4000;
+const FEWEST_NEW = 300;
 /** The first waits for more, since it learns from them which server each audit log is of. */
 const FIRST_RELEASE = 10_000;
 const YEAR_GUESSED = 'httplog lines have no year, and nothing near them has one, so the likeliest is assumed';

@@ -1,12 +1,13 @@
 // The one clock of a reading. It gives a record the year and the zone that its own line leaves open, from what all the
 // other records show.
 
-import { firstWhere, largestFirst } from '../common/collections.ts';
+import { firstWhere, largestFirst, memoise } from '../common/collections.ts';
 import type { Period } from '../common/time.ts';
 import type { LogRecord, LogTime } from '../model/record.ts';
+import type { BlockTrace } from '../model/trace.ts';
 import { Sightings } from './sightings.ts';
 import { possibleOffsets } from './summer-time.ts';
-import { Years } from './years.ts';
+import { type Year, Years } from './years.ts';
 import type { Sighting, Zone } from './zone.ts';
 
 export interface ClockSettings {
@@ -16,6 +17,11 @@ export interface ClockSettings {
   mostSightings: number;
   epochMs(): number;
 }
+
+/** That a writer's clock is in the zone that was asked for, and perhaps the year of one of its days. */
+export type Assumption = { writer: string } | Year;
+
+const zoneAssumptionOf = memoise((writer): Assumption => ({ writer }));
 
 type Offset = Pick<LogTime, 'offsetMs' | 'zone'> & { isGuess: boolean };
 
@@ -61,9 +67,26 @@ export class LogClock {
     return this.#sightings.of(writer).length > 0;
   }
 
-  /** Whether dating can move a record of this writer's that has its year. */
-  mayMove(writer: string): boolean {
-    return this.#sightings.of(writer).some(({ clockMs, offsetMs }) => offsetMs !== (this.#zone?.(clockMs)[0] ?? 0));
+  /**
+   * Gives a record the likeliest year so far, and the zone that was asked for or else UTC. Unlike `date`, this is quick
+   * while logs are still being read. Undefined when its time was never open.
+   */
+  assume(record: LogRecord): Assumption | undefined {
+    const { time, writer } = record;
+    if (!time?.open) return undefined;
+    if (!time.open.lacksYear) return zoneAssumptionOf(writer);
+    const year = this.#years.of(time.open.clockMs, writer, time.open.afterMs);
+    const clockMs = time.open.clockMs + year.shiftMs;
+    const offsetMs = this.#givenOffsetAt(clockMs);
+    record.time = { ...time, ms: clockMs - offsetMs, offsetMs };
+    return year;
+  }
+
+  /** False when dating may move the records that rest on it. */
+  stillHolds(assumption: Assumption): boolean {
+    if ('shiftMs' in assumption && !this.#years.stillHolds(assumption)) return false;
+    const sightings = this.#sightings.of(assumption.writer);
+    return sightings.every(({ clockMs, offsetMs }) => offsetMs === this.#givenOffsetAt(clockMs));
   }
 
   /** Moves the record to its time, as far as that is known by now. It can be done again when more is. */
@@ -71,15 +94,20 @@ export class LogClock {
     const { time, writer } = record;
     if (!time?.open) return;
     const { open } = time;
-    const year = open.lacksYear ? this.#years.date(open.clockMs, writer, open.afterMs) : undefined;
-    const clockMs = year?.clockMs ?? open.clockMs;
+    const year = open.lacksYear ? this.#years.of(open.clockMs, writer, open.afterMs) : undefined;
+    const clockMs = open.clockMs + (year?.shiftMs ?? 0);
     const { offsetMs, zone, isGuess } = this.#offsetOf(record, clockMs);
     const guessed = year?.isGuess ? 'year' : isGuess ? 'zone' : undefined;
     record.time = { ms: clockMs - offsetMs, offsetMs, zone, guessed, open };
     if (record.kind !== 'trace') return;
     const { trace } = record;
     trace.start = { ms: trace.start.ms + trace.offsetMs - offsetMs, nanos: trace.start.nanos };
-    Object.assign(trace, { offsetMs, zone });
+    trace.offsetMs = offsetMs;
+    trace.zone = zone as BlockTrace['zone'];
+  }
+
+  #givenOffsetAt(clockMs: number): number {
+    return this.#zone?.(clockMs)[0] ?? 0;
   }
 
   #offsetOf(record: LogRecord, clockMs: number): Offset {

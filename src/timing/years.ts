@@ -12,8 +12,14 @@ const LEAP_YEARS = 4;
 const HALF_YEAR_MS = 184 * DAY_MS;
 const MOST_WRITERS = 10 * MOST_NAMES;
 
-interface Year {
-  year: number;
+/** The year of one writer's lines of one day. */
+export interface Year {
+  writer: string;
+  /** One of those lines, and the last date before it. */
+  yearlessMs: number;
+  afterMs: number | undefined;
+  /** What moves them into it. */
+  shiftMs: number;
   isGuess: boolean;
 }
 
@@ -54,18 +60,25 @@ export class Years {
     return this.#writers.get(writer)?.lastMs;
   }
 
-  date(yearlessMs: number, writer: string, afterMs: number | undefined): { clockMs: number; isGuess: boolean } {
+  of(yearlessMs: number, writer: string, afterMs: number | undefined): Year {
     const key = `${dayOf(yearlessMs)} ${afterMs && dayOf(afterMs)} ${writer}`;
-    dropOldest(this.#answers, MOST_WRITERS);
-    const { year, isGuess } = getOrAdd(this.#answers, key, () => this.#findYear(yearlessMs, writer, afterMs));
-    return { clockMs: inYear(yearlessMs, year) ?? yearlessMs, isGuess };
+    return getOrAdd(this.#answers, key, () => {
+      dropOldest(this.#answers, MOST_WRITERS);
+      return this.#find(yearlessMs, writer, afterMs);
+    });
   }
 
-  #findYear(yearlessMs: number, writer: string, afterMs: number | undefined): Year {
+  /** Whether the dates that have been noted since give the same year. */
+  stillHolds({ yearlessMs, writer, afterMs, shiftMs }: Year): boolean {
+    return this.of(yearlessMs, writer, afterMs).shiftMs === shiftMs;
+  }
+
+  #find(yearlessMs: number, writer: string, afterMs: number | undefined): Year {
     const own = [...(this.#writers.get(writer)?.days ?? [])];
     const nearMs = closestTo(own, yearlessMs, afterMs) ?? closestTo([...this.#days], yearlessMs, afterMs);
-    if (nearMs !== undefined) return { year: yearOf(nearMs), isGuess: false };
-    return { year: yearOf(this.#guess(yearlessMs, own, afterMs)), isGuess: true };
+    const datedMs = inYear(yearlessMs, yearOf(nearMs ?? this.#guess(yearlessMs, own, afterMs))) ?? yearlessMs;
+    const shiftMs = (dayOf(datedMs) - dayOf(yearlessMs)) * DAY_MS;
+    return { writer, yearlessMs, afterMs, shiftMs, isGuess: nearMs === undefined };
   }
 
   /** A log runs forwards, and not past today. */
