@@ -91,6 +91,9 @@ export type LogRecord = (Notice | { kind: 'trace'; trace: BlockTrace }) & {
   identity?: string;
 };
 
+/** What a kind of record makes of a line. It may know what copies share better than its line shows that. */
+export type Reading = Notice & Pick<LogRecord, 'identity'>;
+
 export type RecordOf<Kind extends LogRecord['kind']> = LogRecord & { kind: Kind };
 
 export function identityOf(record: LogRecord): string | undefined {

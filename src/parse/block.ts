@@ -4,6 +4,15 @@ import type { Line } from '../model/line.ts';
 import type { BlockTrace } from '../model/trace.ts';
 import type { KlogHeader } from './klog.ts';
 
+/** A piece of text that was once a line. A paste that lost its newlines has many in one. */
+export interface Segment {
+  /** The block's number; empty in the oldest dialect; undefined when this is not a Trace line. */
+  number?: string;
+  /** The text after the klog header and the `Trace[n]:`. */
+  text: string;
+  klog?: string;
+}
+
 export const NO_FIELDS: Fields = new Map();
 
 export interface Named {

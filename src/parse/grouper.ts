@@ -1,12 +1,12 @@
 import { LIMITS } from '../common/limits.ts';
 import { limitPassed, type OnProblem, type Position, unusedLine } from '../common/problem.ts';
 import { type Line, layerLike, widthOf } from '../model/line.ts';
-import type { BlockLines, Entry, PrintedBlock } from './block.ts';
+import type { BlockLines, Entry, PrintedBlock, Segment } from './block.ts';
 import { withoutPrefixOf } from './continuation.ts';
 import { readEtcdRecord } from './dialects/etcd.ts';
 import { Draft } from './draft.ts';
 import { readBlock } from './read-block.ts';
-import { endsWhole, type Segment, shouldGiveSpan, splitSegments } from './segments.ts';
+import { endsWhole, shouldGiveSpan, splitSegments } from './segments.ts';
 import { TiedBlocks } from './tied-blocks.ts';
 import { endTotal, parseTimedLine } from './timed-line.ts';
 

@@ -1,17 +1,9 @@
 import { parseJson } from '../common/json.ts';
 import type { Line } from '../model/line.ts';
-import type { RecordKind } from './kinds.ts';
+import type { Segment } from './block.ts';
 import { KLOG_HEADER } from './klog.ts';
+import type { RecordKind } from './record-kind.ts';
 import { DURATION } from './timed-line.ts';
-
-/** A piece of text that was once a line. A paste that lost its newlines has many in one. */
-export interface Segment {
-  /** The block's number; empty in the oldest dialect; undefined when this is not a Trace line. */
-  number?: string;
-  /** The text after the klog header and the `Trace[n]:`. */
-  text: string;
-  klog?: string;
-}
 
 /** `Trace`, or what a wrap or a cut left of it, but not `True` or `Transport`. */
 const START_OF_TRACE = { text: 'Tr', notBefore: /^(?:[b-z]|a[abd-z])/ };

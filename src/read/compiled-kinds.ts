@@ -1,5 +1,5 @@
 import { getOrAdd } from '../common/collections.ts';
-import type { RecordKind } from '../parse/kinds.ts';
+import type { RecordKind } from '../parse/record-kind.ts';
 import { WIDE_LINE_MARKER } from '../sources/encoding.ts';
 import { WRAPPER_MARKERS } from '../unwrap/unwrapper.ts';
 import { compileSigns, type Signs } from '../unwrap/wrapper.ts';
@@ -24,5 +24,5 @@ function searchFor(kinds: RecordKind[]): Search {
   const earlyMarkers = kinds.flatMap((kind) => kind.earlyMarkers ?? []);
   const early = new MarkerSearch([...markers, ...earlyMarkers]);
   const later = earlyMarkers.length > 0 ? new MarkerSearch(markers) : early;
-  return { early, later, tailBytes: Math.max(...kinds.map((kind) => kind.tailBytes ?? 0)) };
+  return { early, later };
 }

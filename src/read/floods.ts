@@ -12,6 +12,9 @@ import type { LogRecord, RecordOf } from '../model/record.ts';
 const MOST_UNFOLDED = { traceable: 20, other: 1 };
 const MOST_TOPICS = 1000;
 
+/** Counts one more line like one that was folded, this much later. False when their record has been given. */
+export type FoldAnother = (laterMs: number) => boolean;
+
 interface Second {
   second: number;
   count: Record<keyof typeof MOST_UNFOLDED, number>;
@@ -27,42 +30,53 @@ export class Floods {
     this.#onRecord = onRecord;
   }
 
-  add(record: RecordOf<'event'>): void {
+  /** Undefined when the record has passed by itself. */
+  add(record: RecordOf<'event'>): FoldAnother | undefined {
     const { event, time, writer } = record;
     const key = `${writer}\n${keyOfTopic(event)}`;
     const second = Math.floor((time?.ms ?? 0) / SECOND_MS);
     let current = this.#topics.get(key);
     if (current?.second !== second) {
       if (this.#topics.size >= MOST_TOPICS) this.flush();
-      else if (current?.folded) this.#onRecord(current.folded);
+      else if (current) this.#give(current);
       current = { second, count: { traceable: 0, other: 0 } };
       this.#topics.set(key, current);
     }
     const sort = event.access || (event.tookMs ?? 0) >= SLOW_REQUEST_MS ? 'traceable' : 'other';
-    if (event.folded || ++current.count[sort] <= MOST_UNFOLDED[sort]) this.#onRecord(record);
-    else if (current.folded) fold(current.folded, record);
+    if (event.folded || ++current.count[sort] <= MOST_UNFOLDED[sort]) {
+      this.#onRecord(record);
+      return undefined;
+    }
+    const { tookMs } = event;
+    const atMs = time?.ms ?? 0;
+    if (current.folded) fold(current.folded, atMs, tookMs);
     else current.folded = record;
+    return (laterMs) => {
+      if (current.folded) fold(current.folded, atMs + laterMs, tookMs);
+      return current.folded !== undefined;
+    };
   }
 
   /** For a live log, where no later line may come to end a topic's second. */
   giveFolded(): void {
-    for (const second of this.#topics.values()) {
-      if (second.folded) this.#onRecord(second.folded);
-      second.folded = undefined;
-    }
+    for (const second of this.#topics.values()) this.#give(second);
   }
 
   flush(): void {
     this.giveFolded();
     this.#topics.clear();
   }
+
+  #give(second: Second): void {
+    if (second.folded) this.#onRecord(second.folded);
+    second.folded = undefined;
+  }
 }
 
-function fold({ event, time }: RecordOf<'event'>, next: RecordOf<'event'>): void {
-  const { tookMs } = next.event;
+function fold({ event, time }: RecordOf<'event'>, atMs: number, tookMs: number | undefined): void {
   event.folded ??= { count: 1, totalMs: event.tookMs ?? 0, spreadMs: 0 };
   event.folded.count++;
   event.folded.totalMs += tookMs ?? 0;
-  event.folded.spreadMs = Math.max(event.folded.spreadMs, (next.time?.ms ?? 0) - (time?.ms ?? 0));
+  event.folded.spreadMs = Math.max(event.folded.spreadMs, atMs - (time?.ms ?? 0));
   if (tookMs !== undefined) event.tookMs = Math.max(event.tookMs ?? 0, tookMs);
 }

@@ -1,5 +1,6 @@
 import { LIMITS } from '../common/limits.ts';
 import type { Position } from '../common/problem.ts';
+import type { RawLine } from '../parse/record-kind.ts';
 import { decodeLine, type Encoding, encodingOf } from '../sources/encoding.ts';
 import { type MarkerSearch, startOfLine } from './marker-search.ts';
 
@@ -11,8 +12,8 @@ export interface LineStart extends Position {
 export interface LineSink {
   /** While this is false, only lines with a marker are decoded. */
   needsEveryLine(): boolean;
-  /** Sees a line that may have a marker, a character for each byte. True spares it from being decoded. */
-  skim(line: string): boolean;
+  /** Sees a marked line, and the line after one that it took. True spares it from being decoded. */
+  skim(line: RawLine): boolean;
   /** Sees a very long line before it is decoded, and may take out what nobody reads. */
   thin(line: Buffer): Buffer;
   onLine(text: string, start: LineStart): void;
@@ -25,11 +26,11 @@ export interface Search {
   /** For a log's first EARLY_BYTES, and for the rest. */
   early: MarkerSearch;
   later: MarkerSearch;
-  /** The lines in this many bytes at each chunk's end are decoded too, for a reader that wants to know how far a log runs. */
-  tailBytes: number;
 }
 
-const EARLY_BYTES = 8 * 1024 * 1024;
+export const EARLY_BYTES = 8 * 1024 * 1024;
+/** The very last line may show no time. */
+const LAST_LINES_BYTES = 512;
 const VERY_LONG_BYTES = 1024 * 1024;
 const NEWLINE = 0x0a;
 const OPENING_BRACE = 0x7b;
@@ -83,7 +84,8 @@ export class LineScanner {
     this.#line = line;
   }
 
-  write(fileBytes: Buffer): void {
+  /** With `readsLastLines`, those are decoded too, marked or not. */
+  write(fileBytes: Buffer, readsLastLines = false): void {
     this.#encoding ??= encodingOf(fileBytes);
     this.#written += fileBytes.length;
     this.#measured = 0;
@@ -93,16 +95,16 @@ export class LineScanner {
     if (this.#unfinished && wholeEnd > 0) {
       at = chunk.indexOf(NEWLINE) + 1;
       this.#hold(chunk, 0, at - 1);
-      if (this.#canSkipUnfinished()) this.#unfinished = undefined;
+      if (!readsLastLines && this.#canSkipUnfinished()) this.#unfinished = undefined;
       this.end();
       this.#line++;
     }
     if (this.#written - fileBytes.length > EARLY_BYTES) this.#markers = this.#search.later;
     this.#markers.tune(chunk);
-    const view = viewOf(chunk);
-    const tailStart = startOfLine(chunk, wholeEnd - this.#search.tailBytes);
+    const lines = new RawLines(chunk, wholeEnd);
+    const skipsTo = readsLastLines ? startOfLine(chunk, wholeEnd - LAST_LINES_BYTES) : wholeEnd;
     while (at < wholeEnd) {
-      if (!this.#sink.needsEveryLine()) at = this.#skipToLineToRead(chunk, view, at, tailStart, wholeEnd);
+      if (!this.#sink.needsEveryLine()) at = this.#skipToLineToRead(lines, at, skipsTo);
       if (at === wholeEnd) break;
       const end = chunk.indexOf(NEWLINE, at);
       if (end - at <= LIMITS.lineBytes) this.#sink.onLine(decode(chunk, at, end), this.#advanceTo(chunk, at));
@@ -133,33 +135,34 @@ export class LineScanner {
 
   /** A line is no more worth reading because a chunk ended in it, or the result would depend on the chunks. */
   #canSkipUnfinished(): boolean {
-    if (this.#takeLongLine || this.#search.tailBytes > 0 || this.#sink.needsEveryLine()) return false;
+    if (this.#takeLongLine || this.#sink.needsEveryLine()) return false;
     const line = Buffer.concat([...(this.#unfinished?.pieces ?? []), Buffer.of(NEWLINE)]);
     return this.#markers.find(line, viewOf(line), 0, line.length).start === line.length;
   }
 
   /** From `to` on every line is read, but for audit events, which are dated as they are skimmed. */
-  #skipToLineToRead(chunk: Buffer, view: DataView, from: number, to: number, wholeEnd: number): number {
+  #skipToLineToRead(lines: RawLines, from: number, to: number): number {
     let at = from;
+    let unskimmable = -1;
     while (at < to) {
-      const { start, linesPassed } = this.#markers.find(chunk, view, at, to);
+      const { start, linesPassed } = this.#markers.find(lines.bytes, lines.view, at, to);
       this.#line += linesPassed;
-      if (start === to) return to;
-      at = this.#skim(chunk, start, wholeEnd);
+      if (start === to || start === unskimmable) return start;
+      at = this.#skim(lines, start, to);
       if (at === start) return start;
+      unskimmable = at;
     }
     return at;
   }
 
-  /** Returns the start of the first line that cannot be skimmed. In an audit log, the next one nearly always can. */
-  #skim(chunk: Buffer, from: number, to: number): number {
+  /** Returns the start of the first line that cannot be skimmed. Most often the next can too, so none is searched. */
+  #skim(lines: RawLines, from: number, to: number): number {
     let at = from;
-    do {
-      const end = chunk.indexOf(NEWLINE, at);
-      if (!this.#sink.skim(chunk.toString('latin1', at, end))) break;
+    while (at < to || (at < lines.end && lines.bytes[at] === OPENING_BRACE)) {
+      if (!this.#sink.skim(lines.moveTo(at))) break;
       this.#line++;
-      at = end + 1;
-    } while (at < to && chunk[at] === OPENING_BRACE);
+      at += lines.text.length + 1;
+    }
     return at;
   }
 
@@ -184,6 +187,34 @@ export class LineScanner {
     this.#offset += this.#encoding?.lengthInFile(chunk, this.#measured, at) ?? 0;
     this.#measured = at;
     return this.cursor;
+  }
+}
+
+/** The whole lines of a chunk, one at a time. */
+class RawLines implements RawLine {
+  readonly bytes: Buffer;
+  readonly view: DataView;
+  readonly end: number;
+  text = '';
+  #start = 0;
+  /** Cutting one string is several times as fast as making one for each line. */
+  #all: string | undefined;
+
+  constructor(bytes: Buffer, end: number) {
+    this.bytes = bytes;
+    this.view = viewOf(bytes);
+    this.end = end;
+  }
+
+  moveTo(start: number): RawLine {
+    this.#all ??= this.bytes.toString('latin1', 0, this.end);
+    this.#start = start;
+    this.text = this.#all.slice(start, this.#all.indexOf('\n', start));
+    return this;
+  }
+
+  copy(): string {
+    return this.bytes.toString('latin1', this.#start, this.#start + this.text.length);
   }
 }
 

@@ -2,12 +2,14 @@ import type { OnProblem } from '../common/problem.ts';
 import type { Line, Log } from '../model/line.ts';
 import type { LogRecord } from '../model/record.ts';
 import type { CallStage } from '../model/traffic.ts';
+import type { Segment } from '../parse/block.ts';
 import { PATIENCE_MS } from '../parse/draft.ts';
 import { Grouper } from '../parse/grouper.ts';
-import { type RecordKind, TRACE_KINDS } from '../parse/kinds.ts';
+import { TRACE_KINDS } from '../parse/kinds.ts';
+import type { RecordKind } from '../parse/record-kind.ts';
 import { withoutBodies } from '../parse/requests/bodies.ts';
 import { TrafficCounter } from '../parse/requests/traffic.ts';
-import { needsOnlyNewline, type Segment } from '../parse/segments.ts';
+import { needsOnlyNewline } from '../parse/segments.ts';
 import { signalLines } from '../signals/signals.ts';
 import { Dater } from '../timing/dater.ts';
 import type { Zone } from '../timing/zone.ts';
@@ -15,10 +17,11 @@ import { Containers } from '../unwrap/containers/containers.ts';
 import type { Section } from '../unwrap/sections.ts';
 import { Unwrapper } from '../unwrap/unwrapper.ts';
 import { compileKinds } from './compiled-kinds.ts';
-import { Floods } from './floods.ts';
-import { LineScanner, type LineSink, type LineStart } from './line-scanner.ts';
+import { Floods, type FoldAnother } from './floods.ts';
+import { EARLY_BYTES, LineScanner, type LineSink, type LineStart } from './line-scanner.ts';
 import { type Digest, digestOfRequest } from './recent-keys.ts';
 import { recordOfBlock, recordOfLog, recordsOfLine } from './records.ts';
+import { RepeatedLines } from './repeated-lines.ts';
 import { Writers } from './writers.ts';
 
 export interface ParseSettings {
@@ -54,6 +57,12 @@ export class LogParser {
   readonly #onRecord: (record: LogRecord) => void;
   /** Slow requests whose audit events have yet to be put in order. */
   readonly #awaitingOrder: LogRecord[] = [];
+  readonly #repeatedLines = new RepeatedLines();
+  readonly #datesLog: boolean;
+  /** Up to two, which is enough to tell that the log is of several. */
+  readonly #writers = new Set<string>();
+  /** What the line that is being read has given: for each record, what counts another like it. */
+  readonly #given: (FoldAnother | undefined)[] = [];
   #heldSince: ResumePoint | undefined;
   #quietSinceMs: number | undefined;
   #isQuiet = false;
@@ -61,7 +70,11 @@ export class LogParser {
   constructor(log: Log, settings: ParseSettings, onRecord: (record: LogRecord) => void) {
     const { zone, onProblem, kinds = TRACE_KINDS, writers = new Writers(), isNewRequest = () => true } = settings;
     const floods = new Floods(onRecord);
-    const give = (record: LogRecord): void => (record.kind === 'event' ? floods.add(record) : onRecord(record));
+    const give = (record: LogRecord): void => {
+      if (this.#writers.size < 2) this.#writers.add(record.writer);
+      if (record.kind !== 'event') onRecord(record);
+      this.#given.push(record.kind === 'event' ? floods.add(record) : undefined);
+    };
     const traffic = new TrafficCounter({
       isDetailed: kinds.includes(signalLines),
       onStage: settings.onStage,
@@ -73,8 +86,9 @@ export class LogParser {
     this.#onRecord = onRecord;
     this.#traffic = traffic;
     this.#floods = floods;
+    this.#datesLog = kinds.some(({ datesLog }) => datesLog);
     const { search, signs } = compileKinds(kinds);
-    this.#dater = new Dater(zone, (block, timed) => onRecord(recordOfBlock(block, timed, context)), onProblem);
+    this.#dater = new Dater(zone, (block, timed) => give(recordOfBlock(block, timed, context)), onProblem);
     const onOtherLine = (segment: Segment, line: Line): void => {
       for (const record of recordsOfLine(segment, line, context)) {
         if (record.kind === 'access' && record.access.order && traffic.order.heldCount > 0)
@@ -93,7 +107,7 @@ export class LogParser {
     const sink: LineSink = {
       needsEveryLine: () =>
         this.#grouper.needsEveryLine || this.#unwrapper.needsEveryLine || this.#containers.needsEveryLine,
-      skim: (line) => skims.some((skim) => skim(line, traffic)),
+      skim: (line) => skims.some((skim) => skim(line, traffic)) || this.#repeatedLines.count(line.text),
       thin: withoutBodies,
       onLine: (text, start) => this.#addLine(text, start),
       onLongLine: (head, start) => this.#containers.addLongLine(head, start),
@@ -122,9 +136,13 @@ export class LogParser {
     if (!middle) this.#containers.startOver();
   }
 
-  write(chunk: Buffer): void {
+  /** `hasMore` says that the rest of the log is at hand, so this chunk's last lines are not the ones that date its end. */
+  write(chunk: Buffer, hasMore = false): void {
     this.#quietSinceMs = undefined;
-    this.#scanner.write(chunk);
+    this.#given.length = 0;
+    // Where several pods' logs stand end to end, one can end anywhere.
+    const mayEndLog = !hasMore || this.#writers.size > 1 || this.cursor.offset < EARLY_BYTES;
+    this.#scanner.write(chunk, this.#datesLog && mayEndLog);
     const { heldCount } = this.#traffic.order;
     const isFull = heldCount >= MOST_UNSORTED.events || this.#awaitingOrder.length >= MOST_UNSORTED.slowRequests;
     if (heldCount === 0 || isFull) this.#sortEvents();
@@ -183,11 +201,18 @@ export class LogParser {
 
   #addLine(text: string, start: LineStart): void {
     const wasEmptyBesideBlocks = this.#isEmptyBesideBlocks;
-    if (wasEmptyBesideBlocks && this.#grouper.isEmpty) this.#heldSince = this.#pointAt(start);
+    const wasEmpty = wasEmptyBesideBlocks && this.#grouper.isEmpty;
+    const { section } = this.#unwrapper;
+    if (wasEmpty) this.#heldSince = this.#pointAt(start);
+    this.#given.length = 0;
     // The scanner cuts at line feeds, which a file from an old Mac has none of.
     for (const line of text.includes('\r') ? text.split('\r') : [text]) this.#containers.addLine(line, start);
     // In a dialect without END one block closes only as the next opens, so the parser may never be empty.
     if (wasEmptyBesideBlocks && this.#dater.isEmpty && this.#grouper.holdsOnlyBlockFrom(start))
       this.#heldSince = this.#pointAt(start);
+    const foldAnother = this.#given.length === 1 ? this.#given[0] : undefined;
+    // Under another banner, the same line is another pod's.
+    if (section !== this.#unwrapper.section) this.#repeatedLines.forget();
+    else if (foldAnother && wasEmpty && this.#isEmpty) this.#repeatedLines.remember(text, foldAnother);
   }
 }

@@ -3,7 +3,7 @@
 // of each: one for an even start, and one for an odd.
 
 import { getOrAdd, largestFirst, sum } from '../common/collections.ts';
-import type { Marker } from '../parse/kinds.ts';
+import type { Marker } from '../parse/record-kind.ts';
 
 /** Two bytes as one number, the first in its low half. */
 type Pair = number;

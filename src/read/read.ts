@@ -102,8 +102,9 @@ async function* readLog(
         parser.expire(performance.now());
         settings.onPause?.();
       }
-      for (const slice of slicesOf(chunk)) {
-        parser.write(slice);
+      const slices = [...slicesOf(chunk)];
+      for (const slice of slices) {
+        parser.write(slice, slice !== slices.at(-1));
         if (records.length >= LIST_LENGTH) yield records.splice(0);
       }
       settings.onBytes?.(chunk.length);

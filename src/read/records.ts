@@ -3,11 +3,10 @@ import { API_SERVER, meaningOf } from '../kubernetes/operations.ts';
 import { auditIdOf, isLongByDesign, requestOf } from '../kubernetes/requests.ts';
 import { isServedByAdapter } from '../kubernetes/resources.ts';
 import type { Line, Log } from '../model/line.ts';
-import type { LogRecord, PrintedTime } from '../model/record.ts';
-import type { PrintedBlock, PrintedItem } from '../parse/block.ts';
-import type { LineReading, Reading, RecordKind } from '../parse/kinds.ts';
+import type { LogRecord, PrintedTime, Reading } from '../model/record.ts';
+import type { PrintedBlock, PrintedItem, Segment } from '../parse/block.ts';
+import type { LineReading, RecordKind } from '../parse/record-kind.ts';
 import type { TrafficCounter } from '../parse/requests/traffic.ts';
-import type { Segment } from '../parse/segments.ts';
 import { timeOfLine } from '../parse/stamps.ts';
 import { exactTime, timeOfRecord } from '../timing/line-time.ts';
 import type { TimedBlock } from '../timing/time-block.ts';
@@ -69,7 +68,7 @@ export function recordsOfLine(segment: Segment, line: Line, context: LogContext)
   const records: LogRecord[] = [];
   for (const kind of kinds) {
     const isOpaqueKind = kind.opaqueStart !== undefined;
-    if (isOpaqueKind !== Boolean(line.isOpaque) || (kind.isFallback && records.length > 0)) continue;
+    if (isOpaqueKind !== Boolean(line.isOpaque) || (kind.datesLog && records.length > 0)) continue;
     const read = kind.read?.(segment, line, printed, traffic);
     if (Array.isArray(read)) records.push(...read.map(recordOf));
     else if (read) records.push(recordOf(read));

@@ -7,7 +7,8 @@ import { type Fault, faultIn, reasonIn } from '../kubernetes/faults.ts';
 import { isEtcdName } from '../kubernetes/programs.ts';
 import type { LineEvent } from '../model/event.ts';
 import { type Line, originOf } from '../model/line.ts';
-import { JOIN_KINDS, type RecordKind, TRACE_KINDS } from '../parse/kinds.ts';
+import { JOIN_KINDS, TRACE_KINDS } from '../parse/kinds.ts';
+import type { RecordKind } from '../parse/record-kind.ts';
 import { API_SERVER_SIGNALS } from './api-server.ts';
 import { CLIENT_SIGNALS } from './clients.ts';
 import { DATASTORE_SIGNALS } from './datastore.ts';
@@ -30,7 +31,7 @@ const eventInKlog = memoise((text) => eventIn(messageOf(text, undefined), OF_OTH
 
 export const signalLines: RecordKind = {
   markers: SIGNALS.map(({ marker }) => marker),
-  skim: (line) => ROUTINE.test(line),
+  skim: ({ text }) => ROUTINE.test(text),
   read({ text, klog }, line, time) {
     const record = line.content?.record;
     // etcd does not use klog. Under systemd its text has no time, and only the unit says whose it is.
@@ -44,8 +45,7 @@ export const signalLines: RecordKind = {
 /** The first and last lines of a log say how long it runs, and may show that it is etcd's. */
 const datedLines: RecordKind = {
   markers: [],
-  tailBytes: 512,
-  isFallback: true,
+  datesLog: true,
   read: (_segment, line, time) => time && { kind: 'line', isEtcds: isEtcdLine(line) },
 };
 

@@ -8,7 +8,7 @@ import { SEED } from '../support/models.js';
 function linesOf(chunks, search) {
   const lines = [];
   const scanner = new LineScanner(
-    { early: search, later: search, tailBytes: 0 },
+    { early: search, later: search },
     { needsEveryLine: () => false, skim: () => false, onLine: (text, { line }) => lines.push([line, text]) },
   );
   for (const chunk of chunks) scanner.write(Buffer.from(chunk));

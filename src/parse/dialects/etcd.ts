@@ -10,7 +10,7 @@ import { parseDuration, parseTimestamp } from '../../common/time.ts';
 import type { Fields } from '../../kubernetes/operations.ts';
 import type { Line } from '../../model/line.ts';
 import { NO_FIELDS, type PrintedBlock, type PrintedItem } from '../block.ts';
-import type { RecordKind } from '../kinds.ts';
+import type { RecordKind } from '../record-kind.ts';
 
 export const etcdRecords: RecordKind = {
   markers: ['trace[', 'step_count'],

@@ -11,7 +11,7 @@ import { WAITS } from '../../kubernetes/requests.ts';
 import type { Access } from '../../model/access.ts';
 import type { CallStage, Stage } from '../../model/traffic.ts';
 import { startOfJson } from '../../unwrap/embedded-json.ts';
-import type { LineReading, RecordKind } from '../kinds.ts';
+import type { LineReading, RecordKind } from '../record-kind.ts';
 import { accessFields, failedAccessOf, isWorthKeeping } from './access-fields.ts';
 import { type AuditEvent, eventOf, isAuditRecord } from './audit-exports.ts';
 import { type Answered, eventOfRequest, isFailure } from './request-events.ts';
@@ -30,7 +30,7 @@ export const auditEvents: RecordKind = {
   opaqueStart: String.raw`\{"kind":"Event","apiVersion":"audit\.k8s\.io|${LEGACY_START}`,
   opaquePart: '"(?:stageTimestamp|requestURI)":"',
   isOpaqueRecord: isAuditRecord,
-  skim: countIfFast,
+  skim: (line, traffic) => line.text.endsWith('}') && countIfFast(line.copy(), traffic),
   read({ text }, { content }, _time, traffic) {
     if (text.startsWith(LEGACY_START)) return { kind: 'unused-audit', why: 'legacy' };
     if (countIfFast(text, traffic)) return undefined;

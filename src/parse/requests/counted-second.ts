@@ -2,7 +2,7 @@ import { getOrAdd, keyWithinBound } from '../../common/collections.ts';
 import type { Position } from '../../common/problem.ts';
 import { type Period, SECOND_MS } from '../../common/time.ts';
 import { actionOfRequest } from '../../kubernetes/requests.ts';
-import type { Reading } from '../kinds.ts';
+import type { Reading } from '../../model/record.ts';
 import { type Answered, eventOfRequest, senderOf } from './request-events.ts';
 
 export type OnReading = (reading: Reading, position: Position, endMs?: number) => void;

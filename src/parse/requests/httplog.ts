@@ -10,7 +10,7 @@ import { auditVerbOf, SWITCHING_PROTOCOLS } from '../../kubernetes/requests.ts';
 import type { Access } from '../../model/access.ts';
 import type { Call } from '../../model/traffic.ts';
 import { readPairs } from '../../unwrap/logfmt.ts';
-import type { LineReading, RecordKind } from '../kinds.ts';
+import type { LineReading, RecordKind } from '../record-kind.ts';
 import { accessFields, failedAccessOf, isWorthKeeping, statusOf } from './access-fields.ts';
 import { eventOfAnswer } from './request-events.ts';
 
@@ -19,13 +19,13 @@ const OLDEST_FORM =
   /^(?<verb>[A-Z]{3,7}) (?<URI>\/\S{0,4096}): \((?<latency>[^)\s]{2,30})\) (?<resp>\d{1,3})(?: \[(?<userAgent>.{0,1024}) (?<srcIP>\S{1,64})\])?/;
 /** Under 100 ms, and no failure. */
 const FAST_LINE =
-  /\] "HTTP" verb="\w+" URI="[^"]*" latency="(?:\d\d?(?:\.\d+)?ms|[\d.]+[^\d.m"]{1,2}s)" [^[]* resp=(?!401|429)[1-4]\d\d$/;
+  /^[^"]*(?<=\] )"HTTP" verb="\w+" URI="[^"]*" latency="(?:\d\d?(?:\.\d+)?ms|[\d.]+[^\d.m"]{1,2}s)" .* resp=(?!401|429)[1-4]\d\d$/;
 const LONGEST_SKIMMED = 2048;
 
 export const httplogLines: RecordKind = {
   markers: ['URI', 's) '],
-  skim: (line, { settings }) =>
-    !settings.onStage && line.length < LONGEST_SKIMMED && FAST_LINE.test(line) && !line.includes('Trace['),
+  skim: ({ text }, { settings }) =>
+    !settings.onStage && text.length < LONGEST_SKIMMED && FAST_LINE.test(text) && !text.includes('Trace['),
   read({ text }, { content }, time, traffic) {
     const pairs = text === 'HTTP' ? content?.record : pairsOf(text);
     const line = pairs && time && lineOf(pairs);

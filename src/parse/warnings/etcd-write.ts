@@ -4,7 +4,7 @@
 
 import { isObject, parseJson } from '../../common/json.ts';
 import { epochMsOf, millisOf } from '../../common/time.ts';
-import type { RecordKind } from '../kinds.ts';
+import type { RecordKind } from '../record-kind.ts';
 
 const MESSAGE = 'request stats';
 const TRANSACTION = 'KV/Txn';

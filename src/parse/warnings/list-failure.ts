@@ -4,7 +4,7 @@
 
 import { scalarText } from '../../common/json.ts';
 import { unescapeQuoted } from '../../common/text.ts';
-import type { RecordKind } from '../kinds.ts';
+import type { RecordKind } from '../record-kind.ts';
 
 const FAILURE = /[Ff]ailed to list \*?[^\s:]{1,200}(?:, Resource=[^\s:]{1,63})?: (?<error>.{1,8000})/;
 const NEXT_KEY = /" (?:logger|reflector|type)=".*|"$/;

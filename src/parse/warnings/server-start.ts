@@ -3,7 +3,7 @@
 //   I0710 03:29:25.421000       1 flags.go:64] FLAG: --v="2"
 // A log that has lost its start may still show --v=2, by a line that priority and fairness logs only from there.
 
-import type { RecordKind } from '../kinds.ts';
+import type { RecordKind } from '../record-kind.ts';
 
 const VERSION = /^Version: (?<version>v1\.\d{1,3}\.[\w.+-]{1,40})\s*$/;
 const LOGS_BLOCKS = /^FLAG: --(?:v="(?:[2-9]|\d\d)"|vmodule="(?:.*,)?trace=[2-9])|^"?Update CurrentCL\b/;

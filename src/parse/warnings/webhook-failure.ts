@@ -4,7 +4,7 @@
 // Context canceled when calling webhook a.example
 
 import { shorten } from '../../common/text.ts';
-import type { LineReading, RecordKind } from '../kinds.ts';
+import type { LineReading, RecordKind } from '../record-kind.ts';
 
 const FAILURE = /Failed calling webhook, failing (?<mode>open|closed) (?<webhook>[^\s:]{1,253}): (?<rest>.*)/;
 const CANCELED = /Context canceled when calling webhook (?<webhook>[\w.-]{1,253})/;
