@@ -13,6 +13,13 @@ export function getOrAdd<K, V>(map: Map<K, V>, key: K, create: () => V): V {
   return value;
 }
 
+/** For lists that each request passes through. V8's own `flatMap` takes several times as long. */
+export function flatMap<T, U>(list: T[], expand: (element: T) => U[]): U[] {
+  const all: U[] = [];
+  for (const element of list) for (const part of expand(element)) all.push(part);
+  return all;
+}
+
 export function groupBy<K, T>(list: T[], keyOf: (element: T) => K): Map<K, [T, ...T[]]> {
   const groups = new Map<K, [T, ...T[]]>();
   for (const element of list) {

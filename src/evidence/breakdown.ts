@@ -1,6 +1,6 @@
 // What one request alone says of its cause. The detectors can know better, from the requests and the lines around it.
 
-import { intern, largestFirst, sum } from '../common/collections.ts';
+import { flatMap, intern, largestFirst, sum } from '../common/collections.ts';
 import { shorten } from '../common/text.ts';
 import type { Period } from '../common/time.ts';
 import { failedWebhookOf, GRPC_DIAL, unreachedAddressOf } from '../kubernetes/errors.ts';
@@ -47,7 +47,7 @@ export function breakdownOf(
   times: ReadonlyMap<CauseKey, CauseTime> = causeTimesOf(request),
 ): TimeSpent[] {
   const totalMs = durationMsOf(request.lead.root);
-  const explained = [...times].flatMap(([spentOn, { measuredMs, inferredMs }]): TimeSpent[] => {
+  const explained = flatMap([...times], ([spentOn, { measuredMs, inferredMs }]): TimeSpent[] => {
     const id = ROOT_CAUSES[spentOn as CauseId] ?? 'unknown';
     const spent = { id, culprit: undefined, spentOn, ms: measuredMs + inferredMs, isInferred: inferredMs > measuredMs };
     return spentOn === 'webhook' ? splitByWebhook(request, spent) : [spent];

@@ -1,4 +1,4 @@
-import { Counts, getOrAdd, groupBy, intern, keyWithinBound, largestFirst } from '../common/collections.ts';
+import { Counts, flatMap, getOrAdd, groupBy, intern, keyWithinBound, largestFirst } from '../common/collections.ts';
 import type { Timeline } from '../common/periods.ts';
 import { shorten } from '../common/text.ts';
 import type { Period } from '../common/time.ts';
@@ -41,8 +41,8 @@ export class Webhooks {
 
   /** Counts an operation once for each webhook that its traces call, and returns their names. */
   addOperation(traces: Trace[]): string[] {
-    const nodes = traces.flatMap(({ root }) => nodesOf(root));
-    const called = [...new Set(nodes.flatMap((node) => nameOf(node) ?? []))];
+    const names = flatMap(traces, ({ root }) => nodesOf(root)).map(nameOf);
+    const called = [...new Set(names.filter((name) => name !== undefined))];
     for (const webhook of called) this.#callsOf(webhook).operations++;
     return called;
   }

@@ -1,3 +1,4 @@
+import { flatMap, groupBy } from '../common/collections.ts';
 import type { Period } from '../common/time.ts';
 import type { LogRecord, RecordOf } from '../model/record.ts';
 import { periodOf } from '../model/trace.ts';
@@ -26,8 +27,9 @@ export interface Group {
  * `ambiguous` are the calls that are known to fit a request that is not among the records, too.
  */
 export function assemble(records: LogRecord[], ambiguous: WeakSet<LogRecord>): Group[] {
+  const byKind = groupBy(records, ({ kind }) => kind);
   const ofKind = <Kind extends LogRecord['kind']>(kind: Kind): RecordOf<Kind>[] =>
-    records.filter((record): record is RecordOf<Kind> => record.kind === kind);
+    (byKind.get(kind) ?? []) as RecordOf<Kind>[];
   const blocks = ofKind('trace').map((record) => pieceOf(record.trace, [record]));
   const wholes = wholeRequestsOf(ofKind('access'));
   const pieces = [...wholes, ...blocks];
@@ -42,7 +44,7 @@ export function assemble(records: LogRecord[], ambiguous: WeakSet<LogRecord>): G
   matchListFailures(blocks, ofKind('list-failure'));
 
   const trees = pieces.filter(({ parent, isUnplaced }) => !parent && !isUnplaced).map(groupOf);
-  const used = new Set(trees.flatMap((tree) => tree.records));
+  const used = new Set(flatMap(trees, (tree) => tree.records));
   const unused = records.filter((record) => !used.has(record));
   return [
     ...trees,
@@ -75,5 +77,5 @@ function groupOf(top: Piece): Group {
   const pieces = treeOf(top);
   for (const call of unplacedIn(top)) treeOf(call, pieces);
   const endMs = pieces.reduce((latest, piece) => Math.max(latest, latestEndOf(piece)), 0);
-  return { top, records: pieces.flatMap(({ records }) => records), endMs };
+  return { top, records: flatMap(pieces, ({ records }) => records), endMs };
 }

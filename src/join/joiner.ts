@@ -1,3 +1,4 @@
+import { flatMap } from '../common/collections.ts';
 import { compareText, formatCount } from '../common/text.ts';
 import { SECOND_MS } from '../common/time.ts';
 import { SLOW_REQUEST_MS } from '../kubernetes/operations.ts';
@@ -158,9 +159,9 @@ export class Joiner {
     const groups = assemble([...this.#live.given, ...this.#held], this.#ambiguous);
     for (const { top } of groups) if (top) this.#maker.noteServer(top);
     const identityOf = ({ top }: Group): string => top?.trace.identity ?? '';
-    return groups
-      .flatMap((group) => this.#heldPartOf(group))
-      .sort((a, b) => a.endMs - b.endMs || compareText(identityOf(a), identityOf(b)));
+    return flatMap(groups, (group) => this.#heldPartOf(group)).sort(
+      (a, b) => a.endMs - b.endMs || compareText(identityOf(a), identityOf(b)),
+    );
   }
 
   #heldPartOf(group: Group): Group[] {

@@ -1,3 +1,4 @@
+import { flatMap } from '../common/collections.ts';
 import { type Period, SECOND_MS } from '../common/time.ts';
 import { meaningOf } from '../kubernetes/operations.ts';
 import type { Access } from '../model/access.ts';
@@ -59,7 +60,7 @@ export function treeOf(piece: Piece, pieces: Piece[] = []): Piece[] {
 }
 
 export function unplacedIn(top: Piece): Piece[] {
-  return treeOf(top).flatMap(({ unplaced }) => unplaced);
+  return flatMap(treeOf(top), ({ unplaced }) => unplaced);
 }
 
 export function isHandler({ trace, access }: Piece): boolean {

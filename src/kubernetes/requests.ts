@@ -40,7 +40,7 @@ const NOT_BUILT_IN = /metrics|gateway|snapshot|autoscaling/;
 const LONGEST_PATH = 2048;
 const LONGEST_TARGET = 200;
 const LONGEST_SHARED_ID = 64;
-const UUID = /^(?![0-]+$)([\da-f]{8})-?([\da-f]{4})-?([\da-f]{4})-?([\da-f]{4})-?([\da-f]{12})$/i;
+const UUID = /^(?![0-]+$)[\da-f]{8}-?[\da-f]{4}-?[\da-f]{4}-?[\da-f]{4}-?[\da-f]{12}$/i;
 
 /** Undefined when the block is no request. */
 export function requestOf(block: Printed): ApiRequest | undefined {
@@ -118,10 +118,8 @@ export function auditVerbOf(verb: string, uri: string): string {
 
 /** The audit id in lower case without dashes, if the block has one that can serve as a trace id. */
 export function auditIdOf(fields: Fields): string | undefined {
-  return UUID.exec(fields.get('audit-id') ?? '')
-    ?.slice(1)
-    .join('')
-    .toLowerCase();
+  const id = fields.get('audit-id') ?? '';
+  return UUID.test(id) ? id.replaceAll('-', '').toLowerCase() : undefined;
 }
 
 /**

@@ -39,7 +39,9 @@ export function alone(trace: Trace): Request {
 }
 
 export function tracesIn({ lead, parts }: Request): Trace[] {
-  return [lead, ...parts.map(({ trace }) => trace)];
+  const traces = [lead];
+  for (const { trace } of parts) traces.push(trace);
+  return traces;
 }
 
 export function blocksOf(request: Request): Trace[] {
@@ -58,5 +60,5 @@ export function failureOf(request: Request): string | undefined {
 
 /** With the calls that most likely ran in it, but stand apart. */
 export function tracesAndUnplacedIn(request: Request): Trace[] {
-  return [...tracesIn(request), ...(request.unplaced ?? [])];
+  return request.unplaced ? [...tracesIn(request), ...request.unplaced] : tracesIn(request);
 }
