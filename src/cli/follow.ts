@@ -40,6 +40,8 @@ export async function run(flags: Flags): Promise<ExitCode> {
   checkCombination(flags);
   const spoolBytes = parseSizeFlag('--spool-size', flags.spoolSize ?? '256MiB');
   const destination = flags.send === false ? undefined : resolveDestination(destinationOptions(flags), process.env);
+  // A sidecar's memory is paid for all day.
+  setFlagsFromString('--heap-growing-percent=40');
   // V8 would double its space for new objects whenever many survive, up to 48 MB, which an idle sidecar then keeps.
   setFlagsFromString('--semi-space-growth-factor=1');
   // A space that small is collected sooner than a second thread can be woken.
