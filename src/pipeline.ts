@@ -2,6 +2,7 @@
 //   bytes -> records, each once -> dated -> joined into requests -> selected
 
 import { setImmediate } from 'node:timers/promises';
+import { flatMap } from './common/collections.ts';
 import { FREE_HEAP_KB } from './common/heap.ts';
 import { LIMITS } from './common/limits.ts';
 import type { OnProblem } from './common/problem.ts';
@@ -24,6 +25,7 @@ import { LogClock } from './timing/log-clock.ts';
 import type { Zone } from './timing/zone.ts';
 
 const PIECE_KB = 10;
+const OPERATION_KB = 1;
 /** How much is held at each stage. docs/reference/limits.md says what happens past each bound. */
 const HOLDING = {
   /** For telling copies. */
@@ -33,6 +35,8 @@ const HOLDING = {
   packedBytes: 32 * 1024 * 1024,
   pipedRecords: LIMITS.pipedRecords,
   runningPieces: clamp(Math.floor(FREE_HEAP_KB / PIECE_KB), 3000, LIMITS.runningPieces),
+  operations: clamp(Math.floor(FREE_HEAP_KB / OPERATION_KB), 5000, LIMITS.operations),
+  crowdedOperations: LIMITS.crowdedOperations,
 };
 /** A release can be of thousands, whose spans should not all exist at once. */
 const LIST_LENGTH = 100;
@@ -74,7 +78,7 @@ export class Pipeline {
   readonly released: Release[] = [];
   readonly #settings: PipelineSettings;
   readonly #auditParts = new AuditParts();
-  readonly #holding: Record<keyof typeof HOLDING, number>;
+  readonly holding: Record<keyof typeof HOLDING, number>;
 
   constructor(settings: PipelineSettings) {
     const { zone, selection = {}, patienceMs, longestHoldMs, epochMs = Date.now, onNotice } = settings;
@@ -83,7 +87,7 @@ export class Pipeline {
       this.released.push(release);
     };
     this.#settings = settings;
-    this.#holding = holding;
+    this.holding = holding;
     this.selector = new Selector(selection, holding.rememberedRecords);
     this.clock = new LogClock({ zone, period: this.selector.period, mostSightings: holding.sightings, epochMs });
     this.joiner = new Joiner({
@@ -107,6 +111,10 @@ export class Pipeline {
     this.#settings.onProblem(this.redactor.problem(problem));
   };
 
+  onNotice(message: string): void {
+    this.#settings.onNotice(message);
+  }
+
   /** Takes each record in the order of its log. False for a copy of an earlier one. */
   readonly admit = (record: LogRecord): boolean => {
     const isNew = this.selector.isNew(record);
@@ -123,7 +131,7 @@ export class Pipeline {
     options: ReadOptions & Counting,
     onDated?: (record: LogRecord) => void,
   ): AsyncGenerator<Request[]> {
-    const backlog = new Backlog(this.clock, this.#holding);
+    const backlog = new Backlog(this.clock, this.holding);
     const pipes = sources.filter(({ isLive }) => isLive);
     // Pipes are read last, and one after the other. So only a lone one can show that no more is coming.
     const livePipe = pipes.length === 1 && options.isPrompt ? pipes[0]?.log.name : undefined;
@@ -157,7 +165,7 @@ export class Pipeline {
           else onDated?.(record);
         }
         // A pipe may never end.
-        if (isCaughtUp || (pipes.length > 0 && backlog.size >= this.#holding.pipedRecords)) {
+        if (isCaughtUp || (pipes.length > 0 && backlog.size >= this.holding.pipedRecords)) {
           this.joiner.expectLatePieces();
           yield* this.#join(backlog, options, onDated);
         }
@@ -199,7 +207,7 @@ export class Pipeline {
   /** At least one list, so that a reader can stop between any two steps. */
   *#takeReleased({ onRequest }: ReadOptions): Generator<Request[]> {
     do {
-      const made = this.released.splice(0, LIST_LENGTH).flatMap(({ requests }) => requests);
+      const made = flatMap(this.released.splice(0, LIST_LENGTH), ({ requests }) => requests);
       const wanted = made.filter((request) => this.selector.wantsRequest(request));
       for (const request of wanted) onRequest?.(request);
       yield wanted;

@@ -22,7 +22,7 @@ test('a folder imports only from those that the architecture lists above it', ()
   const upwards = imports.filter(({ path, folder, target }) => {
     const [imported] = posix
       .join(path, '..', target)
-      .replace(/(pipeline|analyze)\.ts/, 'follow')
+      .replace(/(pipeline|analyze|explain)\.ts/, 'follow')
       .split('/');
     return target.startsWith('.') && FOLDERS.indexOf(imported) > FOLDERS.indexOf(folder);
   });

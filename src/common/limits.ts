@@ -17,6 +17,8 @@ export const LIMITS = {
   pipedRecords: 500_000,
   /** The pieces of the requests that are running at one time. */
   runningPieces: 100_000,
-  /** In one report, which keeps a few numbers of each. */
+  /** In one report, which keeps a few numbers of each. Past this, it summarises. */
   operations: 2_000_000,
+  /** Past this, it summarises only where many like operations end within one second. */
+  crowdedOperations: 100_000,
 } as const;

@@ -3,6 +3,7 @@
 import { groupBy, largestFirst, sum } from '../common/collections.ts';
 import { lengthOf, overlapOf, runsOf, spanning, Timeline, widened } from '../common/periods.ts';
 import { MINUTE_MS, SECOND_MS } from '../common/time.ts';
+import { countOperations } from '../evidence/operation.ts';
 import type { Condition } from './condition.ts';
 import { MAJORITY } from './detectors/time-spent.ts';
 import { LINKS, type Link, USUAL_LAG_MS } from './links.ts';
@@ -140,7 +141,9 @@ function heaviestOf(conditions: Condition[]): Condition | undefined {
   const isMeasured = ({ basis }: Condition): number => Number(basis === 'measured');
   return conditions.toSorted(
     (a, b) =>
-      b.operations.length - a.operations.length || isMeasured(b) - isMeasured(a) || b.events.length - a.events.length,
+      countOperations(b.operations) - countOperations(a.operations) ||
+      isMeasured(b) - isMeasured(a) ||
+      b.events.length - a.events.length,
   )[0];
 }
 

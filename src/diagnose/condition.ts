@@ -5,6 +5,7 @@ import type { Period } from '../common/time.ts';
 import type { LogEvent } from '../evidence/events.ts';
 import type { Evidence } from '../evidence/evidence.ts';
 import type { Operation } from '../evidence/operation.ts';
+import { extentOfGroup } from '../evidence/operation.ts';
 import type { Reason } from '../kubernetes/faults.ts';
 import { isOfSnapshot } from '../model/event.ts';
 import type { Basis, ConditionId, Harm, TimedLine } from '../model/incident.ts';
@@ -104,7 +105,7 @@ export type Detector = (evidence: Evidence) => Condition[];
 /** Its time is that of its events and operations, unless it is given. */
 export function conditionOf(id: ConditionId, found: Partial<Condition>): Condition {
   const { events = [], operations = [], clues = [], basis = 'measured' } = found;
-  const { first, last } = spanning([spanning(events), spanning(operations)]);
+  const { first, last } = spanning([spanning(events), spanning(operations.map(extentOfGroup))]);
   return { id, first, last, ...found, events, operations, clues, basis };
 }
 

@@ -7,6 +7,7 @@ import { countOf } from '../evidence/events.ts';
 import type { Evidence } from '../evidence/evidence.ts';
 import type { Omissions } from '../evidence/omissions.ts';
 import type { Operation } from '../evidence/operation.ts';
+import { countOperations, waitedMsOf } from '../evidence/operation.ts';
 import { operationsOf } from '../evidence/slowness.ts';
 import { sharesOf } from '../evidence/time-shares.ts';
 import { describeUsers } from '../evidence/users.ts';
@@ -34,7 +35,7 @@ export function diagnose(evidence: Evidence, omissions: Omissions): Diagnosis {
   const { starts, leftApart, events, coverage } = evidence;
   const { servers, timed, backingEtcd, slowdowns, freezes, covered } = evidence.slowness;
   const { incidents, causeOf, conditionsOf } = findIncidents(evidence);
-  const stalls = slowdowns.filter((slowdown) => slowdown.operations.length > 1);
+  const stalls = slowdowns.filter((slowdown) => countOperations(slowdown.operations) > 1);
   const serverNames = serverNamesIn(evidence);
   const described = stalls.map((slowdown, index) => {
     const meanwhile = etcdLogDuring(evidence, slowdown, stalls[index - 1]?.last ?? -Infinity);
@@ -49,8 +50,8 @@ export function diagnose(evidence: Evidence, omissions: Omissions): Diagnosis {
     connectionFailures.add(culprit, count);
   const facts: Facts = {
     blocks: sum([...servers, ...backingEtcd], ({ blockCount }) => blockCount),
-    operations: operations.length,
-    timedOperations: operationsOf(timed).length,
+    operations: countOperations(operations),
+    timedOperations: countOperations(operationsOf(timed)),
     slowMs: roundMs(sum(causes, ({ ms }) => ms)),
     durationMs: roundMs(sum(covered, lengthOf)),
     couldShowSlowRequest: coverage.couldShowSlowRequest,
@@ -62,6 +63,7 @@ export function diagnose(evidence: Evidence, omissions: Omissions): Diagnosis {
       leftApart.count > 0
         ? { pieces: leftApart.count, start: isoTime(leftApart.first), end: isoTime(leftApart.last) }
         : undefined,
+    summarisedWithinMs: evidence.summary.withinMs,
     audited: auditedIn(evidence),
     servers: [...servers, ...backingEtcd].map((server) =>
       server.describe(server.blockCount > 0 ? starts.versionOf(server.name) : starts.sharedVersion),
@@ -79,7 +81,7 @@ export function diagnose(evidence: Evidence, omissions: Omissions): Diagnosis {
     users: describeUsers(operations, events.of('audited-failure').all),
     resources: totalsOf(
       operations.flatMap((operation) =>
-        operation.resource ? { name: operation.resource, ms: lengthOf(operation) } : [],
+        operation.resource ? { name: operation.resource, ms: waitedMsOf(operation) } : [],
       ),
     ),
     webhooks: evidence.webhooks.describeCalls(),
@@ -104,7 +106,7 @@ function slowTimeByCause({ slowness, audit }: Evidence, causeOf: Map<Operation, 
   const isFelt = slowness.slow.all.length > 0 || !audit.hasRequests;
   const waits = (isFelt ? operationsOf(slowness.timed) : []).map((operation) => ({
     name: causeIdOf(operation, causeOf),
-    ms: lengthOf(operation),
+    ms: waitedMsOf(operation),
   }));
   const idle = slowness.freezes.filter(({ caught }) => caught.length === 0);
   return totalsOf([...waits, ...idle.map((freeze) => ({ name: 'apiserver', ms: lengthOf(freeze) }))]);

@@ -7,6 +7,7 @@ import { type Period, roundMs } from '../common/time.ts';
 import { countOf, type LogEvent, worstOf } from '../evidence/events.ts';
 import type { Evidence } from '../evidence/evidence.ts';
 import type { Operation } from '../evidence/operation.ts';
+import { countOperations, weightOf } from '../evidence/operation.ts';
 import type { SignalId } from '../model/event.ts';
 import type { Impact } from '../model/incident.ts';
 
@@ -66,7 +67,7 @@ export function impactOf({ operations, events }: Affected, period: Period, evide
   const totals = counted && names.length > 0 ? senders.bySecond.during(counted, names) : undefined;
   return {
     requests: counted && traffic.during(counted),
-    slow: operations.length + countOf(watches),
+    slow: countOperations(operations) + countOf(watches),
     worstMs: roundMs(operations.reduce((worst, operation) => Math.max(worst, lengthOf(operation)), worstOf(watches))),
     serverErrors: countOf(failures) - throttled - unauthorized,
     throttled,
@@ -94,7 +95,7 @@ function usersOf(operations: Operation[], watches: LogEvent[], failures: LogEven
   const add = (name: string | undefined, key: 'slow' | 'failed', count: number): void => {
     if (name !== undefined) getOrAdd(users, name, () => ({ name, slow: 0, failed: 0 }))[key] += count;
   };
-  for (const { who } of operations) add(who, 'slow', 1);
+  for (const operation of operations) add(operation.who, 'slow', weightOf(operation));
   for (const { subject, count } of watches) add(subject, 'slow', count);
   for (const { subject, count } of failures) add(subject, 'failed', count);
   return [...users.values()]

@@ -5,7 +5,7 @@ import { lengthOf, spanning } from '../common/periods.ts';
 import { MINUTE_MS, type Period, SECOND_MS } from '../common/time.ts';
 import type { LogEvent } from '../evidence/events.ts';
 import type { Evidence } from '../evidence/evidence.ts';
-import { type Operation, SLOW_SPAN_MS } from '../evidence/operation.ts';
+import { countOperations, type Operation, SLOW_SPAN_MS, waitedMsOf } from '../evidence/operation.ts';
 import { isOfSnapshot } from '../model/event.ts';
 import { type Cause, CONDITIONS, failedIn, type Harm, type Incident, type RootCauseId } from '../model/incident.ts';
 import { type Chain, chainsOf } from './chains.ts';
@@ -168,9 +168,9 @@ function incidentOf(
     impact,
     roots,
     program: programs.size === 0 || programs.has('api-server') ? 'api-server' : programs.has('etcd') ? 'etcd' : 'other',
-    waitedMs: sum(affected.operations, lengthOf) + frozenMs,
+    waitedMs: sum(affected.operations, waitedMsOf) + frozenMs,
     // Where requests are not logged whole, a call may be the only sign of one.
-    slowCalls: impact.requests === undefined ? 0 : affected.operations.filter(isInternalCall).length,
+    slowCalls: impact.requests === undefined ? 0 : countOperations(affected.operations.filter(isInternalCall)),
     hasSlowFailure:
       affected.operations.some(({ traits }) => traits.hasFailed) ||
       failuresAmong(affected.events).some(({ worstMs }) => worstMs >= SLOW_SPAN_MS),

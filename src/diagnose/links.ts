@@ -4,8 +4,10 @@ import { sum } from '../common/collections.ts';
 import { lengthOf } from '../common/periods.ts';
 import { MINUTE_MS, SECOND_MS } from '../common/time.ts';
 import { countOf } from '../evidence/events.ts';
+import { countOperations, waitedMsOf } from '../evidence/operation.ts';
 import type { ConditionId } from '../model/incident.ts';
 import type { Condition } from './condition.ts';
+import { scaleOf, timeIn } from './detectors/time-spent.ts';
 import { faultsOf } from './owners.ts';
 
 export interface Link {
@@ -191,9 +193,13 @@ export const LINKS: Link[] = [
 /** A queue fills when the requests ahead are slow. A watch that lists first waits for the store as well. */
 function holdsSeats(cause: Condition, queue: Condition): boolean {
   if (queue.clues.includes('watch-lists')) return true;
-  const heldMs = sum(cause.operations, ({ breakdown }) => sum(breakdown, ({ id, ms }) => (id === 'queueing' ? 0 : ms)));
+  const heldMs = sum(
+    cause.operations,
+    (operation) => timeIn(operation, ({ id }) => id !== 'queueing') * scaleOf(operation),
+  );
   return (
-    cause.operations.length >= SEAT_HOLDING.calls && heldMs >= SEAT_HOLDING.share * sum(queue.operations, lengthOf)
+    countOperations(cause.operations) >= SEAT_HOLDING.calls &&
+    heldMs >= SEAT_HOLDING.share * sum(queue.operations, waitedMsOf)
   );
 }
 

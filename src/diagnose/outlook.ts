@@ -4,6 +4,7 @@ import { lengthOf, overlaps, periodFrom } from '../common/periods.ts';
 import { countOf } from '../evidence/events.ts';
 import type { Evidence } from '../evidence/evidence.ts';
 import type { Omissions } from '../evidence/omissions.ts';
+import { countOperations } from '../evidence/operation.ts';
 import type { SilentServer } from '../evidence/server-starts.ts';
 import { operationsOf } from '../evidence/slowness.ts';
 import { isLoss } from '../model/bundle.ts';
@@ -76,7 +77,7 @@ export function outlookOf(evidence: Evidence, omissions: Omissions): Outlook {
     hasFailedWebhook: observations.some(({ observed }) => observed === 'webhook-failed-earlier'),
     untimedWarnings: evidence.untimedEvents.count,
     shortCalls: {
-      count: evidence.shortCalls + operations.length,
+      count: evidence.shortCalls + countOperations(operations),
       worstMs: operations.reduce((worst, operation) => Math.max(worst, lengthOf(operation)), 0),
     },
     missedRenewals: countOf(events.of('renewal-failed').all),

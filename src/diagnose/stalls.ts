@@ -3,6 +3,7 @@ import { lengthOf } from '../common/periods.ts';
 import { isoTime, roundMs } from '../common/time.ts';
 import type { Evidence } from '../evidence/evidence.ts';
 import type { Operation } from '../evidence/operation.ts';
+import { blockCountOf, countOperations, waitedMsOf, weightOf } from '../evidence/operation.ts';
 import type { Slowdown } from '../evidence/slowdowns.ts';
 import type { Stall } from '../model/findings.ts';
 import type { Cause } from '../model/incident.ts';
@@ -20,7 +21,7 @@ export function causeOfSlowdown({ operations }: Slowdown, causeOf: Map<Operation
   const times = new Map<Cause, { ms: number }>();
   for (const operation of operations) {
     const cause = causeOf.get(operation);
-    if (cause) getOrAdd(times, cause, () => ({ ms: 0 })).ms += lengthOf(operation);
+    if (cause) getOrAdd(times, cause, () => ({ ms: 0 })).ms += waitedMsOf(operation);
   }
   const [[cause, { ms }] = [undefined, { ms: 0 }]] = largestFirst(times, ([, time]) => time.ms);
   if (!cause) return { id: 'none', basis: 'measured' };
@@ -42,9 +43,10 @@ export function describeStall(slowdown: Slowdown, cause: Cause, serverNames: Map
   const together = finishedTogether(operations);
   const what = new Counts();
   const hit = new Counts();
-  for (const { client, action, server } of operations) {
-    what.add(client ? `${client}${OF_CLIENT}${action}` : action);
-    hit.add(serverNames.get(server) ?? server);
+  for (const operation of operations) {
+    const { client, action, server } = operation;
+    what.add(client ? `${client}${OF_CLIENT}${action}` : action, weightOf(operation));
+    hit.add(serverNames.get(server) ?? server, weightOf(operation));
   }
   const servers = hit.list().map(({ name }) => name);
   return {
@@ -53,16 +55,19 @@ export function describeStall(slowdown: Slowdown, cause: Cause, serverNames: Map
     cause,
     start: isoTime(slowdown.first),
     durationMs: roundMs(lengthOf(slowdown)),
-    blocks: sum(operations, ({ blocks }) => blocks),
-    operations: operations.length,
-    waitedMs: roundMs(sum(operations, lengthOf)),
+    blocks: sum(operations, blockCountOf),
+    operations: countOperations(operations),
+    waitedMs: roundMs(sum(operations, waitedMsOf)),
     finishedTogether: together,
     hasSharedCause:
-      !isLoad && together.clients > 1 && together.operations >= Math.min(BEYOND_CHANCE, operations.length / 2),
+      !isLoad &&
+      together.clients > 1 &&
+      together.operations >= Math.min(BEYOND_CHANCE, countOperations(operations) / 2),
     what: what.list().slice(0, MOST_NAMED),
   };
 }
 
+/** Of a summary's groups only the slowest counts, since the others' ends are not known. */
 function finishedTogether(operations: Operation[]): Stall['finishedTogether'] {
   const byEnd = operations.toSorted((a, b) => a.last - b.last);
   let first = 0;

@@ -1,4 +1,4 @@
-import { getOrAdd, groupBy, largestFirst, sum } from '../common/collections.ts';
+import { getOrAdd, groupBy, largestFirst, memoise, sum } from '../common/collections.ts';
 import { indexesOverlapping, lengthOf } from '../common/periods.ts';
 import { shorten } from '../common/text.ts';
 import { clamp, type Period } from '../common/time.ts';
@@ -25,20 +25,25 @@ interface Claim extends Period {
   inferredFrom?: Inference;
 }
 
+type Ranks = ReadonlyMap<CauseKey, number>;
+
+const RANKS: Ranks = new Map(CAUSE_IDS.map((id, rank) => [id, rank]));
+const NO_RANKS: Ranks = new Map();
+
 /**
  * Where a request's time went. Each moment counts once: for the first of CAUSE_IDS that claims it, measured before
- * inferred. Other steps come after those, in `stepOrder` and then as printed. What no span claims is left out.
+ * inferred. Other steps come after those, by `stepRanks` and then as printed. What no span claims is left out.
  */
-export function causeTimesOf(request: Request, stepOrder: Iterable<CauseKey> = []): Map<CauseKey, CauseTime> {
-  const claims = tracesAndUnplacedIn(request).flatMap((trace) =>
-    trace.dialect === 'etcd' && trace !== request.lead ? claimOfEtcd(trace) : claimsOf(trace.root, trace),
-  );
-  const byCause = groupBy(claims, ({ cause }) => cause);
+export function causeTimesOf(request: Request, stepRanks: Ranks = NO_RANKS): Map<CauseKey, CauseTime> {
+  const claims: Claim[] = [];
+  for (const trace of tracesAndUnplacedIn(request)) {
+    if (trace.dialect === 'etcd' && trace !== request.lead) claims.push(claimOfEtcd(trace));
+    else addClaims(trace.root, trace, claims);
+  }
+  const rankOf = (cause: CauseKey): number => RANKS.get(cause) ?? RANKS.size + (stepRanks.get(cause) ?? stepRanks.size);
   const times = new Map<CauseKey, CauseTime>();
   const claimed: Period[] = [];
-  for (const cause of new Set([...CAUSE_IDS, ...stepOrder, ...byCause.keys()])) {
-    const own = byCause.get(cause);
-    if (!own) continue;
+  for (const [cause, own] of [...groupBy(claims, ({ cause }) => cause)].sort(([a], [b]) => rankOf(a) - rankOf(b))) {
     const guesses = own.filter(({ inferredFrom }) => inferredFrom);
     const measuredMs = sum(own, (claim) => (claim.inferredFrom ? 0 : take(claimed, claim)));
     const inferredMs = sum(guesses, (claim) => take(claimed, claim));
@@ -93,13 +98,16 @@ function claimOfEtcd(record: Trace): Claim {
   return { cause: record.root.name === 'range' ? 'read' : 'transaction', ...periodOf(record) };
 }
 
-function claimsOf(node: TraceNode, trace: Trace): Claim[] {
-  const inside = node.children.flatMap((child) => claimsOf(child, trace));
+function addClaims(node: TraceNode, trace: Trace, claims: Claim[]): void {
   const known = knownCauseOf(node, trace);
-  if (node.end === node.start || (!known && node.kind !== 'step')) return inside;
-  const cause = known ?? `step "${shorten(node.name, 60).replace(/\d+/g, '#')}"`;
-  return [{ cause, inferredFrom: inferenceOf(node, known), ...periodOf(trace, node) }, ...inside];
+  if (node.end !== node.start && (known || node.kind === 'step')) {
+    const { first, last } = periodOf(trace, node);
+    claims.push({ cause: known ?? causeOfStep(node.name), first, last, inferredFrom: inferenceOf(node, known) });
+  }
+  for (const child of node.children) addClaims(child, trace, claims);
 }
+
+const causeOfStep = memoise((name): CauseKey => `step "${shorten(name, 60).replace(/\d+/g, '#')}"`);
 
 function inferenceOf(node: TraceNode, known: CauseId | undefined): Inference | undefined {
   const { isInferred, causeIfNested } = meaningOf(node);

@@ -3,6 +3,7 @@ import { roundMs } from '../common/time.ts';
 import type { Lease } from '../kubernetes/leases.ts';
 import type { ClientFinding, LeaseFinding } from '../model/findings.ts';
 import type { Operation } from './operation.ts';
+import { blockCountOf, waitedMsOf, weightOf } from './operation.ts';
 
 /** Who waited, and for which leases. */
 export class Clients {
@@ -23,15 +24,16 @@ export class Clients {
 
   describe(operations: Operation[]): ClientFinding[] {
     const clients = new Map<string, ClientFinding>();
-    for (const { client: name, blocks, first, last } of operations) {
+    for (const operation of operations) {
+      const { client: name, first, last } = operation;
       if (!name) continue;
       const client = getOrAdd(clients, name, () => {
         const leases = largestFirst(this.#leases.get(name)?.values() ?? [], ({ worstMs }) => worstMs);
         return { name, blocks: 0, operations: 0, waitedMs: 0, worstMs: 0, leases };
       });
-      client.blocks += blocks;
-      client.operations++;
-      client.waitedMs = roundMs(client.waitedMs + last - first);
+      client.blocks += blockCountOf(operation);
+      client.operations += weightOf(operation);
+      client.waitedMs = roundMs(client.waitedMs + waitedMsOf(operation));
       client.worstMs = Math.max(client.worstMs, roundMs(last - first));
     }
     return largestFirst(clients.values(), ({ waitedMs }) => waitedMs);

@@ -7,6 +7,7 @@ import type { SignalId } from '../model/event.ts';
 import type { Stall } from '../model/findings.ts';
 import type { LogEvent } from './events.ts';
 import type { Evidence } from './evidence.ts';
+import { weightOf } from './operation.ts';
 
 type Names = Partial<Record<SignalId, string>>;
 
@@ -52,7 +53,7 @@ export function etcdLogDuring(
     ETCD_WARNINGS,
   );
   for (const record of slowness.backingEtcd.length > 0 ? slowness.etcdRecords.during(period) : [])
-    if (record.first > afterMs) counts.add(`${record.action} trace`, 1, lengthOf(record));
+    if (record.first > afterMs) counts.add(`${record.action} trace`, weightOf(record), lengthOf(record));
   const etcd = counts.list();
   return { etcd, etcdLogCovers: etcd.length > 0 || overlapping(coverage.ofEtcd, stall).length > 0 };
 }

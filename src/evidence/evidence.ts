@@ -1,9 +1,7 @@
 import { getOrAdd, Heaviest } from '../common/collections.ts';
-import { FREE_HEAP_KB } from '../common/heap.ts';
-import { LIMITS } from '../common/limits.ts';
 import { clipped, overlaps } from '../common/periods.ts';
-import { compareText, counted, cutAtSpace, DROPPED } from '../common/text.ts';
-import { clamp, type Period, stretchOver } from '../common/time.ts';
+import { compareText, cutAtSpace, DROPPED } from '../common/text.ts';
+import { type Period, stretchOver } from '../common/time.ts';
 import { isPart } from '../join/piece.ts';
 import { faultIn } from '../kubernetes/faults.ts';
 import { type Lease, leaseOf } from '../kubernetes/leases.ts';
@@ -29,6 +27,7 @@ import { Senders } from './senders.ts';
 import { Server } from './server.ts';
 import { ServerStarts } from './server-starts.ts';
 import { operationsOf, type Slowness, slownessIn } from './slowness.ts';
+import { type OperationLimits, Summary } from './summary.ts';
 import { MOST_CAUSES } from './time-shares.ts';
 import { Traffic } from './traffic.ts';
 import { Webhooks } from './webhooks.ts';
@@ -37,22 +36,15 @@ import { Webhooks } from './webhooks.ts';
 const MOST_EVENTS = 40_000;
 /** Enough to fill the list of the slowest after etcd's records are left out. */
 const SLOWEST_KEPT = 500;
-/** A report needs at most this for each operation. */
-const OPERATION_KB = 1;
-const MOST_OPERATIONS = clamp(Math.floor(FREE_HEAP_KB / OPERATION_KB), 5000, LIMITS.operations);
-export const LIMIT = `${counted(MOST_OPERATIONS, 'operation')}${MOST_OPERATIONS < LIMITS.operations ? " in Node's heap" : ''}`;
-
-export function refusePastLimit(operations: number, most = MOST_OPERATIONS): void {
-  if (operations > most)
-    throw new Error(`a report has a limit of ${LIMIT}. Narrow the log with --since, --until or --min-duration.`);
-}
 
 export interface EvidenceSettings {
   /** The logs that will be read. */
   logs: Log[];
   /** The time that was asked for. */
   period: Period;
-  limits?: { events: number; operations: number };
+  mostEvents?: number;
+  /** Default: every operation is kept. */
+  operationLimits?: OperationLimits;
   onMeasured?(shown: Request, measure: Measure): void;
 }
 
@@ -75,6 +67,7 @@ export interface Measure {
 export class Evidence {
   readonly period: Period;
   readonly logs: Logs;
+  readonly summary: Summary;
   readonly starts = new ServerStarts();
   readonly audit = new AuditLogs();
   readonly traffic = new Traffic();
@@ -101,22 +94,17 @@ export class Evidence {
   readonly #settings: EvidenceSettings;
   readonly #servers = new Map<string, Server>();
   /** Where two steps overlap, the same one gets the time throughout a log. */
-  readonly #causesSeen = new Set<CauseKey>();
-  #requestCount = 0;
+  readonly #causeRanks = new Map<CauseKey, number>();
   #slowness: Slowness | undefined;
   #coverage: Coverage | undefined;
 
   constructor(settings: EvidenceSettings) {
     this.#settings = settings;
     this.period = settings.period;
+    this.summary = new Summary(settings.operationLimits ?? { crowded: Infinity, most: Infinity });
     this.logs = new Logs(settings.logs);
-    this.events = new Events(settings.limits?.events ?? MOST_EVENTS);
-    this.untimedEvents = new Events(settings.limits?.events ?? MOST_EVENTS);
-  }
-
-  /** One more request would be refused. */
-  get isFull(): boolean {
-    return this.#requestCount >= MOST_OPERATIONS;
+    this.events = new Events(settings.mostEvents ?? MOST_EVENTS);
+    this.untimedEvents = new Events(settings.mostEvents ?? MOST_EVENTS);
   }
 
   get slowness(): Slowness {
@@ -171,10 +159,9 @@ export class Evidence {
 
   /** `shown` is the same request after redaction. It gives the texts that are only ever displayed. */
   addRequest(request: Request, shown: Request): Operation | undefined {
-    refusePastLimit(++this.#requestCount, this.#settings.limits?.operations);
     this.#noteChange();
     const { lead, parts, isUnplaced, isLate } = request;
-    const causeTimes = causeTimesOf(request, this.#causesSeen);
+    const causeTimes = causeTimesOf(request, this.#causeRanks);
     this.hasSqlBlock ||= meaningOf(lead.root).isSql === true;
     for (const trace of tracesIn(request)) this.#addTrace(trace);
     for (const [index, { trace }] of parts.entries())
@@ -195,7 +182,8 @@ export class Evidence {
 
     const operation = operationOf(request, shown, breakdownOf(request, causeTimes));
     this.slowest.add(shown, durationMsOf(lead.root));
-    for (const cause of causeTimes.keys()) if (this.#causesSeen.size < MOST_CAUSES) this.#causesSeen.add(cause);
+    for (const cause of causeTimes.keys())
+      if (this.#causeRanks.size < MOST_CAUSES) getOrAdd(this.#causeRanks, cause, () => this.#causeRanks.size);
     server.addOperation(operation, causeTimes);
     if (operation.traits.hasFailed) this.#addFailedOperation(operation, request);
     this.#addLease(request, shown);
@@ -204,6 +192,7 @@ export class Evidence {
     const failure =
       error !== undefined && !isPart(lead) ? this.failures.add(shown, error, failureOf(request) ?? '') : undefined;
     this.#settings.onMeasured?.(shown, { request, server, causeTimes, operation, webhooks, failure });
+    if (this.summary.noteOperation()) this.summary.shrink(this.servers);
     return operation;
   }
 
@@ -253,6 +242,7 @@ export class Evidence {
   }
 
   #addEtcdRecord(record: Trace, shown: Trace): void {
+    this.summary.noteOperation();
     this.serverOf(record).addOperation(operationOf(alone(record), alone(shown), []), new Map());
   }
 

@@ -1,4 +1,4 @@
-import { intern, memoise, sum } from '../common/collections.ts';
+import { getOrAdd, intern, sum } from '../common/collections.ts';
 import { copyOf } from '../common/heap.ts';
 import type { Position } from '../common/problem.ts';
 import type { Period } from '../common/time.ts';
@@ -48,6 +48,16 @@ export interface Operation extends Period, IdSource {
   breakdown: TimeSpent[];
   /** How much of it the API server stood still. */
   frozenMs: number;
+  /** Set once a summary has grouped it. Only a group's slowest stays in the evidence, and counts for them all. */
+  group: OperationGroup | undefined;
+}
+
+/** Like operations that ended at about the same time. */
+export interface OperationGroup extends Period {
+  slowest: Operation;
+  count: number;
+  blocks: number;
+  totalMs: number;
 }
 
 /** Operations that are alike share one object. */
@@ -71,7 +81,8 @@ export interface Traits {
   possibleWaits: Wait[];
 }
 
-const sharedTraits = memoise((json): Traits => JSON.parse(json));
+/** There are few, since no name is in them. */
+const knownTraits = new Map<string, Traits>();
 
 /** `shown` is the same request after redaction. */
 export function operationOf(request: Request, shown: Request, breakdown: TimeSpent[]): Operation {
@@ -96,9 +107,10 @@ export function operationOf(request: Request, shown: Request, breakdown: TimeSpe
     user,
     who: kept(actingUserOf(request)) ?? client,
     resource: kept(resourceOf(handler)),
-    traits: sharedTraits(JSON.stringify(traitsOf(request, breakdown))),
+    traits: shared(traitsOf(request, breakdown)),
     breakdown,
     frozenMs: 0,
+    group: undefined,
   };
 }
 
@@ -107,8 +119,40 @@ export function isSlow({ first, last }: Period): boolean {
   return last - first >= SLOW_SPAN_MS;
 }
 
+/** How many it counts for. */
+export function weightOf({ group }: Operation): number {
+  return group?.count ?? 1;
+}
+
+export function countOperations(operations: Operation[]): number {
+  return sum(operations, weightOf);
+}
+
+/** The time of all that it counts for. */
+export function waitedMsOf({ group, first, last }: Operation): number {
+  return group?.totalMs ?? last - first;
+}
+
+export function extentOfGroup(operation: Operation): Period {
+  return operation.group ?? operation;
+}
+
+export function blockCountOf({ group, blocks }: Operation): number {
+  return group?.blocks ?? blocks;
+}
+
+/** The one in the evidence that counts for it. */
+export function standInFor(operation: Operation): Operation {
+  const { slowest = operation } = operation.group ?? {};
+  return slowest === operation ? operation : standInFor(slowest);
+}
+
 function kept(name: string | undefined): string | undefined {
   return name && intern(name.slice(0, LONGEST_NAME));
+}
+
+function shared(traits: Traits): Traits {
+  return getOrAdd(knownTraits, Object.values(traits).join(), () => traits);
 }
 
 function traitsOf(request: Request, breakdown: TimeSpent[]): Traits {

@@ -4,6 +4,7 @@ import { groupBy } from '../common/collections.ts';
 import { lengthOf, overlapping } from '../common/periods.ts';
 import { type Period, SECOND_MS, stretchOver } from '../common/time.ts';
 import type { Operation } from './operation.ts';
+import { countOperations, extentOfGroup } from './operation.ts';
 
 /** A slow operation and all that are chained to it by overlap. With two or more it is a stall, or sustained load. */
 export interface Slowdown extends Period {
@@ -26,7 +27,7 @@ export function findSlowdowns(operations: Operation[], covered: Period[]): Slowd
 
 /** Two servers are often slow at once by chance. That counts only beside a stall, or when they recover together. */
 function acrossServers(slowdowns: Slowdown[]): Slowdown[] {
-  const isLone = ({ operations }: Slowdown): boolean => operations.length === 1;
+  const isLone = ({ operations }: Slowdown): boolean => operations.length === 1 && countOperations(operations) === 1;
   const ofOneServer = slowdowns.filter((slowdown) => !isLone(slowdown));
   const byEnd = slowdowns.filter(isLone).sort((a, b) => a.last - b.last);
   const endedTogether = mergeWhile(byEnd, (a, b) => b.last - a.last <= SAME_END_MS && b.first < a.last);
@@ -41,7 +42,8 @@ function acrossServers(slowdowns: Slowdown[]): Slowdown[] {
 }
 
 function slowdownOf(operation: Operation): Slowdown {
-  return { first: operation.first, last: operation.last, operations: [operation], isLoad: false };
+  const { first, last } = extentOfGroup(operation);
+  return { first, last, operations: [operation], isLoad: false };
 }
 
 function chain(slowdowns: Slowdown[]): Slowdown[] {

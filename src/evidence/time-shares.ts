@@ -1,9 +1,9 @@
 import { getOrAdd, keyWithinBound, largestFirst, sum } from '../common/collections.ts';
-import { lengthOf } from '../common/periods.ts';
-import { type Period, roundMs } from '../common/time.ts';
+import { roundMs } from '../common/time.ts';
 import { CAUSE_IDS, type CauseId } from '../kubernetes/operations.ts';
 import type { TimeShare } from '../model/findings.ts';
 import type { CauseTime } from './causes.ts';
+import { type Operation, waitedMsOf } from './operation.ts';
 
 /** What the findings call each cause. These names are promised. A step goes by its key. */
 const CAUSE_NAMES: Record<CauseId, string> = {
@@ -38,10 +38,12 @@ export function addTimes(totals: Map<string, CauseTime>, times: ReadonlyMap<stri
 }
 
 /** How the time of these servers' operations divides, largest share first. */
-export function sharesOf(servers: { operations: Period[]; causeTimes: ReadonlyMap<string, CauseTime> }[]): TimeShare[] {
+export function sharesOf(
+  servers: { operations: Operation[]; causeTimes: ReadonlyMap<string, CauseTime> }[],
+): TimeShare[] {
   const totals = new Map<string, CauseTime>(CAUSE_IDS.map((id) => [id, { measuredMs: 0, inferredMs: 0 }]));
   for (const { causeTimes } of servers) addTimes(totals, causeTimes);
-  const totalMs = sum(servers, ({ operations }) => sum(operations, lengthOf));
+  const totalMs = sum(servers, ({ operations }) => sum(operations, waitedMsOf));
   return divide(totalMs, totals);
 }
 

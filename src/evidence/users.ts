@@ -5,6 +5,7 @@ import { roundMs } from '../common/time.ts';
 import type { UserFinding } from '../model/findings.ts';
 import type { LogEvent } from './events.ts';
 import type { Operation } from './operation.ts';
+import { waitedMsOf, weightOf } from './operation.ts';
 
 const MOST_USERS = 10_000;
 
@@ -29,8 +30,8 @@ export function describeUsers(operations: Operation[], failures: LogEvent[]): Us
   for (const operation of operations) {
     if (operation.user === undefined) continue;
     const user = userOf(operation.user);
-    user.operations++;
-    user.waitedMs = roundMs(user.waitedMs + lengthOf(operation));
+    user.operations += weightOf(operation);
+    user.waitedMs = roundMs(user.waitedMs + waitedMsOf(operation));
     user.worstMs = Math.max(user.worstMs, roundMs(lengthOf(operation)));
   }
   const byName = [...users.values()].sort((a, b) => compareText(a.name, b.name));

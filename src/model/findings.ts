@@ -59,6 +59,8 @@ export interface Facts {
   unusedLines: number;
   /** Absent unless a limit kept some pieces from their requests. Each of those requests still counts once. */
   leftApart?: LeftApart;
+  /** Absent unless there were too many operations. Like ones that ended within this time were then judged by the slowest. */
+  summarisedWithinMs?: number;
   /** All the requests in the audit logs, slow or not. Absent without one. */
   audited?: {
     requests: number;

@@ -2,7 +2,7 @@
 
 import { spanning } from '../common/periods.ts';
 import { counted } from '../common/text.ts';
-import { formatZone, type Period } from '../common/time.ts';
+import { formatMs, formatZone, type Period } from '../common/time.ts';
 import type { Findings, LeftApart } from '../model/findings.ts';
 import { formatRange } from './format.ts';
 
@@ -35,8 +35,14 @@ export function caveatsOf(findings: Findings): string[] {
     filtered > 0 && `${counted(filtered, 'block')}${audited ? ' or requests' : ''} filtered out.`,
     unusedLines > 0 && `${counted(unusedLines, 'Trace line')} could not be used.`,
     leftApart !== undefined && describeLeftApart(leftApart, servers[0]?.offsetMs ?? 0),
+    findings.summarisedWithinMs !== undefined && describeSummary(findings.summarisedWithinMs),
     `${BELOW_THRESHOLD}${hasOnlyBlocks ? ', and queueing before the handler' : ''}.`,
   ].filter((caveat) => caveat !== false);
+}
+
+function describeSummary(withinMs: number): string {
+  const how = `like operations that ended within ${formatMs(withinMs)} are judged by the slowest of them`;
+  return `Summarised for its size: ${how}. Totals are exact, but the edges of stalls and incidents may be that far off.`;
 }
 
 function describeLeftApart({ pieces, start, end }: LeftApart, offsetMs: number): string {

@@ -38,22 +38,24 @@ test('CSV cells of 10 MB are read one at a time', async () => {
   expect([code, spansOfLines(stdout).length]).toEqual([0, 3]);
 });
 
-test('a report is refused before it fills the heap, with what to try', async () => {
-  function* endless() {
-    for (let index = 0; ; index++) yield printBlock(request(index));
+test('a report of more operations than the heap holds is a summary', async () => {
+  function* blocks() {
+    for (let index = 0; index < 100_000; index++) yield printBlock(request(index));
   }
-  expect(await inSmallHeap(['report'], endless())).toEqual({
-    code: 1,
-    stdout: '',
-    stderr: expect.stringMatching(/limit of [\d,]+ operations.*--since/),
-  });
+  const { code, stdout } = await inSmallHeap(['report', '--json'], blocks());
+  expect([code, JSON.parse(stdout)]).toMatchObject([
+    0,
+    { operations: 100_000, summarisedWithinMs: expect.any(Number) },
+  ]);
 });
 
-test('past that limit, --incidents gives every request, no incident and exit 1', async () => {
+test('past that limit, --incidents gives every request, and says that its incidents are from a summary', async () => {
   const blocks = Array.from({ length: 6000 }, (_, index) => printBlock(request(index)));
   const { code, stdout, stderr } = await inSmallHeap(['convert', '--incidents'], blocks);
-  expect([code, spansOfLines(stdout).length]).toEqual([1, 18_000]);
-  expect(stderr).toMatch(/no incidents were traced.*--since/);
+  const isRequests = ({ attributes }) => !/incident|condition/.test(JSON.stringify(attributes));
+  const spans = spansOfLines(stdout);
+  expect([code, spans.filter(isRequests).length, spans.length > 18_000]).toEqual([0, 18_000, true]);
+  expect(stderr).toMatch(/incidents are from a summary/);
 });
 
 test('a flood of 200,000 failures becomes one incident with its links, in under 350 MB', async () => {

@@ -208,6 +208,8 @@ export const slowInStep: Detector = ({ slowness }) => {
 };
 
 function moveInStep(operations: Operation[]): boolean {
+  // A summary leaves gaps where there were none.
+  if (operations.some(({ group }) => group)) return false;
   const moments = operations.flatMap(({ first, last, client }) => [first, last].map((ms) => ({ ms, client })));
   moments.sort((a, b) => a.ms - b.ms);
   const shared = moments.filter(({ ms, client }, index) =>

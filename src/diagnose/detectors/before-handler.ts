@@ -6,6 +6,7 @@ import { SECOND_MS } from '../../common/time.ts';
 import { countOf, worstOf } from '../../evidence/events.ts';
 import type { Evidence } from '../../evidence/evidence.ts';
 import type { Operation } from '../../evidence/operation.ts';
+import { extentOfGroup, waitedMsOf } from '../../evidence/operation.ts';
 import type { Wait } from '../../kubernetes/requests.ts';
 import type { Basis } from '../../model/incident.ts';
 import { type Condition, cluesIf, conditionOf, type Detector } from '../condition.ts';
@@ -187,7 +188,7 @@ function fillerOf(operations: Operation[], test: Test): Pick<Condition, 'subject
   const [first] = ranking(operations, test, (_spent, { who }) => who);
   if (!first || first.share <= MAJORITY) return undefined;
   const own = operations.filter(({ who }) => who === first.name);
-  const atOnce = sum(own, lengthOf) / sum(unionOf(own), lengthOf);
+  const atOnce = sum(own, waitedMsOf) / sum(unionOf(own.map(extentOfGroup)), lengthOf);
   return atOnce >= FILLING_REQUESTS
     ? { subject: first.name, share: first.share, count: Math.round(atOnce) }
     : undefined;

@@ -4,6 +4,7 @@ import { lengthOf, runsOf, spanning } from '../../common/periods.ts';
 import { SECOND_MS } from '../../common/time.ts';
 import { countOf, type LogEvent, worstOf } from '../../evidence/events.ts';
 import type { Operation } from '../../evidence/operation.ts';
+import { countOperations } from '../../evidence/operation.ts';
 import { type Condition, conditionOf, type Detector } from '../condition.ts';
 import { commonest, PAUSE_MS, runsBy } from './lines.ts';
 import { etcdWorkDuring } from './store.ts';
@@ -50,14 +51,14 @@ export function oneClientsLists(operations: Operation[], test: Test): Condition 
   const share = (first?.share ?? 0) * shareOf(operations, inList);
   const lists = operations.filter(({ who, traits }) => who === first?.name && traits.sort === 'list');
   // An outage also fails the lists of a client that asks for nothing else.
-  const haveFailed = lists.filter(({ traits }) => traits.hasFailed).length > lists.length / 2;
-  if (!first || share < FLOOD.share || lists.length < FLOOD.lists || haveFailed) return undefined;
+  const haveFailed = countOperations(lists.filter(({ traits }) => traits.hasFailed)) > countOperations(lists) / 2;
+  if (!first || share < FLOOD.share || countOperations(lists) < FLOOD.lists || haveFailed) return undefined;
   const clue = holdsMost(operations, is('etcd')) ? 'many-lists' : 'large-lists';
   return conditionOf('heavy-lists', {
     subject: first.name,
     operations,
     basis: 'inferred',
-    count: lists.length,
+    count: countOperations(lists),
     share,
     clues: [clue],
   });

@@ -4,6 +4,7 @@ import { groupBy } from '../../common/collections.ts';
 import { runsOf, spanning } from '../../common/periods.ts';
 import type { Evidence } from '../../evidence/evidence.ts';
 import type { Operation } from '../../evidence/operation.ts';
+import { countOperations } from '../../evidence/operation.ts';
 import { type Clue, type Condition, cluesIf, conditionOf } from '../condition.ts';
 import { isQueueLike, wasQueueFull, whichWait } from './before-handler.ts';
 import { oneClientsLists } from './clients.ts';
@@ -58,7 +59,8 @@ const oneCustomResource: Pattern = (operations) => {
   const slow = holdsMost(operations, isUnmeasured) ? operationsThat(operations, isUnmeasured) : [];
   const [first] = slow;
   const isOnlyOne = first?.traits.isCustom && slow.every(({ resource }) => resource === first.resource);
-  if (!isOnlyOne || usersOf(slow) < 2 || slow.length < FEWEST_COMPARED || slow.every(isWrite)) return undefined;
+  if (!isOnlyOne || usersOf(slow) < 2 || countOperations(slow) < FEWEST_COMPARED || slow.every(isWrite))
+    return undefined;
   return conditionOf('conversion-slow', {
     subject: first.resource,
     operations,
@@ -86,7 +88,7 @@ const someUsers: Pattern = (operations, evidence) => {
   const isOfAllSorts =
     slow.some(isWrite) && !slow.every(isWrite) && new Set(slow.map(({ resource }) => resource)).size > 1;
   const isTelling = hasPlainRead || isOfAllSorts || wasQueueFull(evidence, operations);
-  if (!isTelling || slow.length < FEWEST_COMPARED || !isOvertaken(slow)) return undefined;
+  if (!isTelling || countOperations(slow) < FEWEST_COMPARED || !isOvertaken(slow)) return undefined;
   return shownBy('some-users', whichWait(evidence, operations, isUnmeasuredWait, 'inferred'));
 };
 
@@ -158,7 +160,10 @@ function hitsEveryone(operations: Operation[]): boolean {
 }
 
 function isOvertaken(operations: Operation[]): boolean {
-  return operations.filter(({ traits }) => traits.isOvertaken).length >= OVERTAKEN_SHARE * operations.length;
+  return (
+    countOperations(operations.filter(({ traits }) => traits.isOvertaken)) >=
+    OVERTAKEN_SHARE * countOperations(operations)
+  );
 }
 
 function isWrite({ traits }: Operation): boolean {

@@ -5,7 +5,7 @@ import { ETCD_MARGIN_MS, overlapping, runsOf, spanning, widened } from '../../co
 import { type Period, SECOND_MS } from '../../common/time.ts';
 import { countOf, type LogEvent, worstOf } from '../../evidence/events.ts';
 import type { Evidence } from '../../evidence/evidence.ts';
-import { isSlow, type Operation, SLOW_SPAN_MS } from '../../evidence/operation.ts';
+import { countOperations, isSlow, type Operation, SLOW_SPAN_MS } from '../../evidence/operation.ts';
 import type { Basis } from '../../model/incident.ts';
 import { type Clue, type Condition, cluesIf, conditionOf, type Detector } from '../condition.ts';
 import { PAUSE_MS } from './lines.ts';
@@ -79,8 +79,8 @@ function whatEtcdLogged(evidence: Evidence, period: Period): Clue[] {
 /** How many of etcd's slow records went through many keys, and how many waited to commit. */
 export function etcdWorkDuring({ slowness }: Evidence, period: Period): { scans: number; waits: number } {
   const records = slowness.etcdRecords.during(period);
-  const scans = records.filter(({ traits }) => traits.sort === 'list').length;
-  return { scans, waits: records.length - scans };
+  const scans = countOperations(records.filter(({ traits }) => traits.sort === 'list'));
+  return { scans, waits: countOperations(records) - scans };
 }
 
 export const storeFailing: Detector = ({ events, coverage }) => {

@@ -4,7 +4,7 @@ import { getOrAdd, largestFirst, sum } from '../../common/collections.ts';
 import { lengthOf } from '../../common/periods.ts';
 import type { TimeSpent } from '../../evidence/breakdown.ts';
 import type { Evidence } from '../../evidence/evidence.ts';
-import { isSlow, type Operation, SLOW_SPAN_MS } from '../../evidence/operation.ts';
+import { isSlow, type Operation, SLOW_SPAN_MS, waitedMsOf } from '../../evidence/operation.ts';
 import type { Basis, RootCauseId } from '../../model/incident.ts';
 
 /** Picks a part of an operation's time. */
@@ -25,8 +25,13 @@ export function timeIn(operation: Operation, test: Test): number {
   return sum(operation.breakdown, (spent) => (test(spent, operation) ? spent.ms : 0));
 }
 
+/** The rest of its group are taken to have spent their time as it did. */
+export function scaleOf(operation: Operation): number {
+  return operation.group ? operation.group.totalMs / (lengthOf(operation) || 1) : 1;
+}
+
 export function shareOf(operations: Operation[], test: Test): number {
-  return sum(operations, (operation) => timeIn(operation, test)) / sum(operations, lengthOf);
+  return sum(operations, (operation) => timeIn(operation, test) * scaleOf(operation)) / sum(operations, waitedMsOf);
 }
 
 export function holdsMost(operations: Operation[], test: Test): boolean {
@@ -69,7 +74,8 @@ export function ranking(
   const totals = new Map<string | undefined, { ms: number }>();
   for (const operation of operations)
     for (const spent of operation.breakdown)
-      if (test(spent, operation)) getOrAdd(totals, nameOf(spent, operation), () => ({ ms: 0 })).ms += spent.ms;
+      if (test(spent, operation))
+        getOrAdd(totals, nameOf(spent, operation), () => ({ ms: 0 })).ms += spent.ms * scaleOf(operation);
   const totalMs = sum(totals.values(), ({ ms }) => ms);
   const shares = [...totals].flatMap(([name, { ms }]) => (name === undefined ? [] : { name, share: ms / totalMs }));
   return largestFirst(shares, ({ share }) => share);

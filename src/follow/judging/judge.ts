@@ -46,8 +46,8 @@ export interface Progress extends ReadingTimes {
 const REST = { factor: 50, leastMs: SECOND_MS, mostMs: 5 * SECOND_MS };
 /** A backlog is judged after this many records, however soon. */
 const MOST_UNDATED = 5000;
-/** An event or an operation takes about a kilobyte. Room for more operations is made by forgetting, not by refusing. */
-const LIMITS = { events: 10_000, operations: Infinity };
+/** An event or an operation takes about a kilobyte. Room for more operations is made by forgetting. */
+const MOST_EVENTS = 10_000;
 const MOST_OPERATIONS = clamp(FREE_HEAP_KB, 5000, 20_000);
 /** A condition holds for this long after its last sign. */
 const HOLDS_MS = 20 * SECOND_MS;
@@ -77,7 +77,7 @@ export class Judge {
     this.#settings = settings;
     this.#redactor = new Redactor(settings);
     this.#aliases = new Aliases(this.#redactor);
-    this.#evidence = new Evidence({ logs: [], period: periodAskedFor(selection), limits: LIMITS });
+    this.#evidence = new Evidence({ logs: [], period: periodAskedFor(selection), mostEvents: MOST_EVENTS });
     this.#horizon = new Horizon(settings);
     // Times that were ahead of the calendar, as in a wrong zone, would have it pass over all that comes until then.
     const window = saved.window && saved.window.fromMs <= this.#horizon.presentMs ? saved.window : undefined;

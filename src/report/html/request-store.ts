@@ -55,6 +55,9 @@ export class RequestStore {
   /** By the name of a share of the time. */
   readonly inferences = new Map<string, Set<Inference>>();
 
+  /** How many came after the store was full. */
+  unstored = 0;
+
   /** The request is as it may be shown. */
   add(request: Request, measure: Measure, aliases: Aliases): void {
     const { server, operation, webhooks, failure, causeTimes } = measure;

@@ -3,6 +3,7 @@
 import { largestFirst } from '../../common/collections.ts';
 import { formatCount } from '../../common/text.ts';
 import { actingUserOf, clientOf } from '../../evidence/describe.ts';
+import { standInFor } from '../../evidence/operation.ts';
 import type { Report } from '../findings.ts';
 import type { Chosen, Facts, OtherKind, PageData, PageRequest, Table } from '../page/data.ts';
 import { numberStalls } from '../stall-table.ts';
@@ -34,13 +35,14 @@ export function chooseRequests(
     return { ...request, lane: lanes.indexOf(stored.server), facts, bars: withSpans.has(stored) ? request.bars : [] };
   });
 
-  const totals = { request: quick.count - quick.kept, etcd: 0, stream: 0, call: 0 };
+  const totals = { request: quick.count - quick.kept + store.unstored, etcd: 0, stream: 0, call: 0 };
   for (const stored of store.requests) totals[factsOf(stored).kind ?? 'request']++;
   const samples = `This page's quick failures are samples: ${formatCount(quick.kept)} of ${formatCount(quick.count)}. The traffic counts them all.`;
+  const unstored = `This page has none of the last ${formatCount(store.unstored)} requests, and all that it says of its list is of those before. Narrow it with --since.`;
   return {
     requests: largestFirst(unpacked, ({ durationMs }) => durationMs),
     totals,
-    cuts: quick.kept < quick.count ? [...sentences, samples] : sentences,
+    cuts: [...(store.unstored > 0 ? [unstored] : []), ...sentences, ...(quick.kept < quick.count ? [samples] : [])],
   };
 }
 
@@ -55,7 +57,7 @@ function addFailures(report: Report, store: RequestStore, incidents: PageInciden
     // A failure goes to the cause that its message names, whatever made it slow.
     const ofFailure = [...(slow.get(operation) ?? []), ...conditionsOfError(report, operation)];
     const place = { ...operation.position, file: aliases.redactor.show('file', operation.position.file) };
-    stored.membership = incidents.membershipOf([...ofFailure, ...diagnosis.conditionsOf(operation)], place);
+    stored.membership = incidents.membershipOf([...ofFailure, ...diagnosis.conditionsOf(standInFor(operation))], place);
     slowCount += Number(hasFailedStatus || slow.has(operation));
   }
   for (const [request, conditions] of quick) {
@@ -86,7 +88,7 @@ function countedFacts({ findings, diagnosis, evidence, aliases: { show } }: Repo
     return {
       incident: membership?.incident,
       condition: membership?.condition,
-      stall: operation && stallOf.get(operation),
+      stall: operation && stallOf.get(standInFor(operation)),
       client: client && show('client', client),
       user: user && show('user', user),
       webhook: webhooks?.map((webhook) => show('webhook', webhook)),
