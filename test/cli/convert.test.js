@@ -143,8 +143,10 @@ test('completion offers commands and flags', async () => {
   expect(await complete('send', '--')).toEqual(expect.arrayContaining(['--endpoint', '--shift-to-now']));
 });
 
-test('convert loads no exporter', async () => {
-  const { stderr } = await klogtrace(['convert'], { input: BLOCK, env: { NODE_DEBUG: 'module' } });
-  expect(stderr).toContain('@opentelemetry/resources');
-  expect(stderr).not.toMatch(/exporter-trace-otlp|grpc-js|prom-client/);
+test('convert loads no exporter, and neither the diagnosis nor what top needs', async () => {
+  const loadedBy = async (command) =>
+    (await klogtrace([command], { input: BLOCK, env: { NODE_DEBUG: 'module,esm' } })).stderr;
+  expect(await loadedBy('report')).toContain('/explain-');
+  expect(await loadedBy('top')).toContain('sketches-js');
+  expect(await loadedBy('convert')).not.toMatch(/exporter-trace-otlp|grpc-js|prom-client|sketches-js|\/explain-/);
 });

@@ -53,7 +53,7 @@ test('steps that overlap share their time as printed, or in the order given', ()
   const steps = ['a', 'b'].map((name) => ({ span: ['step', name], from: 0, to: 10 }));
   const request = { lead: blockOf('Update', steps), parts: [] };
   expect(causeTimesOf(request).get('step "a"').measuredMs).toBe(10);
-  expect(causeTimesOf(request, ['step "b"']).get('step "a"').measuredMs).toBe(0);
+  expect(causeTimesOf(request, new Map([['step "b"', 0]])).get('step "a"').measuredMs).toBe(0);
 });
 
 test.each([
