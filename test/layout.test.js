@@ -9,13 +9,14 @@ const FOLDERS = [...architecture.matchAll(/^\| `(\w+)\/` +\|/gm)]
   .filter((name) => name !== 'src');
 const MAY_DO_IO = ['sources', 'export', 'collect', 'follow', 'view', 'cli'];
 
-const imports = readdirSync(join(ROOT, 'src'), { recursive: true })
+const allImports = readdirSync(join(ROOT, 'src'), { recursive: true })
   .map((path) => path.replaceAll('\\', '/'))
-  .filter((path) => path.endsWith('.ts') && path.includes('/'))
+  .filter((path) => path.endsWith('.ts'))
   .flatMap((path) => {
     const found = readFileSync(join(ROOT, 'src', path), 'utf8').matchAll(/(?:from |import\()'([^']+)'/g);
     return [...found].map(([, target]) => ({ path, folder: path.split('/')[0], target }));
   });
+const imports = allImports.filter(({ path }) => path.includes('/'));
 
 test('a folder imports only from those that the architecture lists above it', () => {
   expect(new Set(imports.map(({ folder }) => folder))).toEqual(new Set(FOLDERS));
@@ -27,6 +28,23 @@ test('a folder imports only from those that the architecture lists above it', ()
     return target.startsWith('.') && FOLDERS.indexOf(imported) > FOLDERS.indexOf(folder);
   });
   expect(upwards).toEqual([]);
+});
+
+test('no file imports itself through others, even for a type', () => {
+  const targetsOf = (file) =>
+    allImports
+      .filter(({ path, target }) => path === file && target.startsWith('.'))
+      .map(({ target }) => posix.join(file, '..', target));
+  const cycles = [];
+  const visited = new Set();
+  const visit = (file, trail) => {
+    if (trail.includes(file)) cycles.push([...trail.slice(trail.indexOf(file)), file].join(' > '));
+    if (visited.has(file)) return;
+    visited.add(file);
+    for (const target of targetsOf(file)) visit(target, [...trail, file]);
+  };
+  for (const { path } of allImports) visit(path, []);
+  expect(cycles).toEqual([]);
 });
 
 test('only the edges do I/O', () => {
