@@ -41,8 +41,7 @@ export const reserialise = ({ path, blocks }) =>
   writing([baseline('reserialise'), `${path}.jsonl`], `${path}.again`, blocks);
 export const parseLines = (log) => counting(node, [baseline('parse-lines'), log.path], log.lines);
 export const readline = (log) => counting(node, [baseline('readline'), log.path], log.lines);
-export const grep = (log) => counting('grep', ['-c', '-F', 'Trace[', log.path], log.spans + log.blocks);
-export const imports = () => printing(node, [baseline('imports')]);
+export const bareNode = () => printing(node, ['--eval', '']);
 
 export async function report(log) {
   const result = await printing(node, [CLI, 'report', '--json', log.path]);

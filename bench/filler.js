@@ -93,8 +93,17 @@ export function stampAt(ms) {
   return new Date(ms).toISOString().replace('Z', `${String(Math.floor((ms % 1) * 1000)).padStart(3, '0')}Z`);
 }
 
-export function fillerLine(index, atMs) {
-  const { level, print } = DECK[(index * STRIDE) % DECK.length];
+/** At --v=3 nearly every line is a fast request's. These are short, so there are many of them. */
+const HTTPLOG = {
+  level: 'I',
+  print: ({ n, id, plural }) =>
+    `httplog.go:132] "HTTP" verb="GET" URI="/api/v1/${plural}/web-${n % 1000}" latency="${n % 30}.${n % 997}ms" userAgent="kubelet/v1.28.4" audit-ID="${id.slice(0, 18)}" resp=200`,
+};
+
+export const httplogLine = (index, atMs) => lineOf(HTTPLOG, index, atMs);
+export const mixedLine = (index, atMs) => lineOf(DECK[(index * STRIDE) % DECK.length], index, atMs);
+
+function lineOf({ level, print }, index, atMs) {
   const [group, plural, type] = RESOURCES[index % RESOURCES.length];
   const stamp = stampAt(atMs);
   const header = `${level}${stamp.slice(5, 7)}${stamp.slice(8, 10)} ${stamp.slice(11, 26)}       1`;

@@ -5,7 +5,7 @@ import { nested, request, START_MS, step } from '../test/support/models.js';
 import { failedDial, failedRequest, failedWebhook, klog, REFUSED } from '../test/support/plane.js';
 import { logsOf, served } from '../test/support/request-logs.js';
 import { auditLine, isSlowEvent } from './audit-log.js';
-import { fillerLine } from './filler.js';
+import { mixedLine } from './filler.js';
 
 const GAP_MS = { filler: 1.003, audit: 2.003, slowRequest: 100 };
 
@@ -55,7 +55,7 @@ class LogFile {
 }
 
 /** Writes `megabytes` of log, of which `blockShare` is blocks. */
-export function writeLog(path, megabytes, blockShare, wrap = (text) => text) {
+export function writeLog(path, megabytes, blockShare, { wrap = (text) => text, fillerLine = mixedLine } = {}) {
   const file = new LogFile(path);
   const log = { path, blocks: 0, spans: 0, lines: 0 };
   let [blockBytes, fillerLines] = [0, 0];

@@ -4,6 +4,7 @@ import { availableParallelism, cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import * as run from './contenders.js';
+import { httplogLine } from './filler.js';
 import { benchFollow, benchFollowJoined } from './follow.js';
 import { inCri, writeAuditLog, writeCluster, writeLog, writePods, writeSignals, writeSmallFiles } from './logs.js';
 import { compare } from './measure.js';
@@ -14,10 +15,9 @@ const runs = Number(values.runs ?? 5);
 const longRuns = Math.min(runs, 3);
 const SLOW_BACKEND_MS = 20;
 const COUNTERS = Object.entries({ top: run.top, report: run.report });
-const WRAPPINGS = { plain: undefined, CRI: inCri };
 
 let directory;
-const sparse = (megabytes, wrap) => writeLog(join(directory, `sparse-${megabytes}.log`), megabytes, 0.01, wrap);
+const sparse = (megabytes, form) => writeLog(join(directory, `sparse-${megabytes}.log`), megabytes, 0.007, form);
 const dense = (megabytes) => writeLog(join(directory, `dense-${megabytes}.log`), megabytes, 1);
 
 function tenfold(title, [small, large], contend) {
@@ -29,23 +29,15 @@ function tenfold(title, [small, large], contend) {
 
 const BENCHMARKS = {
   async scan() {
-    for (const [name, wrap] of Object.entries(WRAPPINGS)) {
-      const log = sparse(500, wrap);
-      const contenders = {
-        klogtrace: () => run.convert(log),
-        'klogtrace --no-join': () => run.convert(log, '--no-join'),
-        'a readline loop': () => run.readline(log),
-        'grep -c -F': () => run.grep(log),
-      };
-      await compare(`convert, 500 MB, 1% blocks, ${name}`, runs, contenders);
+    for (const [name, form] of Object.entries({ httplog: { fillerLine: httplogLine }, mixed: {} })) {
+      const log = sparse(500, form);
+      for (const [command, contend] of Object.entries({ convert: run.convert, report: run.report })) {
+        await compare(`${command}, 500 MB, ${log.blocks} blocks among ${log.lines} ${name} lines`, runs, {
+          klogtrace: () => contend(log),
+          'a readline loop': () => run.readline(log),
+        });
+      }
     }
-  },
-  async 'scan-report'() {
-    const log = sparse(500);
-    await compare('report, 500 MB, 1% blocks', runs, {
-      klogtrace: () => run.report(log),
-      'a readline loop': () => run.readline(log),
-    });
   },
   async audit() {
     const log = writeAuditLog(join(directory, 'audit.log'), 500);
@@ -64,13 +56,11 @@ const BENCHMARKS = {
     });
   },
   async collector() {
-    for (const [name, wrap] of Object.entries(WRAPPINGS)) {
-      const log = sparse(500, wrap);
-      await compare(`convert, 500 MB, 1% blocks, ${name}`, longRuns, {
-        klogtrace: () => run.convert(log),
-        "the Collector's file log receiver": () => run.collector(log),
-      });
-    }
+    const log = sparse(500, { wrap: inCri });
+    await compare('convert, 500 MB of mixed lines in CRI', longRuns, {
+      klogtrace: () => run.convert(log),
+      "the Collector's file log receiver": () => run.collector(log),
+    });
   },
   async blocks() {
     const log = dense(50);
@@ -89,7 +79,7 @@ const BENCHMARKS = {
   },
   async 'scale-scan'() {
     const [small, large] = [sparse(500), sparse(5000)];
-    await compare('convert, 5 GB, 1% blocks', longRuns, {
+    await compare('convert, 5 GB of mixed lines', longRuns, {
       'ten times the size': () => run.convert(large),
       'the usual size': () => run.convert(small),
       'a readline loop, on 5 GB': () => run.readline(large),
@@ -132,12 +122,15 @@ const BENCHMARKS = {
     const log = dense(0.02);
     await compare(`convert, ${log.blocks} blocks`, 4 * runs + 1, {
       klogtrace: () => run.convert(log),
-      'importing yargs and the serializer': run.imports,
+      'Node with nothing to do': run.bareNode,
     });
   },
   async report() {
     const log = dense(700);
-    await compare(`report, ${log.blocks} blocks`, 1, { klogtrace: () => run.report(log) });
+    await compare(`report, ${log.blocks} blocks`, 1, {
+      klogtrace: () => run.report(log),
+      'a readline loop': () => run.readline(log),
+    });
   },
 };
 
