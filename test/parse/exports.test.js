@@ -97,3 +97,12 @@ describe('each server is a writer of its own', () => {
     ]);
   });
 });
+
+test("a Log Analytics table in JSON gives its rows' blocks, by the names of its columns", () => {
+  const text = printBlock(request(0, { items: ITEMS }));
+  const columns = ['TimeGenerated', 'Message'].map((name) => ({ name, type: 'string' }));
+  const rows = linesOf(text).map((line) => ['2024-07-10T03:29:26Z', line]);
+  const exported = parse([JSON.stringify({ tables: [{ name: 'PrimaryResult', columns, rows }] })]);
+  expect(exported.spans).toHaveLength(7);
+  expect(essence(exported)).toEqual(essence(parse([text])));
+});
