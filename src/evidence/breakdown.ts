@@ -9,7 +9,7 @@ import { CONVERTED, isServedByAdapter } from '../kubernetes/resources.ts';
 import type { RootCauseId } from '../model/incident.ts';
 import { failureOf, type Request, tracesAndUnplacedIn } from '../model/request.ts';
 import { durationMsOf, nodesOf, periodOf } from '../model/trace.ts';
-import { type CauseKey, type CauseTime, causeTimesOf, take } from './causes.ts';
+import { type CauseKey, type CauseTime, take } from './causes.ts';
 import { isOfApiServer, LONGEST_NAME } from './describe.ts';
 
 export interface TimeSpent {
@@ -42,10 +42,7 @@ const SMALLEST_SHARE = 0.03;
 const ITS_OBJECT = / (?:of|for) .*\/.*/s;
 
 /** Largest first. */
-export function breakdownOf(
-  request: Request,
-  times: ReadonlyMap<CauseKey, CauseTime> = causeTimesOf(request),
-): TimeSpent[] {
+export function breakdownOf(request: Request, times: ReadonlyMap<CauseKey, CauseTime>): TimeSpent[] {
   const totalMs = durationMsOf(request.lead.root);
   const explained = flatMap([...times], ([spentOn, { measuredMs, inferredMs }]): TimeSpent[] => {
     const id = ROOT_CAUSES[spentOn as CauseId] ?? 'unknown';

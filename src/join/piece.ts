@@ -30,7 +30,7 @@ export interface Piece {
   listError?: string;
 }
 
-export interface FailedCall {
+interface FailedCall {
   call: TraceNode;
   line: RecordOf<'webhook-failure'>;
   atMs: number;

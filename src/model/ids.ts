@@ -26,8 +26,8 @@ export function idsOf({ identity, auditId }: IdSource, shiftMs = 0): BlockIds {
 }
 
 /** All of a request's spans have it. */
-export function traceIdOf({ lead: { identity }, auditId }: Request, shiftMs = 0): string {
-  return idsOf({ identity, auditId }, shiftMs).traceId;
+export function traceIdOf({ lead: { identity }, auditId }: Request): string {
+  return idsOf({ identity, auditId }).traceId;
 }
 
 /** An identity that is made of names, and shows none of them. */

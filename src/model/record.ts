@@ -25,7 +25,7 @@ export interface LogTime extends Pick<Trace, 'offsetMs' | 'zone'> {
 }
 
 /** The requests that ended in one second of an audit log. */
-export interface Traffic {
+interface Traffic {
   period: Period;
   requests: number;
   /** How many did each thing, such as `write pods`, and which of those had a failure. Only a diagnosis fills them. */

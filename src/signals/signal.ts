@@ -23,4 +23,4 @@ export interface Signal {
 }
 
 /** A message, and its fields if it is structured. */
-export type Sample = [message: string, fields?: Record<string, string | boolean>];
+type Sample = [message: string, fields?: Record<string, string | boolean>];

@@ -11,7 +11,7 @@ const NAME = String.raw`[a-z\d][a-z\d.-]{0,252}`;
 
 /**
  * Text that stands before a line. A row's named groups say what it tells: `stamp`, `writer`, `caller`,
- * `partial`, or a key of Origin.
+ * `partial`, `host`, `service`, `pod` or `container`.
  * A prefix that is not listed is passed over, but its time and writer go unread.
  * Every repetition is bounded, so no row can take long on a long line.
  */

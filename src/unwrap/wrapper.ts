@@ -14,7 +14,7 @@ export interface Wrapper {
 }
 
 /** What a kind of record declares of its text, as sources of regular expressions. */
-export interface SignPatterns {
+interface SignPatterns {
   /** Text that only such a record has, and that its lines begin with. */
   mention: string;
   /** All that stands before the quoted name in one of its lines, if it has such. */

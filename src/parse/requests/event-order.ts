@@ -24,7 +24,7 @@ export interface TimedEvent {
 }
 
 /** The requests that had waited long when a log ended, from the first one's arrival. */
-export interface Unanswered extends Period {
+interface Unanswered extends Period {
   count: number;
   position: Position;
 }
