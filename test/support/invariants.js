@@ -16,6 +16,8 @@ import { idOf } from './read.js';
 
 const schemaOf = (command) => JSON.parse(readFileSync(join(ROOT, `schemas/${command}.json`), 'utf8'));
 const ajv = new Ajv({ schemas: { report: schemaOf('report'), top: schemaOf('top') }, allowUnionTypes: true });
+/** A report's, but for the lines that only date a log. Each list is compiled once and kept, so there is just one. */
+const KINDS = [...JOIN_KINDS, signalLines];
 const MISPRINT = /NaN|undefined|Infinity|Invalid Date|\[object |[^\P{Cc}\n]/u;
 
 export const total = (list, key) => list.reduce((sum, each) => sum + (key ? each[key] : each), 0);
@@ -57,7 +59,7 @@ const asText = (records) =>
 export function sameRecords(logs, sizes) {
   const recordsIn = (chunks) => {
     const records = [];
-    const settings = { kinds: [...JOIN_KINDS, signalLines], onProblem() {} };
+    const settings = { kinds: KINDS, onProblem() {} };
     const parser = new LogParser({ name: 'log' }, settings, (record) => records.push(record));
     parser.beginFile('log');
     for (const chunk of chunks) parser.write(chunk);
