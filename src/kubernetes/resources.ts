@@ -1,7 +1,7 @@
 // One resource under its several names: in a path, as a Go type, and in etcd.
 
 import type { Printed } from './operations.ts';
-import { parseApiPath } from './requests.ts';
+import { type ApiPath, parseApiPath } from './requests.ts';
 
 /** Stands for any custom resource, since they all have one Go type. */
 export const CUSTOM_RESOURCE = '*';
@@ -39,6 +39,18 @@ export function storageKeyOf({ name, fields }: Printed): string | undefined {
 /** The same for a key as etcd has it, under a prefix such as /registry. */
 export function withoutPrefix(etcdKey: string): string {
   return etcdKey.replace(/^\/[^/]*/, '').replace(/\/$/, '');
+}
+
+/**
+ * What a key below etcd's prefix names. A list's key ends in a namespace, if in anything, and an object's in its name.
+ * A namespace's own object has both.
+ */
+export function namesInKey(key: string, isList: boolean): Pick<ApiPath, 'namespace' | 'name'> {
+  const [, first = '', ...rest] = key.split('/');
+  const hasTwoLevels = first.includes('.') || resourceInDirectory(`${first}/${rest[0]}`) !== undefined;
+  const [outer, inner] = rest.slice(Number(hasTwoLevels));
+  if (inner || isList) return { namespace: outer, name: inner };
+  return { namespace: first === 'namespaces' ? outer : undefined, name: outer };
 }
 
 /** The keys that a request's object or list may have. A create has its name outside its path. */

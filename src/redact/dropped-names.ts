@@ -3,6 +3,7 @@
 import { DROPPED } from '../common/text.ts';
 import { webhookOf } from '../kubernetes/operations.ts';
 import { parseApiPath } from '../kubernetes/requests.ts';
+import { namesInKey, storageKeyOf, withoutPrefix } from '../kubernetes/resources.ts';
 import { nodesOf, type Trace, type TraceNode } from '../model/trace.ts';
 
 type Value = [key: string, value: string | undefined];
@@ -25,6 +26,9 @@ const IN_ERRORS = new Map(
     namespace: /(?<=namespace \\?")[^"\\]{1,253}/g,
   }),
 );
+const LISTS = /^List(?!\(recursive=false)/;
+/** A list's next page begins at the last key and a zero byte, which may be escaped. */
+const AFTER_KEY = /[\0\\].*/s;
 /** `%3D` before a name is punctuation. */
 const ENDS_IN_WORD = /(?<!%[\dA-F])[\p{L}\d]$/u;
 const BEGINS_WITH_WORD = /^[\p{L}\d]/u;
@@ -47,18 +51,31 @@ export function namesUnder(keys: ReadonlySet<string>, traces: Trace[]): [key: st
   });
 }
 
-/** Its fields, and what its URL and its errors say under the same keys. */
-function valuesIn({ root, request }: Trace): Value[] {
+/** Its fields, and what its URL, its storage keys and its errors say under the same keys. */
+function valuesIn({ root, request, dialect }: Trace): Value[] {
   const { namespace, name, resource } = parseApiPath(request?.path);
   const ofNodes = nodesOf(root).flatMap((node): Value[] => [
     ...node.fields,
     ['webhook', namedWebhookOf(node)],
+    ...(dialect === 'etcd' ? valuesInEtcdKeys(node) : valuesInKey(storageKeyOf(node), LISTS.test(node.name))),
     // A create's URL has no name.
     ['name', request?.method === 'POST' ? node.fields.get('key')?.split('/').at(-1) : undefined],
     ...(node.fields.get('failed-open')?.split(',') ?? []).map((webhook): Value => ['webhook', webhook]),
     ...[...IN_ERRORS].flatMap(([key, pattern]) => (node.error?.match(pattern) ?? []).map((each): Value => [key, each])),
   ]);
   return [...Object.entries({ namespace, name, resource, url: request?.path }), ...ofNodes];
+}
+
+function valuesInKey(key: string | undefined, isList: boolean): Value[] {
+  return key ? Object.entries(namesInKey(key.replace(AFTER_KEY, ''), isList && !AFTER_KEY.test(key))) : [];
+}
+
+/** A list of `/pods/shop/` ends at `/pods/shop0`, where the namespace is no word by itself. */
+function valuesInEtcdKeys({ fields }: TraceNode): Value[] {
+  const isList = Boolean(fields.get('range_end'));
+  return ['key', 'range_begin', 'range_end'].flatMap((field) =>
+    valuesInKey(withoutPrefix(fields.get(field) ?? ''), isList),
+  );
 }
 
 function namedWebhookOf(node: TraceNode): string | undefined {
