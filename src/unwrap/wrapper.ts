@@ -25,6 +25,8 @@ interface SignPatterns {
   opaqueStart: string;
   /** Text that any large part of such a record has, and a wrapper around it has only escaped. */
   opaquePart: string;
+  /** The keys by which such a record is known when it is indented and has lost its head. */
+  opaqueMember: string;
 }
 
 export interface DeclaredSigns extends Partial<SignPatterns> {
@@ -51,6 +53,8 @@ export interface Signs {
   doubledQuote: RegExp;
   opaqueStart: RegExp;
   opaquePart: RegExp;
+  /** The line is such a member. */
+  opaqueMember: RegExp;
   isOpaqueRecord(value: unknown): value is JsonObject;
 }
 
@@ -74,6 +78,7 @@ export function compileSigns(kinds: DeclaredSigns[]): Signs {
     doubledQuote: new RegExp(String.raw`${anyOf('label')}""[^\s",]|[:,{]""${anyOf('mention')}|${QUOTED_CELL}`),
     opaqueStart: new RegExp(`^${anyOf('opaqueStart')}`),
     opaquePart: new RegExp(anyOf('opaquePart')),
+    opaqueMember: new RegExp(String.raw`^\s+"${anyOf('opaqueMember')}" ?:`),
     isOpaqueRecord: (value): value is JsonObject =>
       isObject(value) && kinds.some((kind) => kind.isOpaqueRecord?.(value)),
   };

@@ -246,6 +246,22 @@ describe('a bad line harms no other, and is counted without being quoted', () =>
     expect([requests.length, problems]).toMatchObject([1, [{ message: expect.stringContaining('cut or damaged') }]]);
   });
 
+  test.each([
+    ["jq's output", (events) => events.map((event) => json(event, undefined, 2)).join('\n')],
+    ['a list', (events) => json(events, undefined, '\t')],
+  ])('an indented event that lost any number of its first lines, in %s', async (_name, print) => {
+    const { requestObject, ...rest } = EVENTS[0];
+    const lines = print([{ kind: rest.kind, requestObject, ...rest }, EVENTS[2]]).split('\n');
+    const whole = essence(await joined(json(EVENTS[2])));
+    const lastCut = lines.findIndex((line) => line.includes('stageTimestamp'));
+    for (let cut = 2; cut <= lastCut; cut++) expect(essence(await joined(log(...lines.slice(cut))))).toEqual(whole);
+  });
+
+  test('an indented export that lost its head keeps the block before an audit event', async () => {
+    const lines = json([{ id: 1, log: printBlock(request(9)) }, EVENTS[0]], undefined, 2).split('\n');
+    expect((await read(log(...lines.slice(3)))).traces).toHaveLength(1);
+  });
+
   test('a body of megabytes', async () => {
     const large = auditLine(served(1), { responseObject: { data: 'SECRET '.repeat(500_000) } }).text;
     const { spans, problems } = await joined(first + large + third);

@@ -29,6 +29,7 @@ export const auditEvents: RecordKind = {
   mention: String.raw`auditID[\\"]{1,8}: ?[\\"]{1,8}[^"]{0,200}[\\"]{1,8}, ?[\\"]{1,8}stage`,
   opaqueStart: String.raw`\{"kind":"Event","apiVersion":"audit\.k8s\.io|${LEGACY_START}`,
   opaquePart: '"(?:stageTimestamp|requestURI)":"',
+  opaqueMember: '[rR]e(?:quest|sponse)Object|stageTimestamp|StageReceivedTime|protoPayload',
   isOpaqueRecord: isAuditRecord,
   skim: (line, traffic) => line.text.endsWith('}') && countIfFast(line.copy(), traffic),
   read({ text }, { content }, _time, traffic) {

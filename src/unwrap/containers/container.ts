@@ -12,6 +12,8 @@ export interface Container {
   flush(): void;
 }
 
+export type LineTaker = Pick<Unwrapper, 'addLine' | 'addRecord'>;
+
 /** Lines that may yet prove to be part of a record. There can be a million, so no object is kept for each. */
 export class HeldLines {
   characters = 0;
@@ -31,7 +33,7 @@ export class HeldLines {
   }
 
   /** Passes them on as the record that they are, or else as ordinary lines. */
-  passTo(unwrapper: Unwrapper, record?: Content): void {
+  passTo(unwrapper: LineTaker, record?: Content): void {
     const first = this.#first;
     if (!first) return;
     const lineAt = (index: number): Position => ({ ...first, line: this.#lineNumbers[index] ?? first.line });

@@ -3,6 +3,7 @@ import { limitPassed, lineTooLong, type OnProblem, type Position } from '../../c
 import type { Unwrapper } from '../unwrapper.ts';
 import type { Container } from './container.ts';
 import { CsvTable } from './csv-table.ts';
+import { DocumentRest } from './document-rest.ts';
 import { JsonDocument, mayBeginDocument } from './json-document.ts';
 import { TripleQuotes } from './triple-quotes.ts';
 import { beginsYamlEntry, YamlEntry } from './yaml-entry.ts';
@@ -16,13 +17,21 @@ const REST_REFUSED =
 export class Containers {
   readonly #unwrapper: Unwrapper;
   readonly #onProblem: OnProblem;
-  readonly #tripleQuotes = new TripleQuotes((text, position) => this.#route(text, position));
+  readonly #tripleQuotes = new TripleQuotes((text, position) => this.#offer(text, position));
+  readonly #rest: DocumentRest;
   #headLinesLeft = 0;
   #open: Container | undefined;
 
   constructor(unwrapper: Unwrapper, onProblem: OnProblem) {
     this.#unwrapper = unwrapper;
     this.#onProblem = onProblem;
+    this.#rest = new DocumentRest(unwrapper.signs, {
+      addLine: (text, position) => this.#route(text, position),
+      addRecord: (content, position) => {
+        unwrapper.addRecord(content, position);
+        this.#endContainer();
+      },
+    });
   }
 
   get needsEveryLine(): boolean {
@@ -31,7 +40,7 @@ export class Containers {
 
   /** Whether the next line would mean the same to a reader that began there. */
   get isEmpty(): boolean {
-    return this.#open === undefined && this.#tripleQuotes.isEmpty;
+    return this.#open === undefined && this.#tripleQuotes.isEmpty && this.#rest.isEmpty;
   }
 
   addLine(text: string, position: Position): void {
@@ -64,15 +73,22 @@ export class Containers {
     };
   }
 
-  /** Nothing marks the end of a file's last entry. */
+  /** Nothing marks the end of a file's last entry, or of a document that is cut at both ends. */
   endYamlEntry(): void {
+    this.#rest.flush();
     if (this.#open instanceof YamlEntry) this.startOver();
   }
 
   /** Passes on all that is held. The next line is taken for the first of a file. */
   startOver(): void {
     this.#tripleQuotes.flush();
+    this.#rest.flush();
     this.#endContainer();
+  }
+
+  #offer(text: string, position: Position): void {
+    const mayBeRest = this.#headLinesLeft > 0 && !this.#open?.isCertain;
+    if (!mayBeRest || !this.#rest.takes(text, position)) this.#route(text, position);
   }
 
   #route(text: string, position: Position): void {
