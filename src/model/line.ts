@@ -42,6 +42,8 @@ export interface Line {
   outer?: Line;
   /** It is one record, which may quote anything. */
   isOpaque?: boolean;
+  /** A wrapper split it, and its last piece was not below the others. Newest first, that is the line above. */
+  lacksLastPiece?: boolean;
   /** For a line that was put together from a screen's rows: the width of the last. */
   rowWidth?: number;
 }
@@ -49,6 +51,11 @@ export interface Line {
 /** How far the line ran on a screen. */
 export function widthOf({ text, outer, rowWidth }: Line): number {
   return rowWidth ?? (outer ? widthOf(outer) : text.length);
+}
+
+/** Whether this holds of the line, with any number of its wrappers on. */
+export function inAnyLayer(line: Line | undefined, holds: (layer: Line) => boolean | undefined): boolean {
+  return line !== undefined && (holds(line) || inAnyLayer(line.outer, holds));
 }
 
 /** What all of a line's wrappers say of its writer. The inner ones know best. */

@@ -62,6 +62,8 @@ export interface Entry {
   line: Line;
   /** The klog header before it. */
   klog?: string;
+  /** A wrapper split it, and nothing showed how its pieces go together. */
+  mayBeGarbled?: boolean;
   /** Remembered once it has been read as an END line. */
   endTotal: number | undefined;
 }

@@ -1,5 +1,6 @@
 import { LIMITS } from '../common/limits.ts';
 import { clockMs, DAY_MS, modulo, NANOS_PER_MILLI, parseDuration, SECOND_MS } from '../common/time.ts';
+import { inAnyLayer, type Line, widthOf } from '../model/line.ts';
 import type { BlockLines, Entry } from './block.ts';
 import { restoreSpaces } from './continuation.ts';
 import { hasStartedHeader } from './dialects/started.ts';
@@ -46,12 +47,17 @@ export class Draft {
     this.hasWriterMovedOn = false;
   }
 
-  continueLast(piece: string, width: number): void {
+  continueLast(piece: string, line: Line): void {
     this.#lastLength += piece.length;
     if (this.#lastLength > LIMITS.lineBytes) return;
-    this.last.pieces.push(piece);
+    const { pieces } = this.last;
+    if (!this.header && pieces.length > 1 && lacksLastPiece(line)) {
+      pieces.push(piece + pieces.pop());
+      return;
+    }
+    pieces.push(piece);
     this.last.widths ??= [];
-    this.last.widths.push(width);
+    this.last.widths.push(widthOf(line));
   }
 
   refuse(): void {
@@ -118,9 +124,17 @@ function reversed(entries: Entry[]): Entry[] {
   return entries
     .map((entry, index) => {
       const continuations = entries[index - 1]?.pieces.slice(1).reverse() ?? [];
-      return { ...entry, pieces: [...entry.pieces.slice(0, 1), ...continuations], widths: undefined };
+      const isSplit = lacksLastPiece(entry.line);
+      const start = (entry.pieces[0] ?? '') + ((isSplit && continuations.shift()) || '');
+      // Only their times show that pieces are newest first. Without that they were joined to the wrong line.
+      const mayBeGarbled = !isSplit && inAnyLayer(entry.line, ({ content }) => content?.isPartial);
+      return { ...entry, pieces: [start, ...continuations], widths: undefined, mayBeGarbled };
     })
     .reverse();
+}
+
+function lacksLastPiece(line: Line): boolean {
+  return inAnyLayer(line, (layer) => layer.lacksLastPiece);
 }
 
 /** Whether a header says that its block took `nanos`. The oldest dialect's says so only by when it was logged. */

@@ -1,6 +1,6 @@
 import { LIMITS } from '../common/limits.ts';
 import { limitPassed, type OnProblem, type Position, unusedLine } from '../common/problem.ts';
-import { type Line, layerLike, widthOf } from '../model/line.ts';
+import { type Line, layerLike } from '../model/line.ts';
 import type { BlockLines, Entry, PrintedBlock, Segment } from './block.ts';
 import { withoutPrefixOf } from './continuation.ts';
 import { readEtcdRecord } from './dialects/etcd.ts';
@@ -144,7 +144,7 @@ export class Grouper {
     if (!draft || !layer) return false;
     const isWaiting = isUnfinished(draft.last);
     const piece = isAlone ? layer.text : layer.text.slice(0, layer.text.length - line.text.length + text.length);
-    if (isAlone || isWaiting) draft.continueLast(withoutPrefixOf(draft.last.line.text, piece), widthOf(line));
+    if (isAlone || isWaiting) draft.continueLast(withoutPrefixOf(draft.last.line.text, piece), line);
     if (draft.isEnded) this.#close(draft);
     return isWaiting;
   }

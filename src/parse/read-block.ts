@@ -36,7 +36,7 @@ export function readBlock(lines: BlockLines, onProblem: OnProblem): PrintedBlock
     duration,
     klog,
     items,
-    incomplete,
+    incomplete: incomplete || header?.mayBeGarbled === true || entries.some((entry) => entry.mayBeGarbled),
     line,
     lineCount,
   };

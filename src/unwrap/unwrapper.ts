@@ -1,5 +1,6 @@
 import { LIMITS } from '../common/limits.ts';
 import { lineTooLong, type OnProblem, type Position } from '../common/problem.ts';
+import { epochMsOf } from '../common/time.ts';
 import type { Content, Line } from '../model/line.ts';
 import { awsTextWrapper } from './aws-text.ts';
 import { createBareNameWrappers } from './bare-names.ts';
@@ -32,6 +33,7 @@ const LAST_RESORTS = [opaquePartWrapper, embeddedJsonWrapper, quotedWrapper, jso
 
 interface PartialLine {
   first: Line;
+  last: Line;
   pieces: string[];
   length: number;
 }
@@ -83,7 +85,7 @@ export class Unwrapper {
   end(): void {
     for (const [stream, partial] of this.#partials) {
       this.#partials.delete(stream);
-      this.#join(partial, 0);
+      this.#joinWithoutEnd(partial, 0);
     }
     this.endWrappedLine();
   }
@@ -134,7 +136,15 @@ export class Unwrapper {
 
   #addPiece(line: Line, depth: number): void {
     const key = line.wrappers + line.stream;
-    const partial = this.#partials.get(key) ?? { first: line, pieces: [], length: 0 };
+    const held = this.#partials.get(key);
+    if (held && !line.content?.isPartial && isOlder(line, held.last)) {
+      this.#partials.delete(key);
+      this.#joinWithoutEnd(held, depth, true);
+      this.#split(line, depth);
+      return;
+    }
+    const partial = held ?? { first: line, last: line, pieces: [], length: 0 };
+    partial.last = line;
     const wasWithinLimit = partial.length <= LIMITS.lineBytes;
     partial.length += Buffer.byteLength(line.text);
     if (partial.length <= LIMITS.lineBytes) partial.pieces.push(line.text);
@@ -155,6 +165,11 @@ export class Unwrapper {
     this.#split({ ...first, text: pieces.join('') }, depth);
   }
 
+  #joinWithoutEnd({ first, last, pieces }: PartialLine, depth: number, isNewestFirst = isOlder(last, first)): void {
+    const text = (isNewestFirst ? pieces.reverse() : pieces).join('');
+    this.#split({ ...(isNewestFirst ? last : first), text, lacksLastPiece: true }, depth);
+  }
+
   #split(line: Line, depth: number): void {
     if (!line.text.includes('\n') && !line.text.includes('\r')) {
       this.#unwrap(line, depth);
@@ -164,6 +179,12 @@ export class Unwrapper {
     if (texts.at(-1) === '') texts.pop();
     for (const text of texts) this.#unwrap({ ...line, text }, depth);
   }
+}
+
+/** A runtime stamps a line's pieces in their order, so an older line cannot be the next piece. */
+function isOlder(line: Line, other: Line): boolean {
+  const msOf = ({ content }: Line): number => epochMsOf(String(content?.stamps?.[0])) ?? Number.NaN;
+  return msOf(line) < msOf(other);
 }
 
 function writerOf({ writer, origin }: Content): string {
