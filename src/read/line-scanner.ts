@@ -28,7 +28,7 @@ export interface Search {
   later: MarkerSearch;
 }
 
-export const EARLY_BYTES = 8 * 1024 * 1024;
+const EARLY_BYTES = 8 * 1024 * 1024;
 /** The very last line may show no time. */
 const LAST_LINES_BYTES = 512;
 const VERY_LONG_BYTES = 1024 * 1024;

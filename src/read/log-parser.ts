@@ -18,7 +18,7 @@ import type { Section } from '../unwrap/sections.ts';
 import { Unwrapper } from '../unwrap/unwrapper.ts';
 import { compileKinds } from './compiled-kinds.ts';
 import { Floods, type FoldAnother } from './floods.ts';
-import { EARLY_BYTES, LineScanner, type LineSink, type LineStart } from './line-scanner.ts';
+import { LineScanner, type LineSink, type LineStart } from './line-scanner.ts';
 import { type Digest, digestOfRequest } from './recent-keys.ts';
 import { recordOfBlock, recordOfLog, recordsOfLine } from './records.ts';
 import { RepeatedLines } from './repeated-lines.ts';
@@ -59,8 +59,6 @@ export class LogParser {
   readonly #awaitingOrder: LogRecord[] = [];
   readonly #repeatedLines = new RepeatedLines();
   readonly #datesLog: boolean;
-  /** Up to two, which is enough to tell that the log is of several. */
-  readonly #writers = new Set<string>();
   /** What the line that is being read has given: for each record, what counts another like it. */
   readonly #given: (FoldAnother | undefined)[] = [];
   #heldSince: ResumePoint | undefined;
@@ -71,7 +69,6 @@ export class LogParser {
     const { zone, onProblem, kinds = TRACE_KINDS, writers = new Writers(), isNewRequest = () => true } = settings;
     const floods = new Floods(onRecord);
     const give = (record: LogRecord): void => {
-      if (this.#writers.size < 2) this.#writers.add(record.writer);
       if (record.kind !== 'event') onRecord(record);
       this.#given.push(record.kind === 'event' ? floods.add(record) : undefined);
     };
@@ -136,12 +133,12 @@ export class LogParser {
     if (!middle) this.#containers.startOver();
   }
 
-  /** `hasMore` says that the rest of the log is at hand, so this chunk's last lines are not the ones that date its end. */
-  write(chunk: Buffer, hasMore = false): void {
+  /** A chunk's last lines date its log, unless the caller knows that the log goes on. */
+  write(chunk: Buffer, isMidLog = false): void {
     this.#quietSinceMs = undefined;
     this.#given.length = 0;
-    // Where several pods' logs stand end to end, one can end anywhere.
-    const mayEndLog = !hasMore || this.#writers.size > 1 || this.cursor.offset < EARLY_BYTES;
+    // Under a dump's banners, the lines do not show where the next pod's begin.
+    const mayEndLog = !isMidLog || this.#unwrapper.section !== undefined;
     this.#scanner.write(chunk, this.#datesLog && mayEndLog);
     const { heldCount } = this.#traffic.order;
     const isFull = heldCount >= MOST_UNSORTED.events || this.#awaitingOrder.length >= MOST_UNSORTED.slowRequests;

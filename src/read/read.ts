@@ -8,6 +8,7 @@ import type { OpenedArchive } from '../sources/archives/open-archive.ts';
 import { readFile } from '../sources/read-file.ts';
 import type { Source, SourceFile } from '../sources/sources.ts';
 import { LogParser, type ParseSettings } from './log-parser.ts';
+import { slicesOf } from './slices.ts';
 import { Writers } from './writers.ts';
 
 export interface ReadSettings extends ParseSettings {
@@ -24,8 +25,6 @@ export interface ReadSettings extends ParseSettings {
 }
 
 const QUIET_MS = 200;
-/** Few records exist at once, so that they die young and cost the garbage collector little. */
-const SLICE_BYTES = 32 * 1024;
 const LIST_LENGTH = 20;
 /** More than a pipe holds, so a writer that gives this much after the signal has not stopped. */
 const MOST_BYTES_AFTER_SIGNAL = 1024 * 1024;
@@ -102,9 +101,8 @@ async function* readLog(
         parser.expire(performance.now());
         settings.onPause?.();
       }
-      const slices = [...slicesOf(chunk)];
-      for (const slice of slices) {
-        parser.write(slice, slice !== slices.at(-1));
+      for (const { bytes, isMidLog } of slicesOf(chunk)) {
+        parser.write(bytes, isMidLog);
         if (records.length >= LIST_LENGTH) yield records.splice(0);
       }
       settings.onBytes?.(chunk.length);
@@ -113,16 +111,6 @@ async function* readLog(
   }
   parser.end();
   yield records.splice(0);
-}
-
-/** Each ends with a line where it can, since a line in two pieces cannot be skimmed. */
-function* slicesOf(chunk: Buffer): Generator<Buffer> {
-  for (let at = 0; at < chunk.length; ) {
-    const most = chunk.subarray(at, at + SLICE_BYTES);
-    const slice = most.subarray(0, most.lastIndexOf('\n') + 1 || most.length);
-    at += slice.length;
-    yield slice;
-  }
 }
 
 /** Adds an empty chunk whenever the reader has waited QUIET_MS in all, so also between the lines of a busy log. */
