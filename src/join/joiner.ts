@@ -14,8 +14,11 @@ import { RequestMaker } from './request-maker.ts';
 
 /** A piece can seem to begin this long after its request has ended, where an export has cut the times to seconds. */
 const MARGIN_MS = 3 * SECOND_MS;
-/** Each release matches all that is held, so it waits until at least this many are new. */
-const FEWEST_NEW = 300;
+/**
+ * Each release matches all that is held, so it waits until at least this many are new. Few die younger. But
+ * which server an audit log is of may show only in a later request.
+ */
+const FEWEST_NEW = { withAuditLog: 4000, without: 300 };
 /** The first waits for more, since it learns from them which server each audit log is of. */
 const FIRST_RELEASE = 10_000;
 const YEAR_GUESSED = 'httplog lines have no year, and nothing near them has one, so the likeliest is assumed';
@@ -108,7 +111,8 @@ export class Joiner {
       else
         for (const call of group.top ? unplacedIn(group.top) : []) if (isOver(call.period.last)) this.#keepApart(call);
     }
-    const fewestNew = Math.min(FEWEST_NEW, this.#settings.mostHeld / 6);
+    const { withAuditLog, without } = FEWEST_NEW;
+    const fewestNew = Math.min(this.#sorts.has('audit') ? withAuditLog : without, this.#settings.mostHeld / 6);
     this.#releaseAtSize = this.#held.size + Math.max(fewestNew, this.#held.size / 3);
   }
 
