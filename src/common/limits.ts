@@ -19,6 +19,6 @@ export const LIMITS = {
   runningPieces: 100_000,
   /** In one report, which keeps a few numbers of each. Past this, it summarises. */
   operations: 2_000_000,
-  /** Past this, it summarises only where many like operations end within one second. */
+  /** Past this, it summarises only where several like operations begin and end together. */
   crowdedOperations: 100_000,
 } as const;

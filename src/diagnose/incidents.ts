@@ -113,7 +113,11 @@ export function byImpact(a: IncidentFacts, b: IncidentFacts): number {
 function findConditions(evidence: Evidence): Owners {
   const { slow } = evidence.slowness;
   const owners = new Owners(slow);
-  owners.add(DETECTORS.flatMap((detect) => detect(evidence)));
+  const found = DETECTORS.flatMap((detect) => detect(evidence));
+  // Such groups can hide that the server stood still, and then what they waited for only looks slow.
+  if (evidence.summary.isCoarse)
+    for (const condition of found) if (condition.operations.some(({ group }) => group)) condition.basis = 'inferred';
+  owners.add(found);
   owners.add(
     inferCauses(
       evidence,

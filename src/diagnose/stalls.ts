@@ -1,9 +1,10 @@
 import { Counts, getOrAdd, largestFirst, sum } from '../common/collections.ts';
-import { lengthOf } from '../common/periods.ts';
+import { lengthOf, spanning } from '../common/periods.ts';
+import type { Period } from '../common/time.ts';
 import { isoTime, roundMs } from '../common/time.ts';
 import type { Evidence } from '../evidence/evidence.ts';
 import type { Operation } from '../evidence/operation.ts';
-import { blockCountOf, countOperations, waitedMsOf, weightOf } from '../evidence/operation.ts';
+import { blockCountOf, countOperations, endsOf, waitedMsOf, weightOf } from '../evidence/operation.ts';
 import type { Slowdown } from '../evidence/slowdowns.ts';
 import type { Stall } from '../model/findings.ts';
 import type { Cause } from '../model/incident.ts';
@@ -67,16 +68,24 @@ export function describeStall(slowdown: Slowdown, cause: Cause, serverNames: Map
   };
 }
 
-/** Of a summary's groups only the slowest counts, since the others' ends are not known. */
 function finishedTogether(operations: Operation[]): Stall['finishedTogether'] {
-  const byEnd = operations.toSorted((a, b) => a.last - b.last);
-  let first = 0;
-  let best = { first, count: 0 };
-  for (const [index, { last }] of byEnd.entries()) {
-    while (last - (byEnd[first]?.last ?? last) > TOGETHER_MS) first++;
-    if (index - first + 1 > best.count) best = { first, count: index - first + 1 };
+  const byEnd = operations.map(endingOf).sort((a, b) => a.last - b.last);
+  let [from, count] = [0, 0];
+  let best = { from, to: 0, count };
+  for (const [index, ending] of byEnd.entries()) {
+    count += ending.count;
+    while (ending.last - (byEnd[from]?.first ?? ending.last) > TOGETHER_MS) count -= byEnd[from++]?.count ?? 0;
+    if (count > best.count) best = { from, to: index + 1, count };
   }
-  const group = byEnd.slice(best.first, best.first + best.count);
-  const withinMs = roundMs((group.at(-1)?.last ?? 0) - (group[0]?.last ?? 0));
-  return { operations: best.count, clients: new Set(group.flatMap(({ client }) => client ?? [])).size, withinMs };
+  const together = byEnd.slice(best.from, best.to);
+  const clients = new Set(together.flatMap(({ client }) => client ?? [])).size;
+  return { operations: best.count, clients, withinMs: roundMs(lengthOf(spanning(together))) };
+}
+
+/** Of a summary's group whose ends are further apart, only the slowest's is known. */
+function endingOf(operation: Operation): Period & { count: number; client: string | undefined } {
+  const { client, last } = operation;
+  const ends = endsOf(operation);
+  if (lengthOf(ends) > TOGETHER_MS) return { first: last, last, count: 1, client };
+  return { first: ends.first, last: ends.last, count: weightOf(operation), client };
 }

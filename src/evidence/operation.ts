@@ -52,9 +52,11 @@ export interface Operation extends Period, IdSource {
   group: OperationGroup | undefined;
 }
 
-/** Like operations that ended at about the same time. */
+/** Like operations that began at about the same time, and ended so too. */
 export interface OperationGroup extends Period {
   slowest: Operation;
+  starts: Period;
+  ends: Period;
   count: number;
   blocks: number;
   totalMs: number;
@@ -135,6 +137,14 @@ export function waitedMsOf({ group, first, last }: Operation): number {
 
 export function extentOfGroup(operation: Operation): Period {
   return operation.group ?? operation;
+}
+
+export function startsOf({ group, first }: Operation): Period {
+  return group?.starts ?? { first, last: first };
+}
+
+export function endsOf({ group, last }: Operation): Period {
+  return group?.ends ?? { first: last, last };
 }
 
 export function blockCountOf({ group, blocks }: Operation): number {

@@ -1,15 +1,17 @@
-// Keeps the operations of any log within a bound. Like ones that ended at about the same time become one group, of
+// Keeps the operations of any log within a bound. Like ones that ran at about the same time become one group, of
 // which only the slowest is kept. Counts, sums and worst times stay exact.
 
 import { getOrAdd, groupBy, largestFirst, MOST_NAMES, sum } from '../common/collections.ts';
 import { lengthOf, spanning } from '../common/periods.ts';
-import { MINUTE_MS, SECOND_MS } from '../common/time.ts';
+import { MINUTE_MS } from '../common/time.ts';
 import {
   blockCountOf,
   countOperations,
+  endsOf,
   extentOfGroup,
   isSlow,
   type Operation,
+  startsOf,
   type Traits,
   waitedMsOf,
   weightOf,
@@ -18,18 +20,21 @@ import type { Server } from './server.ts';
 import { operationsOf } from './slowness.ts';
 
 export interface OperationLimits {
-  /** Past this many, only crowds are grouped, and only within a second. */
+  /** Past this many, only crowds are grouped, and only within FINEST_MS. */
   crowded: number;
   /** Past this many, groups take in as long a time as is needed to halve them. */
   most: number;
 }
 
-const CROWD = 10;
+/** Shorter than any pause that a detector looks for, so that such a group can hide none. */
+const FINEST_MS = 250;
+const CROWD = 4;
+const FEWEST_NAMES = 100;
 /** What stands for a name that is given up. A detector must not take many senders for one, so it gets no name. */
-const RARE = { who: undefined, resource: undefined, user: 'others', client: 'others', action: 'others' };
+const RARE = { run: 0, who: undefined, resource: undefined, user: 'others', client: 'others', action: 'others' };
 
 export class Summary {
-  /** The longest time within which a group's operations ended. Undefined while each stands by itself. */
+  /** The longest time within which a group's operations began, and ended. Undefined while each stands by itself. */
   withinMs: number | undefined;
   readonly #limits: OperationLimits;
   readonly #traitNumbers = new Map<Traits, number>();
@@ -41,6 +46,11 @@ export class Summary {
     this.#dueAt = Math.min(limits.crowded, limits.most);
   }
 
+  /** Its groups may hide what a detector looks for. */
+  get isCoarse(): boolean {
+    return (this.withinMs ?? 0) > FINEST_MS;
+  }
+
   /** Says whether it is time to `shrink`. */
   noteOperation(): boolean {
     return ++this.#held > this.#dueAt;
@@ -48,7 +58,7 @@ export class Summary {
 
   shrink(servers: Server[]): void {
     const { crowded, most } = this.#limits;
-    if (this.#held <= most) this.#group(servers, SECOND_MS, CROWD);
+    if (this.#held <= most) this.#group(servers, FINEST_MS, CROWD);
     else this.#halve(servers);
     // Tens of thousands of servers may not fit even so, and must not be grouped again for each operation.
     this.#dueAt = Math.max(Math.min(most, this.#held + crowded), this.#held > most / 2 ? this.#held * 1.25 : 0);
@@ -56,11 +66,14 @@ export class Summary {
 
   #halve(servers: Server[]): void {
     const extentMs = lengthOf(spanning(operationsOf(servers)));
-    for (let withinMs = this.withinMs ?? SECOND_MS; ; withinMs *= 2) {
+    let withinMs = this.withinMs ?? FINEST_MS;
+    for (let mostNames = MOST_NAMES; mostNames >= FEWEST_NAMES; ) {
       // Incidents that are a minute apart are told apart, so times come before rare names.
-      if (withinMs > MINUTE_MS) giveUpRareNames(operationsOf(servers));
+      if (withinMs > MINUTE_MS) giveUpRareNames(operationsOf(servers), mostNames);
       this.#group(servers, withinMs, 2);
-      if (this.#held <= this.#limits.most / 2 || withinMs > Math.max(extentMs, MINUTE_MS)) return;
+      if (this.#held <= this.#limits.most / 2) return;
+      if (withinMs > Math.max(extentMs, MINUTE_MS)) mostNames /= 10;
+      else withinMs *= 2;
     }
   }
 
@@ -69,7 +82,7 @@ export class Summary {
     for (const server of servers) {
       const kept: Operation[] = [];
       for (const atOnce of groupBy(server.operations, ({ last }) => Math.floor(last / withinMs)).values()) {
-        for (const alike of groupBy(atOnce, (operation) => this.#sortOf(operation)).values()) {
+        for (const alike of groupBy(atOnce, (operation) => this.#sortOf(operation, withinMs)).values()) {
           if (alike.length > 1 && countOperations(alike) >= fewest) kept.push(slowestForAll(alike));
           else kept.push(...alike);
         }
@@ -81,11 +94,12 @@ export class Summary {
   }
 
   /** All that a detector or a table tells operations apart by. */
-  #sortOf(operation: Operation): string {
+  #sortOf(operation: Operation, withinMs: number): string {
     const { run, who, user, client, resource, action, traits, breakdown } = operation;
     const traitsNumber = getOrAdd(this.#traitNumbers, traits, () => this.#traitNumbers.size);
     const waits = breakdown.map(({ id, culprit, spentOn, isInferred }) => `${id} ${spentOn} ${isInferred} ${culprit}`);
-    return [run, traitsNumber, isSlow(operation), who, user, client, resource, action, ...waits].join('\n');
+    const start = Math.floor(operation.first / withinMs);
+    return [start, run, traitsNumber, isSlow(operation), who, user, client, resource, action, ...waits].join('\n');
   }
 }
 
@@ -94,6 +108,8 @@ function slowestForAll(alike: [Operation, ...Operation[]]): Operation {
   const group = {
     ...spanning(alike.map(extentOfGroup)),
     slowest,
+    starts: spanning(alike.map(startsOf)),
+    ends: spanning(alike.map(endsOf)),
     count: countOperations(alike),
     blocks: sum(alike, blockCountOf),
     totalMs: sum(alike, waitedMsOf),
@@ -102,23 +118,23 @@ function slowestForAll(alike: [Operation, ...Operation[]]): Operation {
   return slowest;
 }
 
-function giveUpRareNames(operations: Operation[]): void {
+function giveUpRareNames(operations: Operation[], most: number): void {
   for (const key of Object.keys(RARE) as (keyof typeof RARE)[]) {
-    const isCommon = commonOf(operations, (operation) => operation[key]);
-    for (const operation of operations) if (!isCommon(operation[key])) Object.assign(operation, { [key]: RARE[key] });
+    const common = commonest(operations, (operation) => [operation[key]], most);
+    for (const operation of operations) if (!common.has(operation[key])) Object.assign(operation, { [key]: RARE[key] });
   }
-  const isCommon = commonOf(operations, ({ breakdown }) => breakdown[0]?.culprit);
-  for (const { breakdown } of operations)
-    for (const spent of breakdown) if (!isCommon(spent.culprit)) spent.culprit = undefined;
+  for (const key of ['culprit', 'spentOn'] as const) {
+    const common = commonest(operations, ({ breakdown }) => breakdown.map((spent) => spent[key]), most);
+    for (const { breakdown } of operations)
+      for (const spent of breakdown) if (!common.has(spent[key])) spent[key] = undefined;
+  }
 }
 
-function commonOf(
-  operations: Operation[],
-  nameOf: (operation: Operation) => string | undefined,
-): (name: string | undefined) => boolean {
-  const counts = new Map<string | undefined, number>();
+/** Having no name counts as common. */
+function commonest(operations: Operation[], namesOf: (operation: Operation) => unknown[], most: number): Set<unknown> {
+  const counts = new Map<unknown, number>();
   for (const operation of operations)
-    counts.set(nameOf(operation), (counts.get(nameOf(operation)) ?? 0) + weightOf(operation));
-  const common = new Map(largestFirst(counts, ([, count]) => count).slice(0, MOST_NAMES));
-  return (name) => name === undefined || counts.size <= MOST_NAMES || common.has(name);
+    for (const name of namesOf(operation)) counts.set(name, (counts.get(name) ?? 0) + weightOf(operation));
+  const names = largestFirst(counts, ([, count]) => count).map(([name]) => name);
+  return new Set([undefined, ...names.slice(0, most)]);
 }

@@ -59,7 +59,7 @@ export interface Facts {
   unusedLines: number;
   /** Absent unless a limit kept some pieces from their requests. Each of those requests still counts once. */
   leftApart?: LeftApart;
-  /** Absent unless there were too many operations. Like ones that ended within this time were then judged by the slowest. */
+  /** Absent unless there were too many operations. Like ones that began and ended within this time were judged by the slowest. */
   summarisedWithinMs?: number;
   /** All the requests in the audit logs, slow or not. Absent without one. */
   audited?: {

@@ -41,7 +41,7 @@ export function caveatsOf(findings: Findings): string[] {
 }
 
 function describeSummary(withinMs: number): string {
-  const how = `like operations that ended within ${formatMs(withinMs)} are judged by the slowest of them`;
+  const how = `like operations that began and ended within ${formatMs(withinMs)} are judged by the slowest of them`;
   return `Summarised for its size: ${how}. Totals are exact, but the edges of stalls and incidents may be that far off.`;
 }
 

@@ -2,12 +2,13 @@
 
 import { basename } from 'node:path';
 import { groupBy, sum } from '../../common/collections.ts';
-import { lengthOf, overlapping, runsOf, spanning } from '../../common/periods.ts';
+import { lengthOf, overlapping, runsOf, spanning, unionOf } from '../../common/periods.ts';
 import { MINUTE_MS, type Period, SECOND_MS } from '../../common/time.ts';
 import { countOf, type LogEvent } from '../../evidence/events.ts';
 import type { Evidence } from '../../evidence/evidence.ts';
 import { AT_ONCE_MS, type Freeze } from '../../evidence/freezes.ts';
 import type { Operation } from '../../evidence/operation.ts';
+import { countOperations, endsOf, startsOf } from '../../evidence/operation.ts';
 import { isBundle } from '../../kubernetes/programs.ts';
 import type { SignalId } from '../../model/event.ts';
 import type { TimedLine } from '../../model/incident.ts';
@@ -208,8 +209,6 @@ export const slowInStep: Detector = ({ slowness }) => {
 };
 
 function moveInStep(operations: Operation[]): boolean {
-  // A summary leaves gaps where there were none.
-  if (operations.some(({ group }) => group)) return false;
   const moments = operations.flatMap(({ first, last, client }) => [first, last].map((ms) => ({ ms, client })));
   moments.sort((a, b) => a.ms - b.ms);
   const shared = moments.filter(({ ms, client }, index) =>
@@ -217,12 +216,13 @@ function moveInStep(operations: Operation[]): boolean {
       (other) => other && other.client !== client && Math.abs(other.ms - ms) <= AT_ONCE_MS,
     ),
   );
-  const gaps = moments.map(({ ms }, index) => ms - (moments[index - 1]?.ms ?? ms));
+  const moving = unionOf(operations.flatMap((operation) => [startsOf(operation), endsOf(operation)]));
+  const gaps = moving.map(({ first }, index) => first - (moving[index - 1]?.last ?? first));
   const inGapsMs = sum(gaps, (ms) => (ms > IN_STEP.gapMs ? ms : 0));
   return (
-    operations.length >= IN_STEP.operations &&
+    countOperations(operations) >= IN_STEP.operations &&
     shared.length >= IN_STEP.sharedMoments * moments.length &&
-    inGapsMs >= IN_STEP.inGaps * sum(gaps, (ms) => ms)
+    inGapsMs >= IN_STEP.inGaps * lengthOf(spanning(moving))
   );
 }
 

@@ -113,7 +113,7 @@ function splitAtLeases(run: Operation[]): Operation[][] {
   const leases = spanning(run.filter(({ traits }) => traits.isLease));
   if (leases.first > leases.last) return [run];
   const edges = [run.filter(({ last }) => last < leases.first), run.filter(({ first }) => first > leases.last)].filter(
-    (edge) => edge.length >= FEWEST_COMPARED && edge.every(({ traits }) => traits.isOvertaken),
+    (edge) => countOperations(edge) >= FEWEST_COMPARED && edge.every(({ traits }) => traits.isOvertaken),
   );
   const apart = new Set(edges.flat());
   return [...edges, run.filter((operation) => !apart.has(operation))];
