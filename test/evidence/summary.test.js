@@ -47,7 +47,7 @@ const crowded = () =>
 
 test.each([
   ['crowds', { crowdedOperations: 200 }, 250, 'measured'],
-  ['all', { operations: 60 }, expect.toBeOneOf([2000, 4000, 8000]), 'inferred'],
+  ['all', { operations: 60 }, 16_000, 'inferred'],
 ])('a summary of %s has the same totals and incidents, and says what it is', async (_, holding, withinMs, basis) => {
   const path = crowded();
   const [whole, summary] = [await reportOn(path), await reportOn(path, holding)];
@@ -107,7 +107,10 @@ test('a freeze that only the blocks show is still one when its crowds are groupe
   );
   const path = scratch({ 'apiserver.log': logOf(lines) });
   const [whole, summary] = [await reportOn(path), await reportOn(path, { crowdedOperations: 100 })];
-  expect([whole.findings.incidents[0].cause.condition, summary.held]).toEqual(['slow-in-step', expect.toSatisfy((n) => n < 72)]);
+  expect([whole.findings.incidents[0].cause.condition, summary.held]).toEqual([
+    'slow-in-step',
+    expect.toSatisfy((n) => n < 72),
+  ]);
   expect(totalsOf(summary)).toEqual(totalsOf(whole));
   expect(summary.findings.stalls).toEqual(
     whole.findings.stalls.map((stall) => ({ ...stall, waitedMs: expect.closeTo(stall.waitedMs, 0) })),
