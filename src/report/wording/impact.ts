@@ -36,7 +36,7 @@ export function describeImpact(incident: IncidentFacts, failedWhen: string): str
     describeUsers(impact),
     conditions[0].id !== 'lease-lost' &&
       losers.length > 0 &&
-      `${listSome(losers, MOST_NAMED)} lost the lead, which makes a controller exit.`,
+      `${listSome(losers, MOST_NAMED)} lost ${losers.length > 1 ? 'their leases' : 'its lease'}, which makes a controller exit.`,
     keptLeases.length > 0 &&
       `${listSome(keptLeases, MOST_NAMED)} failed to renew a lease, but no loss of it is logged.`,
     incident.mayHaveBegunEarlier && 'It starts soon after --since, so it may have begun earlier and done more harm.',
