@@ -136,6 +136,9 @@ test(
   },
 );
 
+/** Only a report reads all of a log's last lines, and so may rejoin a wrapped event that the others pass over. */
+const UNDATED_END = `${'log '.repeat(256)}\n`;
+
 const call = fc.record({
   pause: fc.constantFrom(1, 20, 300, 1500),
   user: fc.constantFrom('alice', 'bob', 'system:node:a'),
@@ -160,7 +163,7 @@ function damagedTraffic([source, lineOf]) {
     const intact = models.filter(({ damage }) => !damage);
     return {
       source,
-      logs: { 'a.log': bytesOf(lines.join('')) },
+      logs: { 'a.log': bytesOf(lines.join('') + UNDATED_END) },
       intact,
       damaged: all.length - intact.length,
       by,

@@ -55,7 +55,7 @@ const asText = (records) =>
     1,
   );
 
-/** The records of each log, which are the same whole and in chunks. */
+/** The records of each log, which are the same whole and in chunks, though their order may differ. */
 export function sameRecords(logs, sizes) {
   const recordsIn = (chunks) => {
     const records = [];
@@ -64,7 +64,7 @@ export function sameRecords(logs, sizes) {
     parser.beginFile('log');
     for (const chunk of chunks) parser.write(chunk);
     parser.end();
-    return records.sort((a, b) => a.kind.localeCompare(b.kind));
+    return records.sort((a, b) => a.kind.localeCompare(b.kind) || a.position.line - b.position.line);
   };
   return Object.values(logs).flatMap((bytes) => {
     const whole = recordsIn([bytes]);
