@@ -205,6 +205,10 @@ describe('a bad line harms no other, and is counted without being quoted', () =>
   test.each([
     ['cut in a string', `${second.slice(0, second.indexOf('"items"') + 40)}\n`],
     ['cut between two members', `${second.slice(0, second.indexOf('"verb"'))}\n`],
+    [
+      'cut before a value, with other keys first',
+      `{${second.slice(second.indexOf('"level"'), second.indexOf('{"username"'))}\n`,
+    ],
     ['without its head', second.slice(second.indexOf('"responseStatus"'))],
   ])('%s', async (_name, bad) => {
     for (const text of [bad + first + third, first + FILLER + bad + third]) {

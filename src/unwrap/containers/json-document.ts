@@ -56,7 +56,9 @@ export class JsonDocument implements Container {
     };
   }
 
-  addLine(text: string, position: Position): 'open' | 'ended' {
+  addLine(text: string, position: Position): 'open' | 'ended' | 'ended-before' {
+    // A record that was cut just before a value does not have the next record for that value.
+    if (this.#unwrapper.signs.opaqueStart.test(text) && this.#isInOpaqueRecord) return 'ended-before';
     const lineStart = this.#written;
     const bytes = Buffer.from(text);
     const state = this.addPiece(bytes, position, true);
@@ -85,9 +87,11 @@ export class JsonDocument implements Container {
 
   flush(): void {
     this.#merger.flush();
-    const { signs } = this.#unwrapper;
-    const isInOpaqueRecord = this.#openValues().some((value) => signs.isOpaqueRecord(value));
-    this.#held.passTo(this.#unwrapper, isInOpaqueRecord ? { text: '', isOpaque: true } : undefined);
+    this.#held.passTo(this.#unwrapper, this.#isInOpaqueRecord ? { text: '', isOpaque: true } : undefined);
+  }
+
+  get #isInOpaqueRecord(): boolean {
+    return this.#openValues().some((value) => this.#unwrapper.signs.isOpaqueRecord(value));
   }
 
   /** The objects and arrays that the latest value lies in. */
