@@ -137,7 +137,9 @@ export class LineScanner {
   #canSkipUnfinished(): boolean {
     if (this.#takeLongLine || this.#sink.needsEveryLine()) return false;
     const line = Buffer.concat([...(this.#unfinished?.pieces ?? []), Buffer.of(NEWLINE)]);
-    return this.#markers.find(line, viewOf(line), 0, line.length).start === line.length;
+    const lines = new RawLines(line, line.length);
+    if (this.#markers.find(line, lines.view, 0, line.length).start === line.length) return true;
+    return line.length <= VERY_LONG_BYTES && this.#sink.skim(lines.moveTo(0));
   }
 
   /** From `to` on every line is read, but for audit events, which are dated as they are skimmed. */

@@ -5,11 +5,11 @@ import { LineScanner } from '../../src/read/line-scanner.ts';
 import { MarkerSearch } from '../../src/read/marker-search.ts';
 import { SEED } from '../support/models.js';
 
-function linesOf(chunks, search) {
+function linesOf(chunks, search, skim = () => false) {
   const lines = [];
   const scanner = new LineScanner(
     { early: search, later: search },
-    { needsEveryLine: () => false, skim: () => false, onLine: (text, { line }) => lines.push([line, text]) },
+    { needsEveryLine: () => false, skim, onLine: (text, { line }) => lines.push([line, text]) },
   );
   for (const chunk of chunks) scanner.write(Buffer.from(chunk));
   return lines;
@@ -23,6 +23,13 @@ test('passes on the lines with a marker and no others, wherever a chunk ends', (
       [2, 'Trace[1]: END'],
       [4, 'trace.go:236] T'],
     ]);
+});
+
+test('passes on no line that is skimmed, wherever a chunk ends', () => {
+  const log = 'a fast URI\na slow URI\n';
+  const skim = ({ text }) => text === 'a fast URI';
+  for (let cut = 1; cut < log.length; cut++)
+    expect(linesOf([log.slice(0, cut), log.slice(cut)], new MarkerSearch(['URI']), skim)).toEqual([[2, 'a slow URI']]);
 });
 
 test('finds the lines that a plain search does, however it is tuned', () => {
