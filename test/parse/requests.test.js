@@ -244,6 +244,11 @@ describe('a bad line harms no other, and is counted without being quoted', () =>
     expect(rows).toMatchObject([{ status: 0, requests: 1, serverErrors: 0 }]);
   });
 
+  test('an end before the start, as when the clock was set back', async () => {
+    const { rows } = await top(Buffer.from(auditLine({ ...served(1), endAt: 9000 }).text));
+    expect(rows).toMatchObject([{ requests: 1, p99Ms: 0 }]);
+  });
+
   test('an indented event that is cut', async () => {
     const text = EVENTS.map((event) => json(event, undefined, 2)).join('\n');
     const { requests, problems } = await joined(text.slice(0, text.lastIndexOf('"requestReceived')));

@@ -103,7 +103,9 @@ function readEvent(event: AuditEvent, traffic: TrafficCounter): LineReading | un
   }
   // GKE has one time, and an export may have cut both to seconds.
   const isEstimated = receivedMs === undefined || isCutToSeconds(receivedMs, stagedMs);
-  const durationMs = isEstimated ? millisOf(annotations[`${LATENCY}total`]) : roundMs(stagedMs - receivedMs);
+  const durationMs = isEstimated
+    ? millisOf(annotations[`${LATENCY}total`])
+    : roundMs(Math.max(0, stagedMs - receivedMs));
   const answered = answerOf(event, receivedMs ?? 0, stagedMs, durationMs);
   onStage?.(callStageOf(answered));
   if (traffic.isOnlyCounted) return undefined;
