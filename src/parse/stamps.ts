@@ -4,6 +4,7 @@ import type { PrintedTime } from '../model/record.ts';
 import { parseKlogHeader } from './klog.ts';
 
 const EPOCH = /^\d{1,19}(?:\.\d+)?(?:e\+?\d\d?)?$/i;
+const SYSLOG_TIME = /^\w{3} [ \d]\d \d\d:\d\d:\d\d/;
 // Seconds, milli-, micro- and nanoseconds. The range is narrow enough that only one unit can fit.
 const MILLIS_PER_UNIT = [1e3, 1, 1e-3, 1e-6];
 const EARLIEST_MS = Date.UTC(2010, 0);
@@ -55,6 +56,7 @@ export function timeOfLine(klog: string | undefined, line: Line): PrintedTime | 
 /** Under systemd, etcd's text has no time but the journal's: `Jul 10 03:29:26`. */
 function syslogTimeOf({ text, outer }: Line): PrintedTime | undefined {
   if (outer) return syslogTimeOf(outer);
+  if (!SYSLOG_TIME.test(text)) return undefined;
   const midnight = dateMs(LEAP_YEAR, MONTHS.indexOf(text.slice(0, 3)) + 1, Number(text.slice(3, 7)));
   const clock = midnight && clockMs(text, 7);
   return midnight && clock !== undefined ? { lacks: 'year', ms: midnight + clock, isOwn: false } : undefined;

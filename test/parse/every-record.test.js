@@ -82,3 +82,9 @@ test("etcd's warning is read from the journal, where it has no time of its own",
     { event: { signal: 'slow-fsync', tookMs: 1500 } },
   ]);
 });
+
+test("a journal's line that is cut within its time dates nothing", () => {
+  expect(recordsIn('Dec  5 04:2\nDec  5 04:20:01 cp-a api[77]: hello\n', 'line')).toMatchObject([
+    { position: { line: 2 } },
+  ]);
+});
