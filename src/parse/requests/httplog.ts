@@ -17,15 +17,13 @@ import { eventOfAnswer } from './request-events.ts';
 const MESSAGE = '"HTTP" ';
 const OLDEST_FORM =
   /^(?<verb>[A-Z]{3,7}) (?<URI>\/\S{0,4096}): \((?<latency>[^)\s]{2,30})\) (?<resp>\d{1,3})(?: \[(?<userAgent>.{0,1024}) (?<srcIP>\S{1,64})\])?/;
-/** Under 100 ms, and no failure. */
-const FAST_LINE =
-  /^[^"]*(?<=\] )"HTTP" verb="\w+" URI="[^"]*" latency="(?:\d\d?(?:\.\d+)?ms|[\d.]+[^\d.m"]{1,2}s)" .* resp=(?!401|429)[1-4]\d\d$/;
+const UNDER_100_MS = /(?<=\] )"HTTP" verb="\w+" URI="[^"]*" latency="(?:\d\d?(?:\.\d+)?ms|[\d.]+[^\d.m"]{1,2}s)" /y;
+const NO_FAILURE = / resp=(?!401|429)[1-4]\d\d$/;
 const LONGEST_SKIMMED = 2048;
 
 export const httplogLines: RecordKind = {
   markers: ['URI', 's) '],
-  skim: ({ text }, { settings }) =>
-    !settings.onStage && text.length < LONGEST_SKIMMED && FAST_LINE.test(text) && !text.includes('Trace['),
+  skim: ({ text }, { settings }) => !settings.onStage && wasFastAndFine(text),
   read({ text }, { content }, time, traffic) {
     const pairs = text === 'HTTP' ? content?.record : pairsOf(text);
     const line = pairs && time && lineOf(pairs);
@@ -41,6 +39,13 @@ export const httplogLines: RecordKind = {
     return readings.filter((reading) => reading !== undefined);
   },
 };
+
+function wasFastAndFine(line: string): boolean {
+  UNDER_100_MS.lastIndex = line.indexOf('"');
+  if (line.length >= LONGEST_SKIMMED || !UNDER_100_MS.test(line) || !NO_FAILURE.test(line)) return false;
+  // One character is found several times as fast as a word.
+  return !line.includes('[') || !line.includes('Trace[');
+}
 
 interface HttpLine {
   verb: string;
