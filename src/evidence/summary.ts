@@ -1,9 +1,9 @@
 // Keeps the operations of any log within a bound. Like ones that ran at about the same time become one group, of
 // which only the slowest is kept. Counts, sums and worst times stay exact.
 
-import { getOrAdd, groupBy, largestFirst, MOST_NAMES, sum } from '../common/collections.ts';
-import { lengthOf, spanning } from '../common/periods.ts';
-import { MINUTE_MS } from '../common/time.ts';
+import { flatMap, getOrAdd, groupBy, largestFirst, MOST_NAMES, sum } from '../common/collections.ts';
+import { lengthOf, runsOf, spanning } from '../common/periods.ts';
+import { MINUTE_MS, type Period, SECOND_MS } from '../common/time.ts';
 import {
   blockCountOf,
   countOperations,
@@ -26,8 +26,9 @@ export interface OperationLimits {
   most: number;
 }
 
-/** Shorter than any pause that a detector looks for, so that such a group can hide none. */
-const FINEST_MS = 250;
+const FINEST_MS = SECOND_MS;
+/** Shorter than any pause that a detector looks for. A group of the finest sort has none, and so hides none. */
+const PAUSE_MS = 250;
 const CROWD = 4;
 const FEWEST_NAMES = 100;
 /** What stands for a name that is given up. A detector must not take many senders for one, so it gets no name. */
@@ -82,7 +83,8 @@ export class Summary {
     for (const server of servers) {
       const kept: Operation[] = [];
       for (const atOnce of groupBy(server.operations, ({ last }) => Math.floor(last / withinMs)).values()) {
-        for (const alike of groupBy(atOnce, (operation) => this.#sortOf(operation, withinMs)).values()) {
+        const sorts = [...groupBy(atOnce, (operation) => this.#sortOf(operation, withinMs)).values()];
+        for (const alike of withinMs === FINEST_MS ? flatMap(sorts, splitAtPauses) : sorts) {
           if (alike.length > 1 && countOperations(alike) >= fewest) kept.push(slowestForAll(alike));
           else kept.push(...alike);
         }
@@ -103,7 +105,15 @@ export class Summary {
   }
 }
 
-function slowestForAll(alike: [Operation, ...Operation[]]): Operation {
+function splitAtPauses(alike: Operation[]): Operation[][] {
+  const splitBy = (operations: Operation[], periodOf: (operation: Operation) => Period): Operation[][] => {
+    const moments = operations.map((operation) => ({ operation, ...periodOf(operation) }));
+    return runsOf(moments, PAUSE_MS).map((run) => run.map(({ operation }) => operation));
+  };
+  return alike.length === 1 ? [alike] : flatMap(splitBy(alike, endsOf), (run) => splitBy(run, startsOf));
+}
+
+function slowestForAll(alike: Operation[]): Operation {
   const slowest = alike.reduce((a, b) => (lengthOf(b) > lengthOf(a) ? b : a));
   const group = {
     ...spanning(alike.map(extentOfGroup)),

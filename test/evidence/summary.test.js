@@ -46,7 +46,7 @@ const crowded = () =>
   }));
 
 test.each([
-  ['crowds', { crowdedOperations: 200 }, 250, 'measured'],
+  ['crowds', { crowdedOperations: 200 }, 1000, 'measured'],
   ['all', { operations: 60 }, 16_000, 'inferred'],
 ])('a summary of %s has the same totals and incidents, and says what it is', async (_, holding, withinMs, basis) => {
   const path = crowded();
