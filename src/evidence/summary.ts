@@ -59,10 +59,12 @@ export class Summary {
 
   shrink(servers: Server[]): void {
     const { crowded, most } = this.#limits;
-    if (this.#held <= most) this.#group(servers, FINEST_MS, CROWD);
-    else this.#halve(servers);
+    const isFull = this.#held > most;
+    if (isFull) this.#halve(servers);
+    else this.#group(servers, FINEST_MS, CROWD);
+    this.#dueAt = Math.min(most, this.#held + Math.max(crowded, this.#held / 2));
     // Tens of thousands of servers may not fit even so, and must not be grouped again for each operation.
-    this.#dueAt = Math.max(Math.min(most, this.#held + crowded), this.#held > most / 2 ? this.#held * 1.25 : 0);
+    if (isFull) this.#dueAt = Math.max(this.#dueAt, 1.25 * this.#held);
   }
 
   #halve(servers: Server[]): void {
