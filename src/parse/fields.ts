@@ -13,6 +13,9 @@ const CUT_TIMES = / \((?:\d\d-|started\b|(?:\d\d?|st|sta|star|start|starte)[.…
 const CUT_KEY = new RegExp(`,${KEY}[…>]?$`);
 /** In 1.22 to 1.25, before that, and since. */
 const AFTER_USER_AGENT = ['audit-id', 'client', 'verb'];
+const ERROR_START = /(?:^|,)(?<key>err|error):(?!<nil>(?:,|$))/;
+/** Of a reflector's "Objects listed". Kubernetes prints no other field after an error. */
+const COUNT_AFTER_ERROR = /,count:\d+$/;
 
 /** Splits `key:value,key:value`. Nothing is escaped, so a comma ends a value only when a new key follows it. */
 export function parseFields(text: string): Fields {
@@ -38,6 +41,19 @@ export function parseFields(text: string): Fields {
   return fields.set(key, text.slice(valueStart));
 }
 
+/** An error is free text, which may quote `a:b,c:d`, so it runs to the end of its step. */
+export function parseStepFields(text: string): Fields {
+  const start = ERROR_START.exec(text);
+  if (!start?.groups?.key) return parseFields(text);
+  const rest = text.slice(start.index + start[0].length);
+  const end = COUNT_AFTER_ERROR.exec(rest)?.index ?? rest.length;
+  return new Map([
+    ...parseFields(text.slice(0, start.index)),
+    [intern(start.groups.key), rest.slice(0, end)],
+    ...parseFields(rest.slice(end + 1)),
+  ]);
+}
+
 /** A user agent such as `a (b,c:d)` reads as two fields. This takes out all of it, up to the API server's next key. */
 export function withoutUserAgent(fields: Fields): Fields {
   const entries = [...fields];
@@ -52,19 +68,19 @@ export function withoutUserAgent(fields: Fields): Fields {
   return new Map([...before, ...(next ? parseFields(rest.slice(rest.lastIndexOf(`,${next}:`) + 1)) : [])]);
 }
 
-/** Reads `"name" fields`. Of text that was cut short, only the fields that are known to be whole. */
-export function parseNamed(text: string, isCut = false): Named {
+/** Reads `"name" fields`. */
+export function parseNamed(text: string, readFields: (text: string) => Fields): Named {
   const close = text.startsWith('"') ? closingQuote(text, 0) : -1;
   if (close === -1) return { fields: NO_FIELDS };
   const rest = text.slice(text[close + 1] === ' ' ? close + 2 : close + 1);
   return {
     name: intern(unescapeQuoted(text.slice(1, close))),
-    fields: isCut ? parseCutFields(rest) : parseFields(rest),
+    fields: readFields(rest),
   };
 }
 
 /** The last value before a cut is whole only if the start of something else follows it. */
-function parseCutFields(text: string): Fields {
+export function parseCutFields(text: string): Fields {
   const fields = [...parseFields(text.replace(SYSTEMD_CUT, ''))];
   const [key = '', value = ''] = fields.pop() ?? [];
   const timesAt = value.search(CUT_TIMES);

@@ -73,3 +73,14 @@ describe('a line from trace.go that gives no span is counted and shown', () => {
     expect((await read(FILLER + lines)).problems).toEqual([]);
   });
 });
+
+test.each([
+  ['len:5,err:no labels a:b,c:d', { len: '5', err: 'no labels a:b,c:d' }],
+  ['error:bad {a:1,count:2,b:3},count:0', { error: 'bad {a:1,count:2,b:3}', count: '0' }],
+  ['error:<nil>,count:52110', { error: '<nil>', count: '52110' }],
+  ['stderr:x,len:5', { stderr: 'x', len: '5' }],
+])("a step's fields %s keep an error whole", async (printed, expected) => {
+  const text = print(at(0, 0, 900, 'a', { items: [step('STEP', 0, 800)] })).replace('"STEP"', `"STEP" ${printed}`);
+  const { traces } = await read(text);
+  expect(Object.fromEntries(traces[0].root.children[0].fields)).toEqual(expected);
+});

@@ -67,6 +67,7 @@ const values = fc.constantFrom(
 const errors = fc.constantFrom(
   '<nil>',
   'Get "https://192.0.2.1:443/api": i/o timeout',
+  'denied: missing labels team:a,owner:b,err:c in &Pod{Name:x,Namespace:y}',
   'denied: \n\npolicy labels: no\n> rule 1\n  12 [a, b] 5ms (01:02:03.004)\nend',
 );
 const plainFields = fc.uniqueArray(fc.tuple(fc.constantFrom('key', 'type', 'user-agent', 'a.b_c'), values), {

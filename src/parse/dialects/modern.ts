@@ -8,7 +8,7 @@ import { LIMITS } from '../../common/limits.ts';
 import { type ClockTime, clockMs, dateMs, digitsAt, MONTHS, NANOS_PER_MILLI } from '../../common/time.ts';
 import { type BlockContent, type Dialect, type Entry, type PrintedItem, withoutHeader } from '../block.ts';
 import { joinPieces, type Tail } from '../continuation.ts';
-import { isShortened, parseNamed } from '../fields.ts';
+import { isShortened, parseCutFields, parseFields, parseNamed, parseStepFields } from '../fields.ts';
 import { endTotal, parseTimedLine } from '../timed-line.ts';
 import { type ItemLine, inPrintedOrder } from './item-order.ts';
 
@@ -46,7 +46,7 @@ function readHeader({ pieces }: Entry): BlockContent {
   const { text, tail } = whole.tail ? whole : joinPieces(pieces, CUT_AFTER_START);
   const totalMs = (tail ?? joinPieces(pieces, CUT_BEFORE_TOTAL).tail)?.total;
   const start = tail && readStart(tail);
-  const { name, fields } = parseNamed(text, !tail);
+  const { name, fields } = parseNamed(text, tail ? parseFields : parseCutFields);
   const incomplete = !whole.tail || !start || name === undefined || isShortened(text);
   const total = totalMs === undefined ? undefined : Number(totalMs) * NANOS_PER_MILLI;
   const startDateMs = start ? undefined : readDate(joinPieces(pieces, CUT_AFTER_DATE).tail ?? {});
@@ -74,7 +74,7 @@ function readItemLine(entry: Entry): ItemLine {
   const opens = mark === '[';
   if (!mark || !tail) return { entry, opens, closes: 0 };
   const closes = tail.closes?.length ?? 0;
-  const { name, fields } = parseNamed(text.slice(mark.length));
+  const { name, fields } = parseNamed(text.slice(mark.length), opens ? parseFields : parseStepFields);
   const clock = readClock(tail.clock ?? '');
   if (name === undefined || clock === undefined) return { entry, opens, closes };
   const duration = Number(tail.duration) * NANOS_PER_MILLI;

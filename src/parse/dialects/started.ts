@@ -8,7 +8,7 @@ import { meaningOf } from '../../kubernetes/operations.ts';
 import { widthOf } from '../../model/line.ts';
 import { type BlockContent, type Dialect, type Entry, NO_FIELDS, withoutHeader } from '../block.ts';
 import { joinPieces } from '../continuation.ts';
-import { isShortened, KEY, parseFields, parseNamed } from '../fields.ts';
+import { isShortened, KEY, parseCutFields, parseFields, parseNamed, parseStepFields } from '../fields.ts';
 import { DURATION, endTotal, parseTimedLine } from '../timed-line.ts';
 
 const START = String.raw` ?\(started:? ?(?<start>\d{4}-[\d :.+-]{15,40})`;
@@ -85,7 +85,7 @@ function readHeader({ pieces }: Entry): BlockContent {
   // Without its offset the time was cut, perhaps among its digits.
   const start = printed?.offsetMs === undefined ? undefined : printed;
   const total = parseDuration(tail?.total ?? '');
-  const { name, fields } = parseNamed(text, !tail);
+  const { name, fields } = parseNamed(text, tail ? parseFields : parseCutFields);
   const incomplete = !start || name === undefined || isShortened(text);
   const startDateMs = start
     ? undefined
@@ -104,7 +104,7 @@ function addStep(entry: Entry, screenWidths: number[], block: BlockContent): boo
   const { message, duration, elapsed } = step;
   const fieldsAt = message.search(FIRST_FIELD);
   const name = fieldsAt > 0 ? message.slice(0, fieldsAt) : message;
-  const fields = fieldsAt > 0 ? parseFields(message.slice(fieldsAt + 1)) : NO_FIELDS;
+  const fields = fieldsAt > 0 ? parseStepFields(message.slice(fieldsAt + 1)) : NO_FIELDS;
   block.items.push({ kind: 'step', name, fields, duration, elapsed, children: [] });
   return true;
 }
