@@ -69,3 +69,12 @@ test.each([
   const { findings } = await reportOn({ 'api.log': log });
   expect(findings.next[0]).toMatch(range);
 });
+
+test.each([
+  [20, /^03:29:\d\d etcd/],
+  [86_400, /^03:29:\d\d \(10 Jul\) etcd/],
+])('a step of an outage of %i s begins as %s', async (seconds, start) => {
+  const log = series(0, seconds / 5 + 1, 5, (at) => failedRequest(at, 'etcdserver: no leader'));
+  const { findings } = await reportOn({ 'api.log': log });
+  expect(findings.incidents[0].conditions[0].summary).toMatch(start);
+});

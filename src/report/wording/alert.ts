@@ -30,6 +30,7 @@ export function describeAlert(id: ConditionId, subject: string | undefined): { t
     writers: [],
     logs: LOGS,
     range: THAT_TIME,
+    stepTime: THAT_TIME,
     clock: () => THAT_TIME,
     has: () => false,
   };

@@ -10,7 +10,7 @@ import { hedgeOf, listSome } from '../format.ts';
 import { describeChanges } from './changes.ts';
 import { CLUES } from './clues.ts';
 import { describeImpact } from './impact.ts';
-import { asSentence, between, clockDuring, said, timeOfDay, when } from './phrases.ts';
+import { asSentence, between, clockDuring, said, timeWithin, when } from './phrases.ts';
 import type { Case } from './wording.ts';
 import { WORDINGS } from './wordings.ts';
 
@@ -32,12 +32,12 @@ export function headlineOf(incident: IncidentFacts, logs: Outlook): Headline {
   // Beside a disk that is convicted, a slow fsync is no stray one.
   const hasSlowDisk = conditions.some(({ id }) => id === 'etcd-slow-disk');
   const cases = conditions.map(({ clues, ...condition }) =>
-    caseOf({ ...condition, clues: clues.filter((clue) => !hasSlowDisk || clue !== 'stray-fsync') }, logs),
+    caseOf({ ...condition, clues: clues.filter((clue) => !hasSlowDisk || clue !== 'stray-fsync') }, incident, logs),
   );
   const roots = cases.slice(0, incident.roots);
   const subjects = roots.flatMap(({ subject }) => subject ?? []);
   const root = {
-    ...caseOf(conditions[0], logs),
+    ...caseOf(conditions[0], incident, logs),
     subject: listSome(subjects, MOST_SUBJECTS) || undefined,
   };
   const ofSeveral = subjects.length > 1 ? WORDINGS[root.id].titleOfSeveral?.(root.subject ?? '') : undefined;
@@ -78,11 +78,12 @@ function headlineTimeOf({ id, first, last }: Case): Period {
   return { first: id === 'lease-lost' ? last : first, last: id === 'start-up' ? first : last };
 }
 
-function caseOf(condition: ConditionFacts, logs: Outlook): Case {
-  const { first, last, backMs = last } = condition;
+function caseOf(condition: ConditionFacts, incident: Period, logs: Outlook): Case {
+  const { first, last, atMs = first, backMs = last } = condition;
   const clock = clockDuring({ first, last: Math.max(last + SECOND_MS, backMs) }, logs);
   const range = `${clock(first)} to ${clock(last + SECOND_MS)}`;
-  return { ...condition, logs, clock, range, has: (clue) => condition.clues.includes(clue) };
+  const stepTime = timeWithin(incident, atMs, logs);
+  return { ...condition, logs, clock, range, stepTime, has: (clue) => condition.clues.includes(clue) };
 }
 
 export function spanNameOf(found: Case): string {
@@ -104,7 +105,7 @@ function hedged({ id, basis }: Case, title: string): string {
 }
 
 export function describeCondition(found: Case): ConditionFinding {
-  const { id, basis, clues, citations, logs, first, last, atMs, backMs = last } = found;
+  const { id, basis, clues, citations, stepTime, first, last, backMs = last } = found;
   const title = asSentence(asName(titleOf(found)));
   const details = said([...(WORDINGS[id].details?.(found) ?? []), ...clues.map((clue) => CLUES[clue])]);
   return {
@@ -113,7 +114,7 @@ export function describeCondition(found: Case): ConditionFinding {
     ...extentOf({ first, last: Math.max(last, backMs) }),
     basis,
     isOfNow: found.isOfNow || undefined,
-    summary: [timeOfDay(atMs ?? first, logs), title, ...details].join(' '),
+    summary: [stepTime, title, ...details].join(' '),
     lines: citations.map(lineOf),
   };
 }

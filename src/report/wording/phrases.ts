@@ -47,9 +47,14 @@ export function timeOfDay(ms: number, { offsetMs }: Pick<Clock, 'offsetMs'>): st
 }
 
 /** Gives `13:34:33`, or `13:34:33 on 29 Dec` in a period that goes past a midnight. */
-export function clockDuring({ first, last }: Period, outlook: Clock): (ms: number) => string {
-  const isOneDay = formatDate(first, outlook.offsetMs) === formatDate(last, outlook.offsetMs);
-  return (ms) => timeOfDay(ms, outlook) + (isOneDay ? '' : ` on ${dayOf(ms, outlook.offsetMs, false)}`);
+export function clockDuring(period: Period, outlook: Clock): (ms: number) => string {
+  return (ms) =>
+    timeOfDay(ms, outlook) + (isOneDay(period, outlook) ? '' : ` on ${dayOf(ms, outlook.offsetMs, false)}`);
+}
+
+/** To stand before a sentence: `13:34:33`, or `13:34:33 (29 Dec)` in a period that goes past a midnight. */
+export function timeWithin(period: Period, ms: number, outlook: Clock): string {
+  return timeOfDay(ms, outlook) + (isOneDay(period, outlook) ? '' : ` (${dayOf(ms, outlook.offsetMs, false)})`);
 }
 
 /** `from 13:34:33 to 13:34:55 UTC on 29 Dec 2026`. A zone or a year that no log shows is left out. */
@@ -65,6 +70,10 @@ export function when({ first, last }: Period, outlook: Clock): string {
 export function between(period: Period, outlook: Clock): string {
   const [start, end] = [period.first, period.last].map(clockDuring(period, outlook));
   return start === end ? `at ${start}` : `from ${start} to ${end}`;
+}
+
+function isOneDay({ first, last }: Period, { offsetMs }: Clock): boolean {
+  return formatDate(first, offsetMs) === formatDate(last, offsetMs);
 }
 
 function dayOf(ms: number, offsetMs: number, hasYear: boolean): string {

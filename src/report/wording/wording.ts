@@ -7,6 +7,8 @@ export interface Case extends ConditionFacts {
   logs: Pick<Outlook, 'hasAuditLog' | 'hasApiServerLog' | 'hasEtcdLog' | 'silentServer' | 'isZoneAssumed' | 'offsetMs'>;
   /** `03:29:19 to 03:30:26`, with dates if it goes past a midnight. */
   range: string;
+  /** What its step in the chain begins with. */
+  stepTime: string;
   has(clue: Clue): boolean;
   clock(ms: number): string;
 }
