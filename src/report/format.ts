@@ -15,6 +15,10 @@ export function formatDate(time: string | number, offsetMs: number): string {
   return shifted(time, offsetMs).slice(0, 10);
 }
 
+export function isOneDay(start: string | number, end: string | number, offsetMs: number): boolean {
+  return formatDate(start, offsetMs) === formatDate(end, offsetMs);
+}
+
 /** `2026-07-10 03:29:25.421 UTC` */
 export function formatMoment(time: number, offsetMs: number): string {
   return `${formatDate(time, offsetMs)} ${formatClock(time, offsetMs)} ${formatZone(offsetMs)}`;
@@ -22,15 +26,14 @@ export function formatMoment(time: number, offsetMs: number): string {
 
 /** Gives `03:29:25.421`, or `07-10 03:29:25.421` in logs that go past a midnight. */
 export function clockFor(start: string | number, end: string | number, offsetMs: number): Clock {
-  const isOneDay = formatDate(start, offsetMs) === formatDate(end, offsetMs);
-  return (time) => `${isOneDay ? '' : `${formatDate(time, offsetMs).slice(5)} `}${formatClock(time, offsetMs)}`;
+  if (isOneDay(start, end, offsetMs)) return (time) => formatClock(time, offsetMs);
+  return (time) => `${formatDate(time, offsetMs).slice(5)} ${formatClock(time, offsetMs)}`;
 }
 
 /** `2026-07-10 03:29:19 to 03:30:26` */
 export function formatRange(start: string | number, end: string | number, offsetMs: number): string {
   const dated = (time: string | number): string => shifted(time, offsetMs).slice(0, 19).replace('T', ' ');
-  const isOneDay = formatDate(start, offsetMs) === formatDate(end, offsetMs);
-  return `${dated(start)} to ${isOneDay ? dated(end).slice(11) : dated(end)}`;
+  return `${dated(start)} to ${isOneDay(start, end, offsetMs) ? dated(end).slice(11) : dated(end)}`;
 }
 
 export function formatShare(share: number): string {

@@ -4,7 +4,7 @@ import { formatCount } from '../../common/text.ts';
 import { formatZone, MONTHS, type Period } from '../../common/time.ts';
 import type { Outlook } from '../../diagnose/outlook.ts';
 import type { Reason } from '../../kubernetes/faults.ts';
-import { formatClock, formatDate } from '../format.ts';
+import { formatClock, formatDate, isOneDay } from '../format.ts';
 
 type Clock = Pick<Outlook, 'offsetMs' | 'isZoneKnown' | 'isYearGuessed'>;
 
@@ -47,14 +47,15 @@ export function timeOfDay(ms: number, { offsetMs }: Pick<Clock, 'offsetMs'>): st
 }
 
 /** Gives `13:34:33`, or `13:34:33 on 29 Dec` in a period that goes past a midnight. */
-export function clockDuring(period: Period, outlook: Clock): (ms: number) => string {
-  return (ms) =>
-    timeOfDay(ms, outlook) + (isOneDay(period, outlook) ? '' : ` on ${dayOf(ms, outlook.offsetMs, false)}`);
+export function clockDuring({ first, last }: Period, outlook: Clock): (ms: number) => string {
+  if (isOneDay(first, last, outlook.offsetMs)) return (ms) => timeOfDay(ms, outlook);
+  return (ms) => `${timeOfDay(ms, outlook)} on ${dayOf(ms, outlook.offsetMs, false)}`;
 }
 
 /** To stand before a sentence: `13:34:33`, or `13:34:33 (29 Dec)` in a period that goes past a midnight. */
-export function timeWithin(period: Period, ms: number, outlook: Clock): string {
-  return timeOfDay(ms, outlook) + (isOneDay(period, outlook) ? '' : ` (${dayOf(ms, outlook.offsetMs, false)})`);
+export function timeWithin({ first, last }: Period, ms: number, outlook: Clock): string {
+  const time = timeOfDay(ms, outlook);
+  return isOneDay(first, last, outlook.offsetMs) ? time : `${time} (${dayOf(ms, outlook.offsetMs, false)})`;
 }
 
 /** `from 13:34:33 to 13:34:55 UTC on 29 Dec 2026`. A zone or a year that no log shows is left out. */
@@ -70,10 +71,6 @@ export function when({ first, last }: Period, outlook: Clock): string {
 export function between(period: Period, outlook: Clock): string {
   const [start, end] = [period.first, period.last].map(clockDuring(period, outlook));
   return start === end ? `at ${start}` : `from ${start} to ${end}`;
-}
-
-function isOneDay({ first, last }: Period, { offsetMs }: Clock): boolean {
-  return formatDate(first, offsetMs) === formatDate(last, offsetMs);
 }
 
 function dayOf(ms: number, offsetMs: number, hasYear: boolean): string {
