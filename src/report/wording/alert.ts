@@ -11,7 +11,6 @@ const LOGS: Case['logs'] = {
   hasAuditLog: false,
   silentServer: undefined,
   isZoneAssumed: false,
-  offsetMs: 0,
 };
 const THAT_TIME = 'that time';
 

@@ -4,7 +4,7 @@ import type { Outlook } from '../../diagnose/outlook.ts';
 
 /** A condition as its wording sees it. */
 export interface Case extends ConditionFacts {
-  logs: Pick<Outlook, 'hasAuditLog' | 'hasApiServerLog' | 'hasEtcdLog' | 'silentServer' | 'isZoneAssumed' | 'offsetMs'>;
+  logs: Pick<Outlook, 'hasAuditLog' | 'hasApiServerLog' | 'hasEtcdLog' | 'silentServer' | 'isZoneAssumed'>;
   /** `03:29:19 to 03:30:26`, with dates if it goes past a midnight. */
   range: string;
   /** What its step in the chain begins with. */
