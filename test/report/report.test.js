@@ -62,19 +62,11 @@ test.each([
 );
 
 test.each([
-  [20, /for 03:29:\d\d to 03:29:\d\d would/],
-  [86_400, /for 03:29:\d\d on 10 Jul to 03:29:\d\d on 11 Jul would/],
-])('the times in the advice for an outage of %i s are %s', async (seconds, range) => {
+  [20, /for 03:29:\d\d to 03:29:\d\d would/, /^03:29:\d\d etcd/],
+  [86_400, /for 03:29:\d\d on 10 Jul to 03:29:\d\d on 11 Jul would/, /^03:29:\d\d \(10 Jul\) etcd/],
+])('an outage of %i s has the times %s in its advice, and %s in its step', async (seconds, range, stepStart) => {
   const log = series(0, seconds / 5 + 1, 5, (at) => failedRequest(at, 'etcdserver: no leader'));
   const { findings } = await reportOn({ 'api.log': log });
   expect(findings.next[0]).toMatch(range);
-});
-
-test.each([
-  [20, /^03:29:\d\d etcd/],
-  [86_400, /^03:29:\d\d \(10 Jul\) etcd/],
-])('a step of an outage of %i s begins as %s', async (seconds, start) => {
-  const log = series(0, seconds / 5 + 1, 5, (at) => failedRequest(at, 'etcdserver: no leader'));
-  const { findings } = await reportOn({ 'api.log': log });
-  expect(findings.incidents[0].conditions[0].summary).toMatch(start);
+  expect(findings.incidents[0].conditions[0].summary).toMatch(stepStart);
 });
