@@ -1,5 +1,5 @@
 import { memoise } from '../common/collections.ts';
-import { isObject, type JsonObject } from '../common/json.ts';
+import { isObject, type JsonObject, scalarText } from '../common/json.ts';
 import { type Origin, originOfPath } from '../kubernetes/pod-paths.ts';
 import type { Content } from '../model/line.ts';
 import type { Signs } from './wrapper.ts';
@@ -130,7 +130,7 @@ function lookUp(name: string): KeyMeaning | undefined {
 
 function textOf(value: unknown): string | undefined {
   if (typeof value === 'string') return value;
-  if (typeof value === 'number') return String(value);
+  if (typeof value === 'number') return scalarText(value);
   // journalctl gives a message with colours or invalid UTF-8 as an array of bytes.
   const isBytes = Array.isArray(value) && value.length > 0 && value.every(Number.isInteger);
   return isBytes ? Buffer.from(value).toString() : undefined;

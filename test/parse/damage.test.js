@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { reportOn } from '../support/diagnosis.js';
 import { printBlock } from '../support/go-printer.js';
 import { nested, request, step } from '../support/models.js';
 import { idOf, log, outline, read, startOf } from '../support/read.js';
@@ -215,4 +216,10 @@ test('pods that print the same number at the same time keep their own lines', as
     ['a', '  Txn call completed 2-600', false],
     ['b', '  Txn call completed 2-900', false],
   ]);
+});
+
+test('a JSON number that overflows is not quoted as Infinity', async () => {
+  const fatal = (msg) => `{"level":"fatal","ts":"2024-07-10T03:29:26.021Z","caller":"wal/wal.go:805","msg":${msg}}`;
+  const { findings } = await reportOn({ 'etcd.log': log(fatal('1e999'), fatal('"failed to save"')) });
+  expect(findings.incidents[0].conditions[0].lines.map(({ text }) => text)).toEqual(['failed to save']);
 });

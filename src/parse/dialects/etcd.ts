@@ -3,7 +3,7 @@
 //    "steps":["trace[1] 'name' {k:v; } (duration: 164ms)"]}
 // From 3.7 it is {"msg":"trace","trace_id":1,"operation":"range",...}, and its steps begin at their names.
 
-import { isObject, type JsonObject, parseJson } from '../../common/json.ts';
+import { isObject, type JsonObject, parseJson, scalarText } from '../../common/json.ts';
 import { LIMITS } from '../../common/limits.ts';
 import { limitPassed, type OnProblem, unusedLine } from '../../common/problem.ts';
 import { parseDuration, parseTimestamp } from '../../common/time.ts';
@@ -60,7 +60,7 @@ export function readEtcdRecord(line: Line, onProblem: OnProblem): PrintedBlock |
 
 function stringAt(record: JsonObject, key: string): string | undefined {
   const value = record[key];
-  return typeof value === 'string' || typeof value === 'number' ? String(value) : undefined;
+  return typeof value === 'string' || typeof value === 'number' ? scalarText(value) : undefined;
 }
 
 /** zap's default encoder, which a program that embeds etcd may keep, prints seconds as a number. */
